@@ -1,0 +1,78 @@
+"""What search, games and nets hand to one another.
+
+A *state* is a row of int64, seen from the side to move. A *wave* is what a search asks for: rows of
+an action followed by the state to play it in. A `Batch` is the answer to several waves.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from azasync.jit import inlined, record_type
+
+Array = NDArray[Any]
+State = NDArray[np.int64]
+Wave = NDArray[np.int64]
+
+NO_ACTION = -1  # In a wave: describe the state itself, not a child of it.
+LOSS, DRAW, WIN, ONGOING = -1, 0, 1, 2  # Outcomes, for the side to move.
+
+ROW = record_type(
+    key=np.int64,  # Equal for positions that count as repeats of each other.
+    clock=np.int32,  # Plies since the last move that cannot be undone; 0 if repeats do not matter.
+    outcome=np.int32,
+    first_move=np.int32,
+    move_count=np.int32,  # 0 when the game is over.
+    value=np.float32,  # For the side to move, from -1 to 1.
+)
+
+
+class Batch(NamedTuple):
+    """Positions as the game describes them and, once it has run, as the net judges them."""
+
+    states: Array  # [positions, state width]
+    rows: Array  # [positions] of ROW
+    moves: Array  # [moves] The legal actions of each position, end to end.
+    logits: Array  # [moves]
+
+    def legal_actions(self, index: int) -> Array:
+        """The legal actions of one position."""
+        row = self.rows[index]
+        return self.moves[row.first_move : row.first_move + row.move_count]
+
+    def move_owners(self) -> Array:
+        """For each move, the index of its position."""
+        return np.repeat(np.arange(len(self.rows)), self.rows["move_count"])
+
+
+Answer = tuple[Batch, int]  # A batch, and the index in it of the wave's first row.
+Expand = Callable[[Wave], Awaitable[Answer]]
+
+
+class Evaluator(Protocol):
+    """A net, or anything that stands in for one."""
+
+    async def evaluate(self, batch: Batch) -> None:
+        """Fill in each position's value and the logits of its legal moves."""
+
+
+def wave_of(state: State, action: int = NO_ACTION) -> Wave:
+    """A wave that asks for one position."""
+    wave = np.empty((1, 1 + len(state)), np.int64)
+    wave[0, 0], wave[0, 1:] = action, state
+    return wave
+
+
+@inlined
+def moves_of(row: Any, per_move: Array) -> Array:
+    """The part of `per_move`, such as `Batch.logits`, that belongs to `row`."""
+    return per_move[row.first_move : row.first_move + row.move_count]
+
+
+@inlined
+def copy_into(target: Array, source: Array) -> None:
+    """`target[:] = source`, which a kernel cannot write because it might allocate."""
+    for i in range(len(source)):
+        target[i] = source[i]

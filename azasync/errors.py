@@ -1,0 +1,25 @@
+"""The errors that are the user's to mend. The command line prints each as one line."""
+
+
+class AzasyncError(Exception):
+    """Something that was asked for cannot be done; the message says why."""
+
+
+class ConfigError(AzasyncError):
+    """A setting is unknown, out of range or without effect."""
+
+
+class GameError(AzasyncError):
+    """A game cannot be loaded, or breaks the contract of `Game`."""
+
+
+class NotationError(AzasyncError):
+    """A move or a position is unreadable or impossible."""
+
+
+class DamagedFileError(AzasyncError):
+    """A stored file is not what was written."""
+
+
+class EngineError(AzasyncError):
+    """An outside chess engine is missing, has died or does not answer."""

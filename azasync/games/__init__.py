@@ -1,0 +1,1 @@
+"""Rules, net inputs and notation: one module or folder for each game."""

@@ -1,0 +1,55 @@
+"""Chess. The rules run on bitboards; python-chess only reads and writes notation."""
+
+import chess
+
+from azasync.batch import Array, Batch, State, Wave
+from azasync.games.chess.actions import NUM_ACTIONS
+from azasync.games.chess.features import FEATURE_SET, MOST_ACTIVE, fill_features
+from azasync.games.chess.moves import MAX_MOVES
+from azasync.games.chess.notation import parse_move, to_action, to_board, to_move, to_state
+from azasync.games.chess.planes import encode_planes
+from azasync.games.chess.rules import step
+from azasync.games.features import Features, empty_features
+from azasync.games.game import CompiledGame
+
+_START = to_state(chess.Board())
+
+
+class Chess(CompiledGame):
+    """See `board` for the states and `actions` for the moves."""
+
+    name = "chess"
+    sides = ("white", "black")
+    num_actions = NUM_ACTIONS
+    max_moves = MAX_MOVES
+    spatial_policy = True
+    feature_set = FEATURE_SET
+
+    def initial_state(self) -> State:
+        return _START.copy()
+
+    def step_into(self, wave: Wave, batch: Batch) -> int:
+        return step(wave, batch)
+
+    def planes(self, states: Array) -> Array:
+        return encode_planes(states)
+
+    def features(self, batch: Batch) -> Features:
+        features = empty_features(batch, MOST_ACTIVE)
+        fill_features(batch, features)
+        return features
+
+    def action_name(self, state: State, action: int) -> str:
+        return to_move(state, action).uci()
+
+    def action_label(self, state: State, action: int) -> str:
+        return to_board(state).san(to_move(state, action))
+
+    def parse_action(self, state: State, text: str) -> int:
+        return to_action(state, parse_move(to_board(state), text))
+
+    def ending(self, state: State) -> str:
+        board = to_board(state)
+        if not any(board.legal_moves):
+            return "checkmate" if board.is_check() else "stalemate"
+        return "insufficient material" if board.is_insufficient_material() else "fifty moves"

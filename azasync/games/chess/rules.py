@@ -1,0 +1,112 @@
+"""Playing a chess move, and the ways in which a game ends."""
+
+import chess
+
+from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, Batch, State, Wave, copy_into
+from azasync.games.bits import bit, bitboard, count, flip, shift_down, wrapping_product
+from azasync.games.chess.actions import PROMOTION, TARGET
+from azasync.games.chess.board import (
+    BISHOP,
+    CASTLING,
+    CLOCK,
+    EN_PASSANT,
+    KING,
+    KNIGHT,
+    PAWN,
+    PLY,
+    QUEEN,
+    ROOK,
+    THEM,
+    US,
+    attackers,
+    king_square,
+    piece_on,
+)
+from azasync.games.chess.moves import FIRST_RANK, en_passant_capturers, legal_moves
+from azasync.jit import kernel
+
+FIFTY_MOVES = 100  # In plies.
+A8 = chess.A8
+KINGSIDE_ROOK_HOP, QUEENSIDE_ROOK_HOP = chess.BB_H1 | chess.BB_F1, chess.BB_A1 | chess.BB_D1
+DARK_SQUARES = bitboard(chess.BB_DARK_SQUARES)
+GOLDEN_RATIO = bitboard(0x9E3779B97F4A7C15)
+
+
+@kernel
+def play(state: State, action: int) -> None:
+    """Make a legal move in place, and turn the board to face the next player."""
+    source, target = action % 64, int(TARGET[action])
+    piece, path = piece_on(state, source), bit(source) | bit(target)
+    is_en_passant = piece == PAWN and bit(target) == state[EN_PASSANT]
+    captured = bit(target - 8) if is_en_passant else bit(target) & state[THEM]
+    for board in range(PAWN, THEM + 1):
+        state[board] &= ~(bit(source) | captured)
+    state[PROMOTION[action] if piece == PAWN and target >= A8 else piece] |= bit(target)
+    state[US] |= bit(target)
+    if piece == KING and abs(target - source) == 2:
+        hop = KINGSIDE_ROOK_HOP if target > source else QUEENSIDE_ROOK_HOP
+        state[ROOK] ^= hop
+        state[US] ^= hop
+    state[CASTLING] &= ~(path | FIRST_RANK if piece == KING else path)
+    state[EN_PASSANT] = bit(source + 8) if piece == PAWN and target - source == 16 else 0
+    state[CLOCK] = 0 if piece == PAWN or captured else state[CLOCK] + 1
+    _pass_turn(state)
+
+
+@kernel
+def _pass_turn(state: State) -> None:
+    for board in range(PAWN, EN_PASSANT + 1):
+        state[board] = flip(state[board])
+    state[US], state[THEM] = state[THEM], state[US]
+    state[PLY] += 1
+    if not en_passant_capturers(state):  # A capture that cannot be made must not hide a repetition.
+        state[EN_PASSANT] = 0
+
+
+@kernel
+def in_check(state: State) -> bool:
+    """Whether the mover's king is attacked."""
+    return bool(attackers(state, king_square(state, US), state[US] | state[THEM]))
+
+
+@kernel
+def _cannot_mate(state: State) -> bool:
+    """Whether only a lone knight, or bishops on squares of one colour, are left beside the kings."""
+    if state[PAWN] | state[ROOK] | state[QUEEN]:
+        return False
+    if state[KNIGHT]:
+        return count(state[KNIGHT] | state[BISHOP]) == 1
+    return not (state[BISHOP] & DARK_SQUARES and state[BISHOP] & ~DARK_SQUARES)
+
+
+@kernel
+def _outcome(state: State, move_count: int) -> int:
+    if move_count == 0:  # Asked first: a mate on the fiftieth move is a mate.
+        return LOSS if in_check(state) else DRAW
+    return DRAW if state[CLOCK] >= FIFTY_MOVES or _cannot_mate(state) else ONGOING
+
+
+@kernel
+def _key(state: State) -> int:
+    key = state[PLY] % 2
+    for board in range(PAWN, EN_PASSANT + 1):
+        key = wrapping_product(key ^ state[board], GOLDEN_RATIO)
+        key = wrapping_product(key ^ shift_down(key, 32), GOLDEN_RATIO)
+        key ^= shift_down(key, 32)
+    return int(key)
+
+
+@kernel
+def step(wave: Wave, batch: Batch) -> int:
+    """See `Game.step`. Returns the number of moves."""
+    total = 0
+    for i, row in enumerate(batch.rows):
+        state = batch.states[i]
+        copy_into(state, wave[i, 1:])
+        if wave[i, 0] != NO_ACTION:
+            play(state, int(wave[i, 0]))
+        move_count = legal_moves(state, batch.moves[total:])
+        row.key, row.clock, row.outcome = _key(state), state[CLOCK], _outcome(state, move_count)
+        row.first_move, row.move_count = total, move_count if row.outcome == ONGOING else 0
+        total += int(row.move_count)
+    return total

@@ -1,0 +1,44 @@
+"""Connect 4, on 6 rows and 7 columns."""
+
+import numpy as np
+
+from azasync.batch import Array, Batch, State, Wave
+from azasync.games.connect4.features import FEATURE_SET, MOST_ACTIVE, fill_features
+from azasync.games.connect4.rules import COLUMNS, FIRST_COLUMN, ROWS, STRIDE, step
+from azasync.games.features import Features, empty_features
+from azasync.games.game import CompiledGame
+from azasync.games.symmetry import Symmetry
+
+_BIT_OF_CELL = STRIDE * np.arange(COLUMNS) + np.arange(ROWS)[::-1, None]  # Top row first.
+
+
+class Connect4(CompiledGame):
+    """An action is a column."""
+
+    name = "connect4"
+    num_actions = COLUMNS
+    feature_set = FEATURE_SET
+
+    def initial_state(self) -> State:
+        return np.zeros(2, np.int64)
+
+    def step_into(self, wave: Wave, batch: Batch) -> int:
+        return step(wave, batch)
+
+    def planes(self, states: Array) -> Array:
+        """The mover's discs, the opponent's, and the empty cells."""
+        boards = np.column_stack([states, ~(states[:, 0] | states[:, 1])])
+        return (boards[:, :, None, None] >> _BIT_OF_CELL & 1).astype(np.float32)
+
+    def features(self, batch: Batch) -> Features:
+        features = empty_features(batch, MOST_ACTIVE)
+        fill_features(batch, features)
+        return features
+
+    def symmetries(self) -> list[Symmetry]:
+        return [Symmetry(_mirror, np.arange(COLUMNS)[::-1])]
+
+
+def _mirror(states: Array) -> Array:
+    shifts = STRIDE * np.arange(COLUMNS)
+    return np.asarray(((states[..., None] >> shifts & FIRST_COLUMN) << shifts[::-1]).sum(axis=-1))

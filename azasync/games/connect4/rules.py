@@ -1,0 +1,61 @@
+"""The rules of Connect 4 on bitboards.
+
+A state is two boards: the mover's discs and the opponent's. Bit `7 * column + row` is a cell, with
+row 0 at the bottom. The seventh bit of each column stays empty, so that no line wraps around.
+"""
+
+from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, Batch, Wave
+from azasync.games.bits import Bitboard
+from azasync.jit import kernel
+
+COLUMNS, ROWS, STRIDE = 7, 6, 7
+MINE, THEIRS = 0, 1
+
+FIRST_COLUMN = (1 << ROWS) - 1
+BOTTOM_ROW = sum(1 << STRIDE * column for column in range(COLUMNS))
+BOARD = BOTTOM_ROW * FIRST_COLUMN
+DIRECTIONS = (1, STRIDE, STRIDE - 1, STRIDE + 1)  # Up, across, and the two diagonals.
+
+#: Every way to connect four.
+LINES = tuple(
+    line
+    for step in DIRECTIONS
+    for start in range(COLUMNS * STRIDE)
+    if not (line := sum(1 << start + i * step for i in range(4))) & ~BOARD
+)
+
+
+@kernel
+def has_four(discs: Bitboard) -> bool:
+    """Whether four of the discs are in a line."""
+    for step in DIRECTIONS:
+        pairs = discs & discs >> step
+        if pairs & pairs >> 2 * step:
+            return True
+    return False
+
+
+@kernel
+def landing_cell(occupied: Bitboard, column: int) -> Bitboard:
+    """The cell on which a disc would come to rest, or no cell if the column is full."""
+    return (occupied + BOTTOM_ROW) & FIRST_COLUMN << STRIDE * column
+
+
+@kernel
+def step(wave: Wave, batch: Batch) -> int:
+    """See `Game.step`. Returns the number of moves."""
+    total = 0
+    for i in range(len(wave)):
+        column, mine, theirs = wave[i, 0], wave[i, 1 + MINE], wave[i, 1 + THEIRS]
+        if column != NO_ACTION:
+            mine, theirs = theirs, mine | landing_cell(mine | theirs, column)
+        batch.states[i, MINE], batch.states[i, THEIRS] = mine, theirs
+        row, occupied = batch.rows[i], mine | theirs
+        row.key, row.first_move = mine + occupied, total
+        row.outcome = LOSS if has_four(theirs) else DRAW if occupied == BOARD else ONGOING
+        for column in range(COLUMNS):
+            if row.outcome == ONGOING and landing_cell(occupied, column):
+                batch.moves[total] = column
+                total += 1
+        row.move_count = total - row.first_move
+    return total

@@ -1,0 +1,176 @@
+"""The contract between a game and the rest of the engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from azasync.batch import NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, wave_of
+from azasync.errors import GameError, NotationError
+from azasync.games.features import Features, FeatureSet, plain_features
+from azasync.games.symmetry import Symmetry
+
+
+class Game(ABC):
+    """A game for two players who take turns and see everything.
+
+    Set `num_actions` and write the five abstract methods; all else has a default. A state is a
+    one-dimensional integer array, always **seen from the side to move**. Passing is an action.
+    """
+
+    num_actions: int
+    #: Whether the policy is `num_actions / cells` planes with an action on each cell, as in chess.
+    spatial_policy = False
+    #: What the first and the second player are called.
+    sides = ("x", "o")
+
+    @abstractmethod
+    def initial_state(self) -> State:
+        """The position that games start from."""
+
+    @abstractmethod
+    def legal_actions(self, state: State) -> Sequence[int]:
+        """The mover's choices, at least one. Only asked of a game that is not over."""
+
+    @abstractmethod
+    def apply(self, state: State, action: int) -> State:
+        """A new state: the position after `action`, seen from the other player's side."""
+
+    @abstractmethod
+    def terminal_value(self, state: State) -> int | None:
+        """1, 0 or -1 if the side to move has won, drawn or lost; None while the game goes on."""
+
+    @abstractmethod
+    def encode(self, state: State) -> Array:
+        """The net's input, of shape [planes, height, width]."""
+
+    def symmetries(self) -> list[Symmetry]:
+        """The game's symmetries, other than doing nothing."""
+        return []
+
+    def reversible_plies(self, state: State) -> int:
+        """Plies since the last move that cannot be undone. Above 0, a third repeat is a draw."""
+        return 0
+
+    def key(self, state: State) -> int:
+        """A 64-bit number that is equal for positions that repeat each other."""
+        return hash(tuple((2 * state).tolist()))  # Doubled, since Python hashes -1 and -2 alike.
+
+    # Notation, for people.
+
+    @property
+    def name(self) -> str:
+        """What `load_game` knows this game by."""
+        return f"{type(self).__module__}:{type(self).__qualname__}"
+
+    def action_name(self, state: State, action: int) -> str:
+        """A move as programs write it: by default its number, from 1."""
+        return str(action + 1)
+
+    def action_label(self, state: State, action: int) -> str:
+        """A move as people write it."""
+        return self.action_name(state, action)
+
+    def parse_action(self, state: State, text: str) -> int:
+        """The legal action that `text` names."""
+        for action in self.legal_actions(state):
+            if self.action_name(state, action).lower() == text.strip().lower():
+                return int(action)
+        raise NotationError(f"{text!r} is not a legal move")
+
+    def ending(self, state: State) -> str:
+        """Why the game is over."""
+        return "win" if self.terminal_value(state) else "draw"
+
+    # The batch form, which is all that self-play uses. Fast games override it.
+
+    @property
+    def max_moves(self) -> int:
+        """No position has more legal moves than this."""
+        return self.num_actions
+
+    @cached_property
+    def plane_shape(self) -> tuple[int, ...]:
+        """The shape of `encode`'s result."""
+        return np.shape(self.encode(self.initial_state()))
+
+    @property
+    def feature_set(self) -> FeatureSet:
+        """The sizes of `features`."""
+        return FeatureSet(0, int(np.prod(self.plane_shape)), self.num_actions + 1, self.num_actions + 1)
+
+    def features(self, batch: Batch) -> Features:
+        """The sparse net's input."""
+        return plain_features(self.planes(batch.states), batch.moves, self.num_actions)
+
+    def planes(self, states: Array) -> Array:
+        """The ResNet's input: `encode` of each state."""
+        return np.array([self.encode(state) for state in states], np.float32)
+
+    def step(self, wave: Wave) -> Batch:
+        """Play each row's action in its state, and describe the positions that result."""
+        states, rows, moves = wave[:, 1:].copy(), [], list[int]()
+        for state, action in zip(states, wave[:, 0].tolist(), strict=True):
+            if action != NO_ACTION:
+                state[:] = self.apply(state, action)
+            result, clock = self.terminal_value(state), self.reversible_plies(state)
+            legal = self.legal_actions(state) if result is None else ()
+            self._check_position(state, result, legal)
+            outcome = ONGOING if result is None else result
+            rows.append((self.key(state), clock, outcome, len(moves), len(legal), 0.0))
+            moves.extend(legal)
+        return Batch(states, np.array(rows, ROW), np.array(moves, np.int16), np.zeros(len(moves), np.float32))
+
+    def describe(self, states: Array) -> Batch:
+        """`step` without playing a move."""
+        return self.step(np.column_stack([np.full(len(states), NO_ACTION), states]))
+
+    def _check_position(self, state: State, result: int | None, legal: Sequence[int]) -> None:
+        """Kernels check no bounds, so nothing out of range may reach them."""
+        if result not in (None, -1, 0, 1):
+            problem = f"terminal_value must return None, -1, 0 or 1, not {result!r}"
+        elif result is None and not 0 < len(legal) <= self.max_moves:
+            problem = f"legal_actions gave {len(legal)} actions in a game that is not over (a pass is an action)"
+        elif result is None and not 0 <= min(legal) <= max(legal) < self.num_actions:
+            problem = f"legal_actions must give numbers from 0 to num_actions - 1, not {list(legal)}"
+        else:
+            return
+        raise GameError(f"{type(self).__name__}.{problem}, in the state {state.tolist()}")
+
+
+class CompiledGame(Game):
+    """A game that is written in the batch form, from which the one-position methods follow."""
+
+    @abstractmethod
+    def step_into(self, wave: Wave, batch: Batch) -> int:
+        """Fill `batch` as `step` describes, and return the number of moves."""
+
+    @abstractmethod
+    def planes(self, states: Array) -> Array: ...
+
+    def step(self, wave: Wave) -> Batch:
+        size, width = wave.shape
+        states, rows = np.empty((size, width - 1), np.int64), np.zeros(size, ROW)
+        moves, no_logits = np.empty(size * self.max_moves, np.int16), np.empty(0, np.float32)
+        total = self.step_into(wave, Batch(states, rows, moves, no_logits))
+        return Batch(states, rows, moves[:total], np.zeros(total, np.float32))
+
+    def legal_actions(self, state: State) -> list[int]:
+        return list(self.step(wave_of(state)).moves.tolist())
+
+    def apply(self, state: State, action: int) -> State:
+        return np.asarray(self.step(wave_of(state, action)).states[0])
+
+    def terminal_value(self, state: State) -> int | None:
+        outcome = int(self.step(wave_of(state)).rows[0].outcome)
+        return None if outcome == ONGOING else outcome
+
+    def reversible_plies(self, state: State) -> int:
+        return int(self.step(wave_of(state)).rows[0].clock)
+
+    def key(self, state: State) -> int:
+        return int(self.step(wave_of(state)).rows[0].key)
+
+    def encode(self, state: State) -> Array:
+        return np.asarray(self.planes(state[None])[0])

@@ -1,0 +1,85 @@
+"""A position together with the moves that led to it, which decide repetitions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from azasync.batch import DRAW, NO_ACTION, ONGOING, State, wave_of
+from azasync.errors import NotationError
+from azasync.games.game import Game
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Position:
+    """One moment of a game. It never changes: `play` returns a new one."""
+
+    game: Game
+    state: State
+    mover: int  # An index into `game.sides`.
+    legal_actions: list[int]  # Empty when the game is over.
+    result: int | None  # For the mover; None while the game goes on.
+    keys: tuple[int, ...]  # Of the positions that could still recur; this one's is last.
+    parent: Position | None
+    last_action: int
+
+    @classmethod
+    def start(cls, game: Game, state: State | None = None, mover: int = 0) -> Position:
+        """A position with no history: by default the game's first."""
+        return cls._reach(game, game.initial_state() if state is None else state, NO_ACTION, mover, None)
+
+    def play(self, action: int) -> Position:
+        """The position after `action`, which must be allowed by the way that the pieces move."""
+        return self._reach(self.game, self.state, int(action), 1 - self.mover, self)
+
+    def play_all(self, moves: Iterable[str]) -> Position:
+        """The position after moves given as text."""
+        position = self
+        for text in moves:
+            if position.result is not None:
+                raise NotationError(f"the game is over before the move {text!r}")
+            position = position.play(self.game.parse_action(position.state, text))
+        return position
+
+    def history(self) -> list[Position]:
+        """Every position from the first to this one."""
+        line = [self]
+        while line[-1].parent:
+            line.append(line[-1].parent)
+        return line[::-1]
+
+    def labels(self, actions: Iterable[int]) -> list[str]:
+        """A line of play from here, as people write it."""
+        labels, position = [], self
+        for action in actions:
+            labels.append(self.game.action_label(position.state, action))
+            position = position.play(action)
+        return labels
+
+    @property
+    def ending(self) -> str | None:
+        """Why the game is over, or None if it is not."""
+        if self.game.terminal_value(self.state) is not None:
+            return self.game.ending(self.state)
+        return None if self.result is None else "threefold repetition"
+
+    @classmethod
+    def _reach(cls, game: Game, state: State, action: int, mover: int, parent: Position | None) -> Position:
+        batch = game.step(wave_of(state, action))
+        row = batch.rows[0]
+        keys = extend_keys(parent.keys if parent else (), int(row.key), int(row.clock))
+        result = game_result(int(row.outcome), keys)
+        legal = batch.moves.tolist() if result is None else []
+        return cls(game, batch.states[0], mover, legal, result, keys, parent, action)
+
+
+def extend_keys(keys: tuple[int, ...], key: int, clock: int) -> tuple[int, ...]:
+    """Add a position's key, and forget those from before the last move that cannot be undone."""
+    return (*keys[-clock:], key) if clock else (key,)
+
+
+def game_result(outcome: int, keys: tuple[int, ...]) -> int | None:
+    """The result for the mover, from the row's own outcome and the rule of threefold repetition."""
+    if outcome != ONGOING:
+        return outcome
+    return DRAW if keys[::-2].count(keys[-1]) >= 3 else None
