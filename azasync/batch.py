@@ -49,6 +49,8 @@ class Batch(NamedTuple):
 
 Answer = tuple[Batch, int]  # A batch, and the index in it of the wave's first row.
 Expand = Callable[[Wave], Awaitable[Answer]]
+#: From a state to a prior for each of the game's actions, and a value for the side to move.
+EvalFn = Callable[[State], tuple[Any, float]]
 
 
 class Evaluator(Protocol):

@@ -5,6 +5,7 @@ With `NUMBA_DISABLE_JIT=1` they do nothing, and every kernel runs as plain Pytho
 
 import functools
 import hashlib
+import logging
 import os
 import re
 from collections.abc import Callable
@@ -15,7 +16,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
-from numba.core import config
+from numba.core import config, event
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,9 +36,43 @@ def inlined(function: Function) -> Function:
     return _compile(function, inline="always")
 
 
+def direct(compiled: Function) -> Function:
+    """A quick way for Python to call a kernel, always with the same types as in the first call.
+
+    Working out the types of a tree and a batch takes numba 3 microseconds: longer than a simulation.
+    """
+    if not is_jitted(compiled):  # type: ignore[no-untyped-call]
+        return compiled
+    entry = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+        return entry(*arguments)
+
+    return cast(Function, call)
+
+
 def record_type(**fields: type) -> np.dtype[Any]:
     """An array element whose fields read as attributes, both in kernels and in plain Python."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+class _Announcer(event.Listener):
+    """Says once why nothing seems to happen."""
+
+    has_spoken = False
+
+    def on_start(self, _event: event.Event) -> None:
+        if not self.has_spoken and str(_event.data["dispatcher"].py_func.__module__).startswith("azasync"):
+            self.has_spoken = True
+            logging.getLogger(__name__).info("Compiling kernels. This takes up to a minute, the first time only.")
+
+    def on_end(self, _event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())  # type: ignore[no-untyped-call]
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -1,4 +1,4 @@
-"""The cores and the event loop of this computer."""
+"""The cores, memory and event loop of this computer."""
 
 import asyncio
 import os
@@ -19,6 +19,11 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def total_memory() -> float:
+    """This computer's memory in bytes, or infinity where the system does not say."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
 
 
 def run(main: Coroutine[Any, Any, Result]) -> Result:

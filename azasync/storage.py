@@ -50,6 +50,11 @@ def read_arrays(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
     return header, arrays
 
 
+def below(prefix: str, arrays: Arrays) -> Arrays:
+    """The arrays named "prefix/name", by their names."""
+    return {name[len(prefix) + 1 :]: array for name, array in arrays.items() if name.startswith(f"{prefix}/")}
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace `path` so that a crash or a full disk leaves either the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -69,5 +74,5 @@ def _checksum(text: str, arrays: Arrays) -> str:
     digest = hashlib.sha256(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
-        digest.update(array.data)
+        digest.update(array.reshape(-1).data)
     return digest.hexdigest()

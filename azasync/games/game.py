@@ -124,7 +124,7 @@ class Game(ABC):
 
     def describe(self, states: Array) -> Batch:
         """`step` without playing a move."""
-        return self.step(np.column_stack([np.full(len(states), NO_ACTION), states]))
+        return self.step(np.column_stack([np.full(len(states), NO_ACTION), states]).astype(np.int64))
 
     def _check_position(self, state: State, result: int | None, legal: Sequence[int]) -> None:
         """Kernels check no bounds, so nothing out of range may reach them."""

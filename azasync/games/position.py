@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from azasync.batch import DRAW, NO_ACTION, ONGOING, State, wave_of
 from azasync.errors import NotationError
 from azasync.games.game import Game
@@ -41,6 +43,16 @@ class Position:
             position = position.play(self.game.parse_action(position.state, text))
         return position
 
+    def play_randomly(self, plies: int, rng: np.random.Generator) -> Position:
+        """The position after random moves. It stops short of one that would end the game."""
+        position = self
+        for draw in rng.random(plies).tolist():
+            child = position.play(position.legal_actions[int(draw * len(position.legal_actions))])
+            if child.result is not None:
+                break
+            position = child
+        return position
+
     def history(self) -> list[Position]:
         """Every position from the first to this one."""
         line = [self]
@@ -66,9 +78,9 @@ class Position:
     @classmethod
     def _reach(cls, game: Game, state: State, action: int, mover: int, parent: Position | None) -> Position:
         batch = game.step(wave_of(state, action))
-        row = batch.rows[0]
-        keys = extend_keys(parent.keys if parent else (), int(row.key), int(row.clock))
-        result = game_result(int(row.outcome), keys)
+        key, clock, outcome, *_ = batch.rows.item(0)
+        keys = extend_keys(parent.keys if parent else (), key, clock)
+        result = game_result(outcome, keys)
         legal = batch.moves.tolist() if result is None else []
         return cls(game, batch.states[0], mover, legal, result, keys, parent, action)
 

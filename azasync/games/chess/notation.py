@@ -11,14 +11,12 @@ from azasync.games.chess.actions import ACTION, PROMOTION, TARGET, underpromotio
 from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, THEM, US
 
 MAX_COUNTER = 100_000  # For the two move counters of a FEN.
-_STARTING_COUNTS = {chess.QUEEN: 1, chess.ROOK: 2, chess.BISHOP: 2, chess.KNIGHT: 2}
 _IMPOSSIBLE = {
-    chess.STATUS_NO_WHITE_KING: "White has no king",
-    chess.STATUS_NO_BLACK_KING: "Black has no king",
+    chess.STATUS_MISSING_KING: "a side has no king",
     chess.STATUS_TOO_MANY_KINGS: "a side has more than one king",
     chess.STATUS_PAWNS_ON_BACKRANK: "a pawn is on the first or last rank",
     chess.STATUS_OPPOSITE_CHECK: "the side that is not to move is in check",
-    chess.STATUS_TOO_MANY_CHECKERS: "the king is in check from more than two pieces",
+    chess.STATUS_TOO_MUCH_MATERIAL: "a side has more than eight pawns and promoted pieces",
 }
 
 
@@ -115,10 +113,6 @@ def _flip(state: State) -> int:
 def _check_possible(board: chess.Board) -> None:
     status = board.status()
     reasons = [reason for flag, reason in _IMPOSSIBLE.items() if status & flag]
-    for colour in chess.COLORS:
-        promoted = sum(max(len(board.pieces(piece, colour)) - usual, 0) for piece, usual in _STARTING_COUNTS.items())
-        if promoted + len(board.pieces(chess.PAWN, colour)) > 8:
-            reasons.append(f"{chess.COLOR_NAMES[colour].title()} has more than eight pawns and promoted pieces")
     if max(board.halfmove_clock, board.fullmove_number) > MAX_COUNTER:
         reasons.append(f"a move counter is above {MAX_COUNTER:,}")
     if reasons:

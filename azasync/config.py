@@ -1,0 +1,139 @@
+"""Every setting of a run. The defaults are classic AlphaZero; `configs/` holds the presets."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Architecture(BaseModel):
+    """The settings that shape the net."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    net: Literal["resnet", "sparse"] = "resnet"
+    """The paper's residual net, or a small net over sparse features that is fast on a CPU."""
+    n_blocks: int = Field(4, ge=1, le=80)
+    """Residual blocks."""
+    n_channels: int = Field(32, ge=1, le=1024)
+    """Channels in each block."""
+    hidden_units: int = Field(256, ge=1, le=8192)
+    """Width of the sparse net's first layer."""
+
+    def describe(self) -> str:
+        """The net in a few words."""
+        if self.net == "sparse":
+            return f"sparse net of {self.hidden_units} units"
+        return f"{self.n_blocks}x{self.n_channels} ResNet"
+
+
+class Config(Architecture):
+    """All settings. An iteration is one round: self-play, then learning."""
+
+    # Search in self-play.
+    search: Literal["puct", "gumbel"] = "puct"
+    """The paper's search, or one that needs far fewer simulations."""
+    num_simulations: int = Field(50, ge=1, le=100_000)
+    """Simulations for each move."""
+    c_puct: float = Field(1.5, gt=0, le=100)
+    """How much the search explores."""
+    first_play: Literal["draw", "parent"] = "draw"
+    """What an untried move is taken to be worth: a draw, or a little less than its position."""
+    mate_proofs: bool = False
+    """Whether the search proves forced wins and losses."""
+    dirichlet_alpha: float = Field(1.0, ge=0.001, le=100)
+    """The lower, the more the noise at the root falls on a few moves."""
+    dirichlet_weight: float = Field(0.25, ge=0, le=1)
+    """The share of noise in the root's priors."""
+    temperature_threshold: int = Field(15, ge=0)
+    """Plies in which moves are drawn in proportion to their visits. After them the best is played."""
+    gumbel_candidates: int = Field(16, ge=2, le=64)
+    """Root moves that Gumbel search tries."""
+    gumbel_value_scale: float = Field(0.75, gt=0, le=10)
+    """The weight of values against priors in Gumbel search."""
+
+    # Games.
+    games_per_iteration: int = Field(100, ge=0, le=1_000_000)
+    """Games in a round. With 0, `positions_per_iteration` ends a round and games carry over."""
+    positions_per_iteration: int = Field(8_000, ge=1, le=10_000_000)
+    """New positions in a round."""
+    concurrent_games: int = Field(256, ge=1, le=65_536)
+    """Games in flight in each shard."""
+    random_plies: int = Field(0, ge=0, le=200)
+    """A game starts with up to this many random moves, which are not learnt from."""
+    max_plies: int = Field(512, ge=1, le=10_000)
+    """A game is cut off here, and scored by its last search."""
+
+    # Targets and replay.
+    td_lambda: float = Field(1.0, ge=0, le=1)
+    """With 1 the value target is the game's result. Less mixes in the values of later searches."""
+    discount: float = Field(1.0, gt=0, le=1)
+    """What a result is worth one ply earlier."""
+    policy_top_k: int = Field(32, ge=1, le=1024)
+    """How many moves of each policy target are stored."""
+    replay_buffer_capacity: int = Field(50_000, ge=1, le=1_000_000_000)
+    """Positions that replay holds. The oldest go first."""
+    min_buffer_size: int = Field(5_000, ge=0)
+    """Positions needed before learning starts."""
+    window_share: float = Field(1.0, gt=0, le=1)
+    """Learn from the newest 20,000 positions plus this share of all that were ever played."""
+
+    # Learning.
+    training_steps_per_iteration: int = Field(500, ge=0, le=10_000_000)
+    """Gradient steps in a round. With 0, `sample_reuse` decides."""
+    sample_reuse: float = Field(3.0, gt=0, le=1_000)
+    """Positions sampled for each new one."""
+    batch_size: int = Field(64, ge=2, le=65_536)
+    """Positions in a gradient step."""
+    learning_rate: float = Field(1e-3, gt=0, le=1)
+    """AdamW's learning rate."""
+    warmup_steps: int = Field(0, ge=0)
+    """Steps in which the learning rate rises from zero, at the start of a run."""
+    decay_share: float = Field(0.0, ge=0, le=1)
+    """The last share of each call's budget, in which the learning rate falls to a twentieth."""
+    weight_decay: float = Field(1e-4, ge=0, le=1)
+    """AdamW's weight decay."""
+    value_loss: Literal["squared", "cross_entropy"] = "squared"
+    """How the value is compared with its target."""
+    value_weight: float = Field(1.0, ge=0, le=100)
+    """The weight of the value loss beside the policy loss."""
+    weight_averaging: float = Field(0.0, ge=0, lt=1)
+    """The published net is a moving average that keeps this share of itself at each step."""
+    overlap: bool = False
+    """Play the next round while learning from this one, with a net that is one round older."""
+
+    # Budget, when the call gives none.
+    num_iterations: int = Field(50, ge=0)
+    """Rounds in a call that gives no budget; 0 for no limit."""
+    minutes: float = Field(0.0, ge=0)
+    """Minutes in a call that gives no budget; 0 for no limit."""
+
+    # Evaluation during training.
+    eval_interval: int = Field(5, ge=0)
+    """Rounds between matches against the game's usual opponent; 0 for none."""
+    eval_games: int = Field(100, ge=1, le=100_000)
+    """Games in such a match."""
+    eval_seconds: float = Field(60.0, gt=0)
+    """The match is cut off after this long."""
+    eval_stockfish_elo: int = Field(1500, ge=1, le=4_000)
+    """Stockfish's strength in it."""
+
+    # The machine.
+    num_workers: int = Field(0, ge=0, le=1024)
+    """Self-play shards; 0 for one for each core. A preset's number is capped at the cores."""
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """Where the net runs and learns."""
+    inference: Literal["auto", "shards", "central"] = "auto"
+    """Whether each shard runs the net, as suits a CPU, or the main process does, as a GPU needs."""
+    inference_batch_size: int = Field(256, ge=1, le=65_536)
+    """The most positions in a forward pass."""
+    seed: int = Field(42, ge=0, lt=2**63)
+    """The source of all randomness."""
+    log_dir: str = "runs"
+    """Where run folders go."""
+    checkpoint_dir: str = ""
+    """Where checkpoints go, if not in the run's folder."""
+
+    @property
+    def architecture(self) -> Architecture:
+        """The settings that shape the net."""
+        return Architecture(**self.model_dump(include=set(Architecture.model_fields)))

@@ -1,0 +1,1 @@
+"""Gathering many searches' small requests into large batches for one net."""

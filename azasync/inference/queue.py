@@ -1,0 +1,29 @@
+"""The inference queue: what every search awaits."""
+
+import asyncio
+from collections.abc import Iterable
+from itertools import accumulate, repeat
+
+import numpy as np
+
+from azasync.batch import Answer, Evaluator, Wave
+from azasync.games.game import Game
+from azasync.inference.batcher import Batcher
+
+
+class InferenceQueue(Batcher[Wave, Answer]):
+    """Joins waves, has the game play their moves, and has the net judge the positions that result."""
+
+    def __init__(self, game: Game, evaluator: Evaluator, max_rows: int = 1024, lanes: int = 1) -> None:
+        super().__init__(self._step_and_evaluate, max_rows, lanes)
+        self.game, self.evaluator = game, evaluator
+
+    def expand(self, wave: Wave) -> asyncio.Future[Answer]:
+        """An `Expand`. The wave must stay as it is until it is answered."""
+        return self.submit(wave, len(wave))
+
+    async def _step_and_evaluate(self, waves: list[Wave]) -> Iterable[Answer]:
+        batch = self.game.step(np.concatenate(waves))
+        if len(batch.moves):  # The net has nothing to say about finished games.
+            await self.evaluator.evaluate(batch)
+        return zip(repeat(batch), accumulate(map(len, waves[:-1]), initial=0))

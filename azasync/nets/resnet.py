@@ -1,0 +1,74 @@
+"""The net of the AlphaZero paper: a tower of residual blocks, a policy head and a value head."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from azasync.batch import Array, Batch
+from azasync.config import Architecture
+from azasync.games.game import Game
+
+HEAD_CHANNELS = 8
+VALUE_UNITS = 128
+
+
+def _convolution(inputs: int, outputs: int, size: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False), nn.BatchNorm2d(outputs))
+
+
+def _flat_head(channels: int, cells: int, outputs: int) -> list[nn.Module]:
+    narrow = _convolution(channels, HEAD_CHANNELS, 1)
+    return [narrow, nn.ReLU(inplace=True), nn.Flatten(), nn.Linear(HEAD_CHANNELS * cells, outputs)]
+
+
+class ResidualBlock(nn.Module):
+    """Two convolutions that learn a correction to their input."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = _convolution(channels, channels, 3), _convolution(channels, channels, 3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.relu_(self.second(torch.relu_(self.first(x))).add_(x))
+
+
+class ResNet(nn.Module):
+    """Sees the planes of `Game.encode`."""
+
+    def __init__(self, game: Game, architecture: Architecture) -> None:
+        super().__init__()
+        planes, height, width = game.plane_shape
+        channels, cells = architecture.n_channels, height * width
+        blocks = [ResidualBlock(channels) for _ in range(architecture.n_blocks)]
+        self.tower = nn.Sequential(_convolution(planes, channels, 3), nn.ReLU(inplace=True), *blocks)
+        if game.spatial_policy:  # Each cell scores the moves that start on it.
+            self.policy_head = nn.Sequential(nn.Conv2d(channels, game.num_actions // cells, 1))
+        else:
+            self.policy_head = nn.Sequential(*_flat_head(channels, cells, game.num_actions))
+        value_layers = *_flat_head(channels, cells, VALUE_UNITS), nn.ReLU(inplace=True), nn.Linear(VALUE_UNITS, 1)
+        self.value_head = nn.Sequential(*value_layers)
+
+    @staticmethod
+    def inputs(game: Game, batch: Batch) -> list[Array]:
+        """The arguments of `forward`."""
+        owners, actions = batch.move_owners(), batch.moves.astype(np.int64)
+        if game.spatial_policy:  # The policy planes lie in memory cell by cell, not plane by plane.
+            cells = game.plane_shape[1] * game.plane_shape[2]
+            actions = actions % cells * (game.num_actions // cells) + actions // cells
+        return [game.planes(batch.states), owners * game.num_actions + actions]
+
+    def forward(self, planes: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
+        """The logit of each legal move, and each position's value before its tanh."""
+        policy, value = self.all_outputs(planes)
+        return policy.flatten().gather(0, legal), value
+
+    def all_outputs(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits of all actions, legal or not, and the values."""
+        x = self.tower(planes.contiguous(memory_format=torch.channels_last))
+        return self.policy_head(x).movedim(1, -1), self.value_head(x)[:, 0]
+
+    def fold_batch_norm(self) -> None:
+        """Merge each normalisation into the convolution before it. Faster, but it can learn no more."""
+        for layers in list(self.eval().modules()):
+            if isinstance(layers, nn.Sequential) and isinstance(layers[-1], nn.BatchNorm2d):
+                layers[0] = nn.utils.fuse_conv_bn_eval(layers[0], layers.pop(-1))  # type: ignore[type-var, arg-type]

@@ -1,0 +1,130 @@
+"""From a preset or a TOML file, and a user's changes, to one checked `Config`."""
+
+import difflib
+import logging
+import tomllib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from azasync.config import Config
+from azasync.errors import ConfigError
+from azasync.machine import usable_cores
+from azasync.text import read_text
+
+log = logging.getLogger(__name__)
+
+_PACKAGE = Path(__file__).parent
+FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+MAX_CONFIG_BYTES = 1 << 16
+
+#: These describe one call on one machine, so a run that is continued does not inherit them.
+PER_CALL = ("num_iterations", "minutes", "num_workers", "device", "inference", "log_dir", "checkpoint_dir")
+
+#: Keys that only matter in some configs: when, in words and as a test, and a preset in which they do.
+_CONDITIONAL: list[tuple[str, str, Callable[[Config], object], str]] = [
+    ("n_blocks n_channels", 'net = "resnet"', lambda c: c.net == "resnet", "classic"),
+    ("hidden_units", 'net = "sparse"', lambda c: c.net == "sparse", "fast"),
+    ("dirichlet_alpha dirichlet_weight", 'search = "puct"', lambda c: c.search == "puct", "classic"),
+    ("temperature_threshold", 'search = "puct"', lambda c: c.search == "puct", "classic"),
+    ("gumbel_candidates gumbel_value_scale", 'search = "gumbel"', lambda c: c.search == "gumbel", "fast"),
+    ("positions_per_iteration", "games_per_iteration = 0", lambda c: not c.games_per_iteration, "fast"),
+    ("sample_reuse", "training_steps_per_iteration = 0", lambda c: not c.training_steps_per_iteration, "fast"),
+]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What the user asked for: a preset, and the keys that they wrote themselves."""
+
+    game: str
+    preset: str
+    changes: Mapping[str, Any]
+    name: str  # Of the run's folder.
+    is_default: bool  # Whether no config was named at all.
+
+    @classmethod
+    def read(cls, game: str, source: str | Path | None = None, changes: Mapping[str, Any] | None = None) -> "Recipe":
+        """`source` is a preset's name or a TOML file; by default, the game's fast preset."""
+        is_file = source is not None and (Path(source).is_file() or Path(source).suffix == ".toml")
+        written = _read_toml(Path(str(source))) if is_file else {"base": source or "fast"}
+        preset = _preset_name(game, str(written.pop("base", "classic")))
+        written.update(changes or {})
+        for key in [key for key in written if key.startswith("arena_")]:
+            log.warning("%s is ignored: every round's net is published, with no match to earn it", key)
+            del written[key]
+        short = game.rpartition(":")[2].lower()
+        label = Path(str(source)).stem if is_file else preset
+        name = short if label == "fast" else label if label.startswith(short) else f"{short}-{label}"
+        return cls(game, preset, written, name, source is None)
+
+    def resolve(self, stored: Mapping[str, Any] | None = None) -> Config:
+        """The config. A run that is continued passes its `stored` settings, which take the preset's place."""
+        values = _preset_values(self.preset)
+        values["num_workers"] = min(values.get("num_workers", 0), usable_cores())
+        values.update({key: value for key, value in (stored or {}).items() if key not in PER_CALL})
+        config = _validate({**values, **self.changes})
+        for keys, condition, holds, preset in _CONDITIONAL:
+            for key in keys.split():
+                if key in self.changes and not holds(config):
+                    remedy = f"use the preset {_preset_name(self.game, preset)}"
+                    raise ConfigError(f"{key} has no effect unless {condition}: {remedy}")
+        if config.min_buffer_size > config.replay_buffer_capacity:
+            raise ConfigError(f"min_buffer_size ({config.min_buffer_size:,}) is above replay_buffer_capacity")
+        return config
+
+
+def preset_names() -> list[str]:
+    """The presets that ship with the package."""
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    """`KEY=VALUE` pairs. The values stay text until the config is checked."""
+    pairs = [assignment.partition("=") for assignment in assignments]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise ConfigError(f"a setting is written KEY=VALUE, not {key!r}")
+    return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs}
+
+
+def _preset_name(game: str, name: str) -> str:
+    """The general presets, "fast" and "classic", stand for the game's own where it has them."""
+    known = preset_names()
+    for candidate in (game if name == "fast" else f"{game}-{name}", name):
+        if candidate in known:
+            return candidate
+    raise ConfigError(f"there is no preset or file named {name!r}; the presets are {', '.join(known)}")
+
+
+def _preset_values(name: str) -> dict[str, Any]:
+    values = _read_toml(FOLDER / f"{name}.toml")
+    return {**_preset_values(values.pop("base")), **values} if "base" in values else values
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(read_text(path, MAX_CONFIG_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}") from error
+    for key, value in values.items():
+        if isinstance(value, dict):
+            raise ConfigError(f"{path} has the section [{key}], but a config is flat: remove that line")
+    return values
+
+
+def _validate(values: dict[str, Any]) -> Config:
+    for key, value in values.items():
+        if key not in Config.model_fields:
+            nearest = difflib.get_close_matches(key.lower(), Config.model_fields, 1, 0.4)
+            raise ConfigError(f"unknown setting {key!r}" + "".join(f": did you mean {name}?" for name in nearest))
+        if isinstance(value, bool) and Config.model_fields[key].annotation is not bool:
+            raise ConfigError(f"{key} cannot be true or false")
+    try:
+        return Config(**values)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise ConfigError(f"{first['loc'][0]} = {first['input']!r}: {first['msg'].lower()}") from error

@@ -1,0 +1,1 @@
+"""Monte Carlo tree search. It knows no game and no net: only an `Expand` to await."""

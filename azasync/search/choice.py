@@ -1,0 +1,13 @@
+"""What a self-play search hands back."""
+
+from typing import NamedTuple
+
+from azasync.batch import Array
+
+
+class Choice(NamedTuple):
+    """The move to play, and what the net should learn from the search."""
+
+    action: int
+    policy: Array  # A weight for each of the root's edges: better than the net's priors.
+    value: float  # For the mover.

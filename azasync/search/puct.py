@@ -1,0 +1,46 @@
+"""The self-play search of the AlphaZero paper."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from azasync.batch import Expand
+from azasync.search.arrays import edge_value
+from azasync.search.choice import Choice
+from azasync.search.tree import Tree
+
+
+async def puct_search(tree: Tree, expand: Expand, simulations: int) -> None:
+    """Grow `tree`, one leaf at a time, until its root has `simulations` visits or its result is proven."""
+    while tree.visits < simulations and not tree.proof:
+        leaves = tree.select_leaves(1)
+        tree.back_up(await expand(leaves))
+
+
+def add_root_noise(tree: Tree, rng: np.random.Generator, alpha: float, weight: float) -> None:
+    """Mix Dirichlet noise into the root's priors, so that self-play tries moves that the net dislikes."""
+    priors = tree.edges()["prior"]
+    priors[:] = (1 - weight) * priors + weight * rng.dirichlet(np.full(len(priors), alpha))
+
+
+@dataclass(frozen=True)
+class PuctSelfPlay:
+    """Search with noise at the root. The policy to learn is each move's share of the visits."""
+
+    simulations: int
+    dirichlet_alpha: float
+    dirichlet_weight: float
+    temperature_threshold: int  # Before this ply, moves are drawn from the policy; then the best is played.
+    mate_proofs: bool
+
+    async def choose(self, tree: Tree, expand: Expand, rng: np.random.Generator, ply: int) -> Choice:
+        """Search a tree that has just been planted."""
+        add_root_noise(tree, rng, self.dirichlet_alpha, self.dirichlet_weight)
+        await puct_search(tree, expand, self.simulations)
+        edges = tree.edges()
+        visits = edges["visits"].astype(np.float64)
+        if self.mate_proofs and (sound := visits * (edges["proof"] == edges["proof"].max())).any():
+            visits = sound
+        policy, best = visits / visits.sum(), visits.argmax()
+        played = rng.choice(len(edges), p=policy) if ply < self.temperature_threshold else best
+        return Choice(int(edges["action"][played]), policy, edge_value(edges[best]))

@@ -1,0 +1,146 @@
+"""The search tree, as the searches see it. The work is done by the kernels that each method names."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from azasync.batch import Answer, Array, Wave
+from azasync.jit import direct
+from azasync.search import backup, pruning, selection
+from azasync.search.arrays import EDGE, HEADER, LEAF, NODE, ROOT, TreeArrays
+
+MAX_WAVE = 64
+TYPICAL_MOVES = 40  # A tree that may be pruned has room for this many edges a node.
+_NO_KEYS = np.empty(0, np.int64)
+_plant, _back_up, _select_leaves = direct(backup.plant), direct(backup.back_up), direct(selection.select_leaves)
+
+
+@dataclass(frozen=True)
+class SearchRules:
+    """How a tree chooses. The defaults are the paper's."""
+
+    c_puct: float = 1.5
+    #: An untried move is worth a draw or, with this, its position's value less the reduction.
+    first_play_is_parent: bool = False
+    first_play_reduction: float = 0.15
+    #: Above 1 this flattens the net's priors.
+    policy_temperature: float = 1.0
+    #: Carry forced wins and losses up the tree.
+    mate_proofs: bool = False
+    #: The share of simulations that is spread evenly over the root's moves.
+    root_share: float = 0.0
+
+
+class Tree:
+    """A tree of fixed capacity. Without `edges`, it has room for `nodes` with the most moves each."""
+
+    def __init__(self, rules: SearchRules, state_width: int, max_moves: int, nodes: int, edges: int = 0) -> None:
+        self.arrays = TreeArrays(
+            header=np.zeros(1, HEADER),
+            nodes=np.zeros(nodes, NODE),
+            edges=np.empty(edges or nodes * max_moves, EDGE),
+            states=np.empty((nodes, state_width), np.int64),
+            leaves=np.empty(MAX_WAVE, LEAF),
+            wave=np.empty((MAX_WAVE, 1 + state_width), np.int64),
+        )
+        for name, value in asdict(rules).items():
+            self.arrays.header[name] = value
+        self._max_moves, self._seen_twice = max_moves, _NO_KEYS
+        # Views of single fields, which Python reads far faster than it reads a record.
+        self._visits, self._proofs = self.arrays.nodes["visits"], self.arrays.nodes["proof"]
+        self._first_edges, self._edge_counts = self.arrays.nodes["first_edge"], self.arrays.nodes["edge_count"]
+        self._nodes_used, self._edges_used = self.arrays.header["node_count"], self.arrays.header["edge_count"]
+
+    @classmethod
+    def within(cls, size: int, rules: SearchRules, state_width: int, max_moves: int) -> "Tree":
+        """A tree of `size` bytes, or the least that can be searched. It must be pruned when it is full."""
+        nodes = max(size // node_bytes(state_width, max_moves), 4 * MAX_WAVE)
+        edges = max(nodes * min(max_moves, TYPICAL_MOVES), 2 * MAX_WAVE * max_moves)
+        return cls(rules, state_width, max_moves, nodes, edges)
+
+    @property
+    def visits(self) -> int:
+        """How many simulations have gone through the root."""
+        return int(self._visits[ROOT]) - 1
+
+    @property
+    def proof(self) -> int:
+        """Positive if the root is a proven win, negative if a proven loss, else 0. See `MATE`."""
+        return int(self._proofs[ROOT])
+
+    @property
+    def move_count(self) -> int:
+        """How many moves the root has."""
+        return int(self._edge_counts[ROOT])
+
+    @property
+    def fill(self) -> float:
+        """The share of the tree that is in use; 1 or more if another wave might not fit."""
+        nodes = (int(self._nodes_used[0]) + MAX_WAVE) / len(self.arrays.nodes)
+        return max(nodes, (int(self._edges_used[0]) + MAX_WAVE * self._max_moves) / len(self.arrays.edges))
+
+    def edges(self, node: int = ROOT) -> Array:
+        """A view of a node's edges."""
+        first = self._first_edges[node]
+        return self.arrays.edges[first : first + self._edge_counts[node]]
+
+    def plant(self, answer: Answer, keys: Sequence[int] = ()) -> None:
+        """Start afresh from an evaluated position. `keys` are the game's so far, the root's last."""
+        self._seen_twice = _seen_twice(keys)
+        _plant(self.arrays, *answer)
+
+    def select_leaves(self, simulations: int) -> Wave:
+        """Start up to `simulations` simulations, and return the positions that they need."""
+        return self.arrays.wave[: _select_leaves(self.arrays, simulations)]
+
+    def select_below(self, node: int, moves: Array) -> Wave:
+        """Start a simulation through each of a node's `moves`, which are indices into `edges(node)`."""
+        return self.arrays.wave[: selection.select_below(self.arrays, node, moves + int(self._first_edges[node]))]
+
+    def back_up(self, answer: Answer) -> None:
+        """Finish the simulations that were started."""
+        _back_up(self.arrays, answer[0], answer[1], self._seen_twice)
+
+    def abandon_wave(self) -> None:
+        """Forget the simulations that were started."""
+        backup.release_leaves(self.arrays)
+
+    def restrict(self, actions: Collection[int]) -> None:
+        """Leave a root that has just been planted only these moves."""
+        kept = self.edges()[np.isin(self.edges()["action"], list(actions))]
+        kept["prior"] = (kept["prior"] + 1e-9) / (kept["prior"] + 1e-9).sum()
+        self.arrays.edges[: len(kept)], self._edge_counts[ROOT] = kept, len(kept)
+
+    def advance(self, actions: Sequence[int], keys: Sequence[int]) -> bool:
+        """Make the position after `actions` the root. False if the tree does not hold it."""
+        node = ROOT
+        for action in actions:
+            edges = self.edges(node)
+            node = int(edges["child"][edges["action"] == action].sum())
+            if node <= ROOT:
+                return False
+        self._seen_twice = _seen_twice(keys)
+        if node != ROOT:
+            pruning.keep_subtree(self.arrays, node, 0)
+        return True
+
+    def prune(self) -> None:
+        """Make room: keep only the most visited tenth of the nodes."""
+        visits = self._visits[: self._nodes_used[0]]
+        sample = visits[:: len(visits) // 10_000 + 1]
+        pruning.keep_subtree(self.arrays, ROOT, int(np.quantile(sample, 0.9)) + 1)
+
+
+def node_bytes(state_width: int, max_moves: int) -> int:
+    """What a typical node takes, with its edges."""
+    return NODE.itemsize + 8 * state_width + EDGE.itemsize * min(max_moves, TYPICAL_MOVES)
+
+
+def _seen_twice(keys: Sequence[int]) -> Array:
+    """The positions that one more repeat would make a draw. The low bit says whose move it was."""
+    if len(set(keys)) == len(keys):
+        return _NO_KEYS
+    counts = Counter(key ^ age % 2 for age, key in enumerate(reversed(keys)))
+    return np.array([key for key, count in counts.items() if count > 1], np.int64)

@@ -1,0 +1,26 @@
+"""Reading the text files that users give."""
+
+from pathlib import Path
+
+from azasync.errors import AzasyncError
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The file as UTF-8. Stray bytes, as in a Latin-1 name or comment, become U+FFFD."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(max_bytes + 1)
+    except OSError as error:
+        raise AzasyncError(f"cannot read {path}: {error.strerror}") from error
+    if len(text) > max_bytes:
+        raise AzasyncError(f"{path} is larger than the limit of {max_bytes >> 10:,} KB")
+    if "\0" in text:
+        raise AzasyncError(f"{path} is not UTF-8 text (UTF-16, perhaps): save it as UTF-8")
+    return text
+
+
+def duration(seconds: float) -> str:
+    """A length of time as people say it."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,24 @@
+"""How fast self-play is."""
+
+import asyncio
+
+from azasync.config import Config
+from azasync.nets.net import Net
+from azasync.training.pool import open_pool
+from azasync.training.warm_up import warm_up
+
+WARM_UP_SHARE = 0.2
+
+
+async def simulations_per_second(net: Net, config: Config, seconds: float) -> float:
+    """Root visits a wall-clock second, in endless self-play with a fixed net. Start-up is not counted."""
+    await warm_up(net.game, config)
+    endless = config.model_copy(update={"games_per_iteration": 0, "positions_per_iteration": 2**62})
+    async with open_pool(net, endless) as pool:
+        pool.order(net)
+        while not all(count for _, count in pool.tallies()):
+            await asyncio.sleep(0.05)
+        await asyncio.sleep(WARM_UP_SHARE * seconds)
+        before = pool.tallies()
+        await asyncio.sleep(seconds)
+        return sum((new - old) / (now - then) for (then, old), (now, new) in zip(before, pool.tallies(), strict=True))
