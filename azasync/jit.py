@@ -36,6 +36,11 @@ def inlined(function: Function) -> Function:
     return _compile(function, inline="always")
 
 
+def recursive(function: Function) -> Function:
+    """Compile a kernel that calls itself. numba cannot cache one."""
+    return cast(Function, numba.njit(nogil=True)(function))
+
+
 def direct(compiled: Function) -> Function:
     """A quick way for Python to call a kernel, always with the same types as in the first call.
 

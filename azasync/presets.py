@@ -61,6 +61,10 @@ class Recipe:
         name = short if label == "fast" else label if label.startswith(short) else f"{short}-{label}"
         return cls(game, preset, written, name, source is None)
 
+    def places(self) -> Config:
+        """A config whose `log_dir` and `checkpoint_dir` are right, for finding what the run has stored."""
+        return _validate({**_preset_values(self.preset), **self.changes})
+
     def resolve(self, stored: Mapping[str, Any] | None = None) -> Config:
         """The config. A run that is continued passes its `stored` settings, which take the preset's place."""
         values = _preset_values(self.preset)

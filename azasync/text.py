@@ -1,4 +1,4 @@
-"""Reading the text files that users give."""
+"""Text from users, and for them."""
 
 from pathlib import Path
 
@@ -24,3 +24,8 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.1f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
+def printable(text: str) -> str:
+    """Text from a file or a user, on one line and with nothing that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

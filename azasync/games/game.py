@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from azasync.batch import NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, wa
 from azasync.errors import GameError, NotationError
 from azasync.games.features import Features, FeatureSet, plain_features
 from azasync.games.symmetry import Symmetry
+
+if TYPE_CHECKING:
+    from azasync.games.position import Position
 
 
 class Game(ABC):
@@ -78,6 +83,20 @@ class Game(ABC):
             if self.action_name(state, action).lower() == text.strip().lower():
                 return int(action)
         raise NotationError(f"{text!r} is not a legal move")
+
+    def parse_position(self, text: str) -> "Position":
+        """A position as people give it: by default the moves from the start, as digits or with spaces between."""
+        from azasync.games.position import Position
+
+        text = text.strip().strip("\"'")
+        is_run_of_digits = self.num_actions < 10 and text.isdigit()
+        return Position.start(self).play_all(text if is_run_of_digits else text.replace(",", " ").split())
+
+    def position_name(self, position: "Position") -> str:
+        """The reverse of `parse_position`."""
+        steps = pairwise(position.history())
+        names = [self.action_name(before.state, after.last_action) for before, after in steps]
+        return ("" if self.num_actions < 10 else " ").join(names)
 
     def ending(self, state: State) -> str:
         """Why the game is over."""

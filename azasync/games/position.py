@@ -60,6 +60,14 @@ class Position:
             line.append(line[-1].parent)
         return line[::-1]
 
+    def actions_since(self, earlier: Position) -> list[int] | None:
+        """The moves from `earlier` to here, or None if this game did not go through it."""
+        mine, theirs = self.history(), earlier.history()
+        if [each.keys[-1] for each in mine[: len(theirs)]] != [each.keys[-1] for each in theirs]:
+            return None
+        is_same = np.array_equal(mine[len(theirs) - 1].state, earlier.state)  # Keys leave out the clocks.
+        return [each.last_action for each in mine[len(theirs) :]] if is_same else None
+
     def labels(self, actions: Iterable[int]) -> list[str]:
         """A line of play from here, as people write it."""
         labels, position = [], self

@@ -15,6 +15,8 @@ def pick_device(wanted: str, architecture: Architecture) -> str:
     """Resolve "auto". The sparse net takes less time on a CPU than the trip to a GPU would."""
     if wanted == "auto":
         return "cpu" if architecture.net == "sparse" else present_gpu() or "cpu"
+    if wanted not in ("cpu", "cuda", "mps"):
+        raise ConfigError(f"unknown device {wanted!r}: use auto, cpu, cuda or mps")
     if wanted != "cpu" and wanted != present_gpu():
         raise ConfigError(f"there is no {wanted} device that torch can use here: use --device auto or cpu")
     return wanted

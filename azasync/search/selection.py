@@ -34,7 +34,8 @@ def best_edge(tree: TreeArrays, node_index: int) -> int:
 def _best_root_edge(tree: TreeArrays) -> int:
     """Like `best_edge`, but no move is starved: a mate's first move often has a tiny prior."""
     root = tree.nodes[ROOT]
-    if least := int(tree.header[0].root_share * root.visits / root.edge_count):
+    least = int(tree.header[0].root_share * root.visits / root.edge_count)
+    if least:
         for i, edge in enumerate(edges_of(tree, root)):
             if edge.visits < least and not edge.in_flight and not edge.proof:
                 return i

@@ -16,14 +16,19 @@ class Budget:
     iterations: float = math.inf
 
     @classmethod
-    def of(cls, config: Config, games: int | None, minutes: float | None, iterations: int | None) -> "Budget":
-        """The limits that were given or, if none was, the config's."""
-        given = {"games": games, "minutes": minutes, "iterations": iterations}
+    def of(cls, **given: float | None) -> "Budget":
+        """A budget from limits of which some may be None."""
         limits = {name: limit for name, limit in given.items() if limit is not None}
         for name, limit in limits.items():
-            if not limit > 0:
-                raise ConfigError(f"{name} must be above 0, not {limit}")
-        return cls(**limits or {"minutes": config.minutes or math.inf, "iterations": config.num_iterations or math.inf})
+            if not 0 < limit < 2**62:
+                raise ConfigError(f"{name} must be a number above 0, not {limit}")
+        return cls(**limits)
+
+    def or_else(self, config: Config) -> "Budget":
+        """This budget or, if it has no limit, the config's."""
+        if self != Budget():
+            return self
+        return Budget(minutes=config.minutes or math.inf, iterations=config.num_iterations or math.inf)
 
     def used(self, games: int, seconds: float, iterations: int) -> float:
         """The share that is spent, from 0 up."""

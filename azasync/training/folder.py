@@ -9,11 +9,12 @@ from pathlib import Path
 import filelock
 
 from azasync.errors import AzasyncError
+from azasync.nets.finding import NET_FILE
 from azasync.nets.net import Net
 
 log = logging.getLogger(__name__)
 
-NET_FILE = "net.safetensors"
+
 SNAPSHOT_GROWTH = 1.4  # Each snapshot is this much older than the last, so a week of training leaves about 30.
 
 

@@ -30,7 +30,7 @@ class Run:
         past = checkpoint.manifest if checkpoint else Manifest(game=game.name, preset="", provenance=Provenance())
         if past.game != game.name:
             raise AzasyncError(f"{folder.path} is a run of {past.game}, not of {game.name}: use another --run")
-        self.preset, self.config = _settings(game, recipe, past)
+        self.preset, self.config = settings_for(game, recipe, past if checkpoint else None)
         self.rounds, self.next_game = past.rounds, past.next_game
         self.seconds, self.games = past.provenance.seconds, past.provenance.games
         self.positions, self.commands = past.provenance.positions, (*past.provenance.commands, command)[-100:]
@@ -77,13 +77,13 @@ class Run:
         )
 
 
-def _settings(game: Game, recipe: Recipe, past: Manifest) -> tuple[str, Config]:
-    """A run keeps its settings, unless the user changes them or names another preset."""
-    if past.preset and recipe.is_default:
+def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tuple[str, Config]:
+    """The preset and the config. A run keeps its own, unless the user changes them or names another preset."""
+    if past and recipe.is_default:
         recipe = dataclasses.replace(recipe, preset=past.preset)
-    stored = past.provenance.config
-    config = fit_to_machine(game, recipe.resolve(stored if recipe.preset == past.preset else None))
-    if stored:
-        check_unchanged(Config(**stored), config)
+    kept = past.provenance.config if past and recipe.preset == past.preset else None
+    config = fit_to_machine(game, recipe.resolve(kept))
+    if past:
+        check_unchanged(Config(**past.provenance.config), config)
     check_memory(game, config)
     return recipe.preset, config

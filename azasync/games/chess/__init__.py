@@ -6,11 +6,12 @@ from azasync.batch import Array, Batch, State, Wave
 from azasync.games.chess.actions import NUM_ACTIONS
 from azasync.games.chess.features import FEATURE_SET, MOST_ACTIVE, fill_features
 from azasync.games.chess.moves import MAX_MOVES
-from azasync.games.chess.notation import parse_move, to_action, to_board, to_move, to_state
+from azasync.games.chess.notation import QUOTES, parse_fen, parse_move, to_action, to_board, to_move, to_state
 from azasync.games.chess.planes import encode_planes
 from azasync.games.chess.rules import step
 from azasync.games.features import Features, empty_features
 from azasync.games.game import CompiledGame
+from azasync.games.position import Position
 
 _START = to_state(chess.Board())
 
@@ -47,6 +48,25 @@ class Chess(CompiledGame):
 
     def parse_action(self, state: State, text: str) -> int:
         return to_action(state, parse_move(to_board(state), text))
+
+    def position_of(self, board: chess.Board) -> Position:
+        """A board as a position, with its moves as the history."""
+        root = board.root()
+        position = Position.start(self, to_state(root), int(root.turn == chess.BLACK))
+        for move in board.move_stack:
+            position = position.play(to_action(position.state, move))
+        return position
+
+    def parse_position(self, text: str) -> Position:
+        """A FEN, `startpos` or nothing, and then perhaps `moves` and some moves."""
+        fen, _, moves = text.strip().strip(QUOTES).partition("moves")
+        board = parse_fen(fen.strip().removeprefix("fen ") or "startpos")
+        for move in moves.split():
+            board.push(parse_move(board, move))
+        return self.position_of(board)
+
+    def position_name(self, position: Position) -> str:
+        return to_board(position.state).fen()
 
     def ending(self, state: State) -> str:
         board = to_board(state)

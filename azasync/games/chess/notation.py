@@ -1,6 +1,7 @@
 """Between states and actions, and python-chess's boards and moves, FEN and SAN."""
 
 import re
+from itertools import pairwise
 
 import chess
 import numpy as np
@@ -9,7 +10,9 @@ from azasync.batch import State
 from azasync.errors import NotationError
 from azasync.games.chess.actions import ACTION, PROMOTION, TARGET, underpromotion
 from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, THEM, US
+from azasync.games.position import Position
 
+QUOTES = "\"'`“”‘’"  # noqa: RUF001
 MAX_COUNTER = 100_000  # For the two move counters of a FEN.
 _IMPOSSIBLE = {
     chess.STATUS_MISSING_KING: "a side has no king",
@@ -58,9 +61,18 @@ def to_move(state: State, action: int) -> chess.Move:
     return chess.Move(source ^ _flip(state), target ^ _flip(state), promotion)
 
 
+def to_game_board(position: Position) -> chess.Board:
+    """The board of a position, with the moves that led to it."""
+    history = position.history()
+    board = to_board(history[0].state)
+    for before, after in pairwise(history):
+        board.push(to_move(before.state, after.last_action))
+    return board
+
+
 def parse_fen(text: str) -> chess.Board:
     """A board from a FEN as people paste it: perhaps quoted, without counters, or with stale rights."""
-    fields = text.strip().strip("\"'`“”‘’").split()  # noqa: RUF001
+    fields = text.strip().strip(QUOTES).split()
     if fields == ["startpos"]:
         return chess.Board()
     if len(fields) == 1 and "/" in fields[0]:
@@ -79,7 +91,10 @@ def parse_fen(text: str) -> chess.Board:
 def parse_move(board: chess.Board, text: str) -> chess.Move:
     """A legal move in SAN or UCI as people type it: `nf3`, `0-0`, `e2-e4`, `e8=Q`, `e8`."""
     typed = _bare(text.replace("0", "O"))
-    spellings = {move: _spellings(board, move) for move in board.legal_moves}
+    named = re.findall("[a-h][1-8]", typed.lower())  # The last is the target, unless the move is castling.
+    targets = chess.BB_SQUARES[chess.parse_square(named[-1])] if named else chess.BB_ALL
+    moves = [move for move in board.legal_moves if chess.BB_SQUARES[move.to_square] & targets]
+    spellings = {move: _spellings(board, move) for move in moves}
     # Case decides only where it must: `bc4` is the pawn's capture and `Bc4` the bishop's move.
     exact = [move for move, known in spellings.items() if typed in known]
     matches = exact or [move for move, known in spellings.items() if typed.lower() in map(str.lower, known)]

@@ -1,0 +1,5 @@
+"""`python -m azasync`."""
+
+from azasync.cli.main import main
+
+main()

@@ -1,0 +1,30 @@
+"""`azasync bench`."""
+
+import json
+
+from azasync.cli.console import say
+from azasync.games.game import Game
+from azasync.machine import run
+from azasync.nets.devices import use_threads
+from azasync.nets.finding import load_net
+from azasync.nets.modules import new_module, weights_of
+from azasync.nets.net import Net
+from azasync.presets import Recipe
+from azasync.training.bench import simulations_per_second
+from azasync.training.run import settings_for
+from azasync.training.session import describe
+
+
+def bench_command(game: Game, recipe: Recipe, checkpoint: str | None, seconds: float, as_json: bool) -> None:
+    """Print how many simulations a second self-play runs."""
+    _, config = settings_for(game, recipe)
+    if checkpoint:
+        net = load_net(checkpoint, game)
+        config = config.model_copy(update=net.architecture.model_dump())
+    else:
+        net = Net(game, config.architecture, weights_of(new_module(game, config.architecture, config.seed)))
+    use_threads(config.num_workers)
+    say(f"Self-play of {game.name} for {seconds:g} s: {describe(config)}")
+    speed = round(run(simulations_per_second(net, config, seconds)))
+    result = {"simulations_per_second": speed, "workers": config.num_workers, "net": net.architecture.describe()}
+    print(json.dumps(result) if as_json else f"{speed:,} simulations a second")

@@ -1,0 +1,54 @@
+"""Choosing the net for a command, and telling the user about it."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from azasync.cli.console import say
+from azasync.games.registry import load_game
+from azasync.nets.devices import pick_device
+from azasync.nets.finding import BUNDLED_FOLDER, NET_FILE, find_net
+from azasync.nets.net import Net, read_net
+from azasync.text import duration, printable
+
+#: With fewer positions of self-play than this, a net plays little better than at random.
+BARELY_TRAINED = {"chess": 200_000, "tictactoe": 10_000}
+OTHER_BARELY_TRAINED = 30_000
+
+
+@dataclass(frozen=True)
+class ChosenNet:
+    """A net, what to call it, and where to run it."""
+
+    net: Net
+    name: str
+    device: str
+
+
+def choose_net(game_name: str | None, checkpoint: str | None, device: str | None) -> ChosenNet:
+    """Load the net that the flags mean, and say which it is."""
+    game = load_game(game_name) if game_name else None
+    path = find_net(checkpoint, game.name if game else "chess")
+    net = read_net(path, game)
+    name = "bundled" if path.parent == BUNDLED_FOLDER else str(path.parent if path.name == NET_FILE else path)
+    chosen = ChosenNet(net, name, pick_device(device or "auto", net.architecture))
+    say(f"Net: {printable(name)} ({describe_net(net)}), on {chosen.device}")
+    advise_if_barely_trained(net, path.parent if path.name == NET_FILE else None)
+    return chosen
+
+
+def describe_net(net: Net) -> str:
+    """What it is, and how long it trained."""
+    training = f"trained for {duration(net.provenance.seconds)} on {net.provenance.games:,} games"
+    return f"{net.game.name}, {net.architecture.describe()}, {training}"
+
+
+def advise_if_barely_trained(net: Net, run: Path | None) -> None:
+    """Say that a net is weak, and what to do about it."""
+    game = net.game.name
+    if net.provenance.positions >= BARELY_TRAINED.get(game, OTHER_BARELY_TRAINED):
+        return
+    where = "" if run in (None, Path("runs", game)) else f" --run {shlex.quote(str(run))}"
+    say(f"This net is barely trained, so it plays badly. To train it on: azasync train {game}{where} --minutes 5")
+    if (BUNDLED_FOLDER / f"{game}.safetensors").exists():
+        say("Or use the net that comes with azasync: add --checkpoint bundled to eval, play or analyse")

@@ -1,0 +1,74 @@
+"""One call of `train`, from the user's words to a trained net."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from azasync.config import Config
+from azasync.games.game import Game
+from azasync.nets.devices import present_gpu
+from azasync.nets.net import Net
+from azasync.presets import Recipe
+from azasync.text import duration
+from azasync.training.budget import Budget
+from azasync.training.folder import RunFolder
+from azasync.training.journal import open_journal
+from azasync.training.run import Run, settings_for
+from azasync.training.trainer import Progress, Trainer
+from azasync.training.warm_up import warm_up
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What `train` was asked to do."""
+
+    game: Game
+    recipe: Recipe
+    budget: Budget
+    run: Path | None = None
+    fresh: bool = False
+    command: str = ""
+
+    @property
+    def folder(self) -> RunFolder:
+        """Where the run lives."""
+        places = self.recipe.places()
+        return RunFolder(self.run or Path(places.log_dir, self.recipe.name), places.checkpoint_dir)
+
+
+async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable[[Progress], None]) -> Net:
+    """Start or continue a run, and train until the budget is spent or `stop` is set."""
+    folder = request.folder
+    if request.fresh or not folder.net.exists():  # Bad settings must not touch the folder.
+        settings_for(request.game, request.recipe)
+    with folder.locked():
+        if request.fresh:
+            folder.set_aside()
+        run = Run(request.game, request.recipe, folder, request.command)
+        _introduce(run)
+        await warm_up(run.game, run.config)
+        with open_journal(folder) as journal:
+            return await Trainer(run, request.budget.or_else(run.config), journal, on_progress).train(stop)
+
+
+def _introduce(run: Run) -> None:
+    config = run.config
+    log.info("Training %s: %s", run.game.name, describe(config))
+    if run.games:
+        log.info("Continuing %s after %s and %s games", run.folder.path, duration(run.seconds), f"{run.games:,}")
+    else:
+        log.info("Starting from random weights in %s", run.folder.path)
+    if config.device == "cpu" and (gpu := present_gpu()):
+        preset = "chess-gpu" if run.game.name == "chess" else "classic"
+        log.info("The GPU is not used. To use it: azasync train %s --config %s --device %s", run.game.name, preset, gpu)
+
+
+def describe(config: Config) -> str:
+    """The net, the search and the machine, in a line."""
+    search = f"{'Gumbel' if config.search == 'gumbel' else 'PUCT'} search with {config.num_simulations} simulations"
+    workers = f"{config.num_workers} worker{'s' * (config.num_workers > 1)}"
+    return f"{config.architecture.describe()}, {search}, on {config.device} with {workers}"
