@@ -1,0 +1,46 @@
+"""AlphaZero on asyncio. The names here are the public API; everything else in the package is private."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from azasync.api import load_net, play_match, search_position, train
+    from azasync.arena.analysis import Analysis, MoveAnalysis
+    from azasync.arena.rating import Score
+    from azasync.errors import AzasyncError
+    from azasync.games.conformance import check_game
+    from azasync.games.game import Game
+    from azasync.games.position import Position
+    from azasync.games.registry import load_game
+    from azasync.games.symmetry import Symmetry, square_symmetries
+    from azasync.nets.net import Net
+    from azasync.search.textbook import textbook_search
+
+__all__ = [
+    "Analysis",
+    "AzasyncError",
+    "Game",
+    "MoveAnalysis",
+    "Net",
+    "Position",
+    "Score",
+    "Symmetry",
+    "check_game",
+    "load_game",
+    "load_net",
+    "play_match",
+    "search_position",
+    "square_symmetries",
+    "textbook_search",
+    "train",
+]
+
+_HOMES = ("errors", "games.symmetry", "games.conformance", "search.textbook", "api", "arena.analysis")
+
+
+def __getattr__(name: str) -> Any:
+    """Import a public name on its first use, so that the command line starts quickly."""
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"azasync.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'azasync' has no attribute {name!r}")

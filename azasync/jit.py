@@ -23,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
 _CACHE = Path(config.CACHE_DIR or platformdirs.user_cache_dir("azasync"))  # type: ignore[attr-defined]
-_IMPORT = re.compile(rb"^from (azasync[\w.]*) import", re.MULTILINE)
+_IMPORT = re.compile(rb"^from (azasync\.[\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:

@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 try:
@@ -45,6 +46,26 @@ def run(main: Coroutine[Any, Any, Result]) -> Result:
                 if task.get_coro() is main:
                     loop.call_soon_threadsafe(task.cancel)
             raise
+
+
+@asynccontextmanager
+async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
+    """A `TaskGroup` that raises its first error as it is, not wrapped in a group."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            yield group
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from errors.exceptions[0].__cause__
+
+
+@asynccontextmanager
+async def in_background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[list[asyncio.Task[None]]]:
+    """Run `jobs` for as long as the block lasts. If one fails, its error interrupts the block."""
+    async with task_group() as group:
+        tasks = [group.create_task(job) for job in jobs]
+        yield tasks
+        for task in tasks:
+            task.cancel()
 
 
 def _inside_loop() -> bool:

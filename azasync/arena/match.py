@@ -1,6 +1,5 @@
 """Playing many games at once between two players."""
 
-import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from azasync.arena.players import Mover, Player
 from azasync.arena.rating import Score
 from azasync.errors import ConfigError
 from azasync.games.position import Position
+from azasync.machine import task_group
 
 MAX_GAMES = 100_000
 MAX_PLIES = 1_000  # A longer game is a draw.
@@ -49,12 +49,9 @@ class Match:
     async def play(self, on_game: Callable[[MatchGame], None] = lambda _: None) -> Score:
         """Play all games. A player's failure ends the match, and its game is not counted."""
         numbers = iter(range(self.games))
-        try:
-            async with self.first, self.second, asyncio.TaskGroup() as tables:
-                for _ in range(min(self.games, self.first.max_tables, self.second.max_tables)):
-                    tables.create_task(self._run_table(numbers, on_game))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        async with self.first, self.second, task_group() as tables:
+            for _ in range(min(self.games, self.first.max_tables, self.second.max_tables)):
+                tables.create_task(self._run_table(numbers, on_game))
         return self.score
 
     async def _run_table(self, numbers: Iterator[int], on_game: Callable[[MatchGame], None]) -> None:

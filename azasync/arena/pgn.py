@@ -5,6 +5,7 @@ would give wrong positions without a word, so the text is read here, token by to
 """
 
 import datetime
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -100,7 +101,8 @@ def check_pgn_file(path: Path, game: Game) -> None:
     """Find out now, and not after a long game, that it could not be saved."""
     if game.name != "chess":
         raise ConfigError(f"PGN is for chess, not for {game.name}")
-    path.open("a").close()
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ConfigError(f"cannot write games to {path}: give another file with --pgn")
 
 
 def append_game(path: Path, end: Position, white: str, black: str, event: str, number: int, result: str) -> None:

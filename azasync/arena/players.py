@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from azasync.arena.searcher import Searcher, default_simulations, rules_for
+from azasync.arena.searcher import Searcher, rules_for, simulations_for
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
@@ -63,9 +63,9 @@ class NetPlayer(Player):
 
     def __init__(self, net: Net, simulations: int | None = None, name: str = "azasync", device: str = "cpu") -> None:
         self.net, self.name, self.device = net, name, device
-        self.simulations = default_simulations(net) if simulations is None else simulations
+        self.simulations = simulations_for(net, simulations)
         self.budget = f"{self.simulations:,} simulations a move"
-        self.max_tables = int(np.clip(NODES_IN_FLIGHT // max(self.simulations, 1), 2, MAX_TABLES))
+        self.max_tables = int(np.clip(NODES_IN_FLIGHT // self.simulations, 2, MAX_TABLES))
 
     async def prepare(self, resources: AsyncExitStack) -> None:
         queue = InferenceQueue(self.net.game, self.net.evaluator(self.device), max_rows=256)

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
+import numpy as np
+
 from azasync.arena.analysis import Analysis, read_tree
 from azasync.batch import wave_of
 from azasync.errors import ConfigError
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
+from azasync.search.arrays import ROOT
 from azasync.search.lone import MAX_VISITS, lone_search
 from azasync.search.tree import MAX_WAVE, SearchRules, Tree, node_bytes
 
@@ -25,8 +28,17 @@ def rules_for(net: Net) -> SearchRules:
     return replace(MATCH_RULES, c_puct=net.provenance.config.get("c_puct", MATCH_RULES.c_puct))
 
 
-def default_simulations(net: Net) -> int:
-    """The search that a net gets when the user does not say."""
+def check_simulations(simulations: int) -> int:
+    """The number, if a search can have that many."""
+    if not 0 < simulations <= MAX_VISITS:
+        raise ConfigError(f"simulations must be from 1 to {MAX_VISITS:,}, not {simulations}")
+    return simulations
+
+
+def simulations_for(net: Net, wanted: int | None) -> int:
+    """What the user asked for, or else the net's usual search."""
+    if wanted is not None:
+        return check_simulations(wanted)
     if net.game.name == "chess" and net.architecture.net == "sparse":
         return SPARSE_CHESS_SIMULATIONS
     return int(net.provenance.config.get("num_simulations", 50))
@@ -34,6 +46,8 @@ def default_simulations(net: Net) -> int:
 
 class Searcher:
     """Owns one tree of `size` bytes. Several may share a queue."""
+
+    max_wave = MAX_WAVE
 
     def __init__(self, queue: InferenceQueue, rules: SearchRules, size: int) -> None:
         self._queue, self._rules = queue, rules
@@ -44,8 +58,6 @@ class Searcher:
     @classmethod
     def sized_for(cls, simulations: int, queue: InferenceQueue, rules: SearchRules) -> "Searcher":
         """A searcher with room for that many simulations, within reason."""
-        if not 0 < simulations <= MAX_VISITS:
-            raise ConfigError(f"simulations must be from 1 to {MAX_VISITS:,}, not {simulations}")
         game = queue.game
         size = (simulations + 10 * MAX_WAVE) * node_bytes(len(game.initial_state()), game.max_moves)
         return cls(queue, rules, min(size, MAX_TREE_BYTES))
@@ -57,6 +69,13 @@ class Searcher:
         await self.set_position(position)
         await self.search(simulations)
         return self.report(most_moves)
+
+    async def warm_up(self, position: Position) -> None:
+        """Run every kernel once, so that none is loaded while a clock runs."""
+        await self.analyse(position, 8)
+        self.tree.back_up(await self._queue.expand(self.tree.select_below(ROOT, np.arange(1))))
+        self.tree.prune()
+        self._root = None
 
     async def set_position(self, position: Position, reuse: bool = False, only: Collection[int] = ()) -> None:
         """Make a position that has legal moves the root. With `only`, its other moves are left out."""
@@ -71,11 +90,9 @@ class Searcher:
         else:
             self._root = position
 
-    async def search(
-        self, simulations: int, keep_going: Callable[[], bool] = lambda: True, win_within: int = 0
-    ) -> None:
+    async def search(self, simulations: int, keep_going: Callable[[], bool] = lambda: True) -> None:
         """See `lone_search`."""
-        await lone_search(self.tree, self._queue.expand, simulations, keep_going, win_within=win_within)
+        await lone_search(self.tree, self._queue.expand, simulations, keep_going, self.max_wave)
 
     def report(self, most_moves: int | None = None) -> Analysis:
         """What is known so far."""

@@ -16,7 +16,7 @@ from azasync.presets import Recipe, parse_assignments
 from azasync.text import duration
 from azasync.training.budget import Budget
 from azasync.training.session import Request, train_run
-from azasync.training.trainer import Progress
+from azasync.training.monitor import Progress
 
 _FIGURES = [
     {"simulations_per_second": "{:,.0f} simulations/s", "game_length": "{:.0f} plies a game", "draws": "{:.0%} drawn"},
@@ -34,6 +34,8 @@ def train_command(game: Game, recipe: Recipe, budget: Budget, folder: Path | Non
     """Train with a live display, and close with what to type next."""
     request = Request(game, recipe, budget, folder, fresh, shlex.join(["azasync", *sys.argv[1:]]))
     net, path = run(_train(request)), request.folder.path
+    if request.team.rank > 0:
+        return
     print(f"Saved {path} ({describe_net(net)})")
     advise_if_barely_trained(net, path)
     which = "" if path == Path("runs/chess") else f" --checkpoint {shlex.quote(str(path))}"
@@ -42,7 +44,7 @@ def train_command(game: Game, recipe: Recipe, budget: Budget, folder: Path | Non
 
 async def _train(request: Request) -> Net:
     stop = asyncio.Event()
-    with on_stop_signal(stop.set), Display() as display:
+    with on_stop_signal(stop.set), Display(is_silent=request.team.rank > 0) as display:
         return await train_run(request, stop, lambda progress: display.show(progress.budget_used, *_lines(progress)))
 
 

@@ -68,13 +68,13 @@ class Position:
         is_same = np.array_equal(mine[len(theirs) - 1].state, earlier.state)  # Keys leave out the clocks.
         return [each.last_action for each in mine[len(theirs) :]] if is_same else None
 
-    def labels(self, actions: Iterable[int]) -> list[str]:
-        """A line of play from here, as people write it."""
-        labels, position = [], self
+    def names(self, actions: Iterable[int], for_people: bool = False) -> list[str]:
+        """A line of play from here, as programs write it or as people do."""
+        name, names, position = self.game.action_label if for_people else self.game.action_name, [], self
         for action in actions:
-            labels.append(self.game.action_label(position.state, action))
+            names.append(name(position.state, action))
             position = position.play(action)
-        return labels
+        return names
 
     @property
     def ending(self) -> str | None:

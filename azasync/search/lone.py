@@ -17,20 +17,14 @@ async def lone_search(
     simulations: int,
     keep_going: Callable[[], bool] = lambda: True,
     max_wave: int = MAX_WAVE,
-    win_within: int = 0,
 ) -> None:
-    """Add up to `simulations` visits, while `keep_going()`. Ends early when there is no more to learn.
-
-    With `win_within`, it first looks at every line for a win in that many plies.
-    """
+    """Add up to `simulations` visits, while `keep_going()`. Ends early when there is no more to learn."""
     goal = min(tree.visits + simulations, MAX_VISITS)
 
     def has_budget() -> bool:
         return tree.visits + MAX_WAVE <= goal and keep_going()
 
     try:
-        if win_within and await find_shortest_win(tree, expand, win_within, has_budget):
-            return
         while (visits := tree.visits) < goal and not tree.proof and keep_going():
             if tree.fill >= 1:
                 tree.prune()

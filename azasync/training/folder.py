@@ -14,7 +14,6 @@ from azasync.nets.net import Net
 
 log = logging.getLogger(__name__)
 
-
 SNAPSHOT_GROWTH = 1.4  # Each snapshot is this much older than the last, so a week of training leaves about 30.
 
 
@@ -25,6 +24,15 @@ class RunFolder:
         self.path = path
         self.net, self.log = path / NET_FILE, path / "log.jsonl"
         self.checkpoints = Path(checkpoint_dir, path.resolve().name) if checkpoint_dir else path / "checkpoints"
+
+    def of_rank(self, rank: int) -> "RunFolder":
+        """In a job on many machines, each rank but the first keeps its replay in a folder of its own."""
+        if rank == 0:
+            return self
+        folder = RunFolder(self.path / f"rank-{rank}")
+        if self.checkpoints.parent != self.path:
+            folder.checkpoints = self.checkpoints.with_name(f"{self.checkpoints.name}-rank-{rank}")
+        return folder
 
     @contextmanager
     def locked(self) -> Iterator[None]:

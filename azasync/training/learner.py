@@ -44,16 +44,24 @@ class Learner:
             for each in (self.average, self.module)
         )
 
-    def step(self, examples: Examples, budget_used: float) -> Losses:
-        """One gradient step. `budget_used`, from 0 to 1, sets the learning rate."""
+    def find_gradients(self, examples: Examples) -> Losses:
+        """The first half of a step."""
         policy_loss, value_loss = self.losses(examples)
         self.optimizer.zero_grad()
         (policy_loss + self.config.value_weight * value_loss).backward()  # type: ignore[no-untyped-call]
+        return Losses(policy_loss.item(), value_loss.item())
+
+    def findings(self) -> list[Tensor]:
+        """What `find_gradients` changed: the gradients, and the statistics of batch normalisation."""
+        gradients = [parameter.grad for parameter in self.module.parameters() if parameter.grad is not None]
+        return gradients + [buffer for buffer in self.module.buffers() if buffer.is_floating_point()]
+
+    def apply_gradients(self, budget_used: float) -> None:
+        """The second half. `budget_used`, from 0 to 1, sets the learning rate."""
         self.steps += 1
         self.optimizer.param_groups[0]["lr"] = learning_rate(self.config, self.steps, budget_used)
         self.optimizer.step()
         torch._foreach_lerp_(self._averaged, self._current, 1 - self.config.weight_averaging)
-        return Losses(policy_loss.item(), value_loss.item())
 
     def losses(self, examples: Examples) -> tuple[Tensor, Tensor]:
         """The cross-entropy of the policy over the legal moves, and the error of the value."""

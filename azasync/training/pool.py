@@ -1,16 +1,15 @@
 """All shards together: order a round, and collect its games."""
 
-import asyncio
 import math
 import os
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.games.game import Game
 from azasync.inference.central import CentralServer
-from azasync.machine import usable_cores
+from azasync.machine import in_background, usable_cores
 from azasync.nets.devices import pick_device
 from azasync.nets.net import Net
 from azasync.training.selfplay import GameRecord
@@ -30,7 +29,8 @@ def fit_to_machine(game: Game, config: Config) -> Config:
     can_spawn = os.name == "posix" and type(game).__module__ != "__main__"
     if config.num_workers > 1 and not can_spawn:
         raise ConfigError("several workers need Linux or macOS, and a game that is defined in a module")
-    workers = config.num_workers or (usable_cores() if can_spawn else 1)
+    cores = max(usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)  # torchrun's ranks share them.
+    workers = config.num_workers or (cores if can_spawn else 1)
     return config.model_copy(update={"device": device, "inference": inference, "num_workers": workers})
 
 
@@ -76,20 +76,19 @@ class Pool:
         """The finished games of rounds that are still open."""
         return [game for shard in self._shards for each in shard.rounds for game in each.games]
 
+    def finish(self) -> list[GameRecord]:
+        """Give up the open rounds, and return the games that they had finished."""
+        games = self.uncollected()
+        for shard in self._shards:
+            shard.rounds.clear()
+        return games
+
 
 @asynccontextmanager
 async def open_pool(net: Net, config: Config, first_number: int = 0, games: int = ENDLESS) -> AsyncIterator[Pool]:
     """Shards that will play at most `games`. If one fails for good, its error interrupts the block."""
-    try:
-        async with AsyncExitStack() as stack:
-            server = None
-            if config.inference == "central":
-                server = CentralServer(net.evaluator(config.device), config.inference_batch_size)
-                await stack.enter_async_context(server)
-            shards = [Supervisor(Setup(net.game, config, first_number + i), server) for i in range(config.num_workers)]
-            group = await stack.enter_async_context(asyncio.TaskGroup())
-            for shard in shards:
-                stack.callback(group.create_task(shard.run()).cancel)
-            yield Pool(config, shards, server, games)
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+    is_central = config.inference == "central"
+    server = CentralServer(net.evaluator(config.device), config.inference_batch_size) if is_central else None
+    shards = [Supervisor(Setup(net.game, config, first_number + i), server) for i in range(config.num_workers)]
+    async with server or nullcontext(), in_background(*(shard.run() for shard in shards)):
+        yield Pool(config, shards, server, games)

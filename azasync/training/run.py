@@ -3,6 +3,8 @@
 import dataclasses
 from collections.abc import Sequence
 
+import safetensors.numpy
+
 from azasync.config import Config
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
@@ -17,63 +19,90 @@ from azasync.training.limits import check_memory, check_unchanged
 from azasync.training.pool import fit_to_machine
 from azasync.training.replay import Replay
 from azasync.training.selfplay import GameRecord
+from azasync.training.team import Team
+
+NUMBERS_PER_RANK = 2**40  # Of games.
+COMMANDS_KEPT = 100
 
 
 class Run:
     """Continues from the folder's checkpoint if it has one. `command` is recorded in the net."""
 
-    def __init__(self, game: Game, recipe: Recipe, folder: RunFolder, command: str) -> None:
-        self.game, self.folder, self._store = game, folder, CheckpointStore(folder.checkpoints)
-        checkpoint = self._store.load()
-        if not checkpoint and folder.net.exists():
+    def __init__(self, game: Game, recipe: Recipe, folder: RunFolder, command: str, team: Team) -> None:
+        self.game, self.folder, self.team, self._store = game, folder, team, CheckpointStore(folder.checkpoints)
+        own = self._store.load()
+        if not own and folder.net.exists():
             raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: use --fresh")
-        past = checkpoint.manifest if checkpoint else Manifest(game=game.name, preset="", provenance=Provenance())
-        if past.game != game.name:
-            raise AzasyncError(f"{folder.path} is a run of {past.game}, not of {game.name}: use another --run")
-        self.preset, self.config = settings_for(game, recipe, past if checkpoint else None)
-        self.rounds, self.next_game = past.rounds, past.next_game
-        self.seconds, self.games = past.provenance.seconds, past.provenance.games
-        self.positions, self.commands = past.provenance.positions, (*past.provenance.commands, command)[-100:]
-
-        self.learner = Learner(game, self.config)
+        self.next_game = own.manifest.next_game if own else team.rank * NUMBERS_PER_RANK
+        if team.rank == 0:
+            self._start_from(own, recipe, command)
+            if team.size > 1:
+                self._lead()
+        else:
+            self._start_from(self._follow(), recipe, command)
         self.replay = Replay(self.config.replay_buffer_capacity, len(game.initial_state()), self.config.policy_top_k)
-        if checkpoint:
-            check_weights(Net(game, self.config.architecture, below("average", checkpoint.learner)), folder.path)
-            self.learner.restore(checkpoint.learner, past.provenance.steps)
-            self._store.fill(self.replay, checkpoint)
+        if own:
+            self._check_game(own.manifest)
+            check_unchanged(Config(**own.manifest.provenance.config), self.config)
+            self._store.fill(self.replay, own)
 
-    def add(self, games: Sequence[GameRecord]) -> int:
-        """Put games into replay, and return how many positions they have."""
-        if not games:
-            return 0
-        examples = Examples.join([game.examples for game in games])
-        self.replay.add(examples)
-        self.games += len(games)
-        self.positions += examples.size
-        return examples.size
+    def add(self, games: Sequence[GameRecord]) -> None:
+        """Put games into replay."""
+        if games:
+            self.replay.add(Examples.join([game.examples for game in games]))
+            self.games += len(games)
+            self.positions += sum(game.examples.size for game in games)
 
     def publish(self) -> Net:
         """The net as it now is."""
-        return Net(self.game, self.config.architecture, self.learner.publish(), self._provenance())
+        return Net(self.game, self.config.architecture, self.learner.publish(), self._manifest().provenance)
 
     def save(self, open_games: Sequence[GameRecord] = ()) -> None:
         """Write a checkpoint and the net. `open_games` are finished, but not yet in replay."""
         examples = Examples.join([game.examples for game in open_games]) if open_games else None
-        provenance = self._provenance(len(open_games), examples.size if examples else 0)
-        manifest = Manifest(
-            game=self.game.name, preset=self.preset, provenance=provenance, rounds=self.rounds, next_game=self.next_game
-        )
+        manifest = self._manifest(len(open_games), examples.size if examples else 0)
         self._store.save(Checkpoint(manifest, self.learner.state(), examples), self.replay)
-        self.folder.store(self.publish())
+        if self.team.rank == 0:
+            self.folder.store(self.publish())
 
-    def _provenance(self, more_games: int = 0, more_positions: int = 0) -> Provenance:
-        return Provenance(
+    def _start_from(self, checkpoint: Checkpoint | None, recipe: Recipe, command: str) -> None:
+        manifest = checkpoint.manifest if checkpoint else None
+        if manifest:
+            self._check_game(manifest)
+        self.preset, self.config = settings_for(self.game, recipe, manifest)
+        past, self.rounds = (manifest.provenance, manifest.rounds) if manifest else (Provenance(), 0)
+        self.seconds, self.games, self.positions = past.seconds, past.games, past.positions
+        self.commands = (*past.commands, command)[-COMMANDS_KEPT:]
+        self.learner = Learner(self.game, self.config)
+        if checkpoint:
+            weights = below("average", checkpoint.learner)
+            check_weights(Net(self.game, self.config.architecture, weights), self.folder.checkpoints)
+            self.learner.restore(checkpoint.learner, past.steps)
+
+    def _lead(self) -> None:
+        """Rank 0's learner, counters and settings are everyone's. Only replay is each rank's own."""
+        self.team.share(self._manifest().model_dump_json().encode())
+        self.team.share(safetensors.numpy.save(self.learner.state()))
+
+    def _follow(self) -> Checkpoint:
+        manifest = Manifest.model_validate_json(self.team.share(b""))
+        return Checkpoint(manifest, safetensors.numpy.load(self.team.share(b"")), None)
+
+    def _check_game(self, manifest: Manifest) -> None:
+        if manifest.game != self.game.name:
+            raise AzasyncError(f"{self.folder.path} is a run of {manifest.game}, not {self.game.name}: change --run")
+
+    def _manifest(self, more_games: int = 0, more_positions: int = 0) -> Manifest:
+        provenance = Provenance(
             seconds=self.seconds,
             games=self.games + more_games,
             positions=self.positions + more_positions,
             steps=self.learner.steps,
             commands=self.commands,
             config=self.config.model_dump(),
+        )
+        return Manifest(
+            game=self.game.name, preset=self.preset, provenance=provenance, rounds=self.rounds, next_game=self.next_game
         )
 
 

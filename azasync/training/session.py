@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from azasync.config import Config
@@ -15,8 +15,10 @@ from azasync.text import duration
 from azasync.training.budget import Budget
 from azasync.training.folder import RunFolder
 from azasync.training.journal import open_journal
+from azasync.training.monitor import Monitor, Progress
 from azasync.training.run import Run, settings_for
-from azasync.training.trainer import Progress, Trainer
+from azasync.training.team import Team
+from azasync.training.trainer import Trainer
 from azasync.training.warm_up import warm_up
 
 log = logging.getLogger(__name__)
@@ -32,6 +34,7 @@ class Request:
     run: Path | None = None
     fresh: bool = False
     command: str = ""
+    team: Team = field(default_factory=Team.from_environment)
 
     @property
     def folder(self) -> RunFolder:
@@ -42,22 +45,26 @@ class Request:
 
 async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable[[Progress], None]) -> Net:
     """Start or continue a run, and train until the budget is spent or `stop` is set."""
-    folder = request.folder
-    if request.fresh or not folder.net.exists():  # Bad settings must not touch the folder.
+    folder, team = request.folder.of_rank(request.team.rank), request.team
+    if request.fresh or not folder.path.exists():  # Bad settings must not touch the folder.
         settings_for(request.game, request.recipe)
-    with folder.locked():
+    with folder.locked(), team.joined():
         if request.fresh:
             folder.set_aside()
-        run = Run(request.game, request.recipe, folder, request.command)
-        _introduce(run)
+        run = Run(request.game, request.recipe, folder, request.command, team)
+        if team.rank == 0:
+            _introduce(run)
         await warm_up(run.game, run.config)
         with open_journal(folder) as journal:
-            return await Trainer(run, request.budget.or_else(run.config), journal, on_progress).train(stop)
+            monitor = Monitor(run, request.budget.or_else(run.config), journal, on_progress)
+            return await Trainer(run, monitor, stop).train()
 
 
 def _introduce(run: Run) -> None:
     config = run.config
     log.info("Training %s: %s", run.game.name, describe(config))
+    if run.team.size > 1:
+        log.info("This is rank 0 of %d", run.team.size)
     if run.games:
         log.info("Continuing %s after %s and %s games", run.folder.path, duration(run.seconds), f"{run.games:,}")
     else:

@@ -19,7 +19,7 @@ from azasync.games.game import Game
 from azasync.inference.central import RemoteEvaluator, Verdict
 from azasync.inference.link import Link
 from azasync.inference.queue import InferenceQueue
-from azasync.machine import run
+from azasync.machine import run, task_group
 from azasync.nets.devices import use_threads
 from azasync.nets.net import Net
 from azasync.storage import Arrays
@@ -75,16 +75,16 @@ class Shard:
     async def serve(self) -> None:
         """Work until the other end of the link goes away."""
         try:
-            async with self.queue, asyncio.TaskGroup() as self.tasks:
+            async with self.queue, task_group() as self.tasks:
                 for job in (self._listen(), self._play_rounds(), self._report_regularly()):
                     self.tasks.create_task(job)
-        except ExceptionGroup as errors:
-            error = errors.exceptions[0]
-            if not isinstance(error, EOFError):
-                self.link.send(Failure(_summarise(error), isinstance(error, AzasyncError)))
-                with suppress(EOFError):
-                    while True:  # The parent hangs up once it has read that.
-                        await self.link.receive()
+        except EOFError:
+            pass
+        except Exception as error:
+            self.link.send(Failure(_summarise(error), isinstance(error, AzasyncError)))
+            with suppress(EOFError):
+                while True:  # The parent hangs up once it has read that.
+                    await self.link.receive()
 
     async def _listen(self) -> None:
         while True:

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from azasync.errors import AzasyncError
 from azasync.inference.central import CentralServer, Question
 from azasync.inference.link import Link
+from azasync.machine import task_group
 from azasync.training.selfplay import GameRecord
 from azasync.training.shard import Failure, Order, Report, Setup, Shard
 
@@ -63,15 +64,12 @@ class Supervisor:
         """Never returns. Raises an `AzasyncError` if the shard cannot be kept alive."""
         while True:
             try:
-                async with _start_shard(self.setup) as link, asyncio.TaskGroup() as tasks:
+                async with _start_shard(self.setup) as link, task_group() as tasks:
                     self._catch_up(link)
                     tasks.create_task(self._watch())
                     await self._listen(link, tasks)
-            except ExceptionGroup as errors:
-                error, self._link = errors.exceptions[0], None
-                if not isinstance(error, _ShardLostError):
-                    raise error from None
-                self._deaths += 1
+            except _ShardLostError as error:
+                self._link, self._deaths = None, self._deaths + 1
                 if self._deaths == MAX_DEATHS:
                     raise AzasyncError(f"a self-play shard keeps failing: {error}") from None
                 log.warning("replacing a self-play shard: %s", error)

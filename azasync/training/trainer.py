@@ -2,156 +2,150 @@
 
 import asyncio
 import math
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
+from azasync.errors import AzasyncError
+from azasync.machine import in_background, usable_cores
 from azasync.nets.devices import use_threads
 from azasync.nets.net import Net
-from azasync.training.budget import Budget
 from azasync.training.evaluation import evaluate_progress
 from azasync.training.examples import augment
-from azasync.training.journal import Journal, Tally
+from azasync.training.monitor import Monitor
 from azasync.training.pool import ENDLESS, Pool, open_pool
 from azasync.training.replay import window_size
 from azasync.training.run import Run
 from azasync.training.selfplay import GameRecord
 
-CHECKPOINT_SECONDS = 30.0
-TICK_SECONDS = 0.25
-LAST_CHANCE_REUSE = 4  # Bounds the learning of a call that ends before its first round has.
+POLL_SECONDS = 0.1
+LAST_CHANCE_REUSE = 4  # Bounds the learning of a call that ends before it has learnt anything.
 _LEARNER_STREAM = 1  # Keeps the learner's random numbers apart from the games'.
 
 
-@dataclass(frozen=True)
-class Progress:
-    """How a run stands. The counters cover all its calls."""
-
-    budget_used: float  # Of this call, from 0 to 1.
-    seconds: float
-    games: int
-    positions: int
-    steps: int
-    rounds: int
-    figures: dict[str, float]  # The latest of each in the journal: losses, speeds and results.
+class _StoppedError(Exception):
+    """The time is up, or the user has asked to stop. On many machines, all ranks raise it together."""
 
 
 class Trainer:
     """One call of `train`."""
 
-    def __init__(self, run: Run, budget: Budget, journal: Journal, on_progress: Callable[[Progress], None]) -> None:
-        self.run, self.config, self.budget, self.journal = run, run.config, budget, journal
-        self._on_progress, self._symmetries = on_progress, run.game.symmetries()
-        self._before = self._progress(0.0, {})
-        self._figures: dict[str, float] = {}
-        self._tally = Tally(run.seconds, 0)
+    def __init__(self, run: Run, monitor: Monitor, stop: asyncio.Event) -> None:
+        self.run, self.config, self.team, self.monitor, self.stop = run, run.config, run.team, monitor, stop
+        self._symmetries = run.game.symmetries()
+        self._counted = run.games, run.positions  # When the ranks last compared.
+        self._budget_used = 0.0  # At the start of this round, so that no clock can make ranks differ.
 
-    async def train(self, stop: asyncio.Event) -> Net:
-        """Work until the budget is spent or `stop` is set. The run is saved, even when this is cancelled."""
-        run, config = self.run, self.config
+    async def train(self) -> Net:
+        """Work until the budget is spent or `stop` is set. The run is saved, however this ends."""
+        run, config, team = self.run, self.config, self.team
         # The learner has the cores to itself only when the shards wait for it.
-        use_threads(1 if config.net == "sparse" or config.overlap else config.num_workers)
+        shares_cores = config.overlap and config.inference == "shards"
+        use_threads(1 if config.net == "sparse" or shares_cores else min(config.num_workers, usable_cores()))
         run.save()
-        self.journal.write("start", {**self._counters(), "config": config.model_dump()}, {})
-        self._started = time.monotonic()
-        async with open_pool(run.publish(), config, run.next_game, int(min(self.budget.games, ENDLESS))) as pool:
-            rounds = asyncio.create_task(self._play_and_learn(pool))
+        games = len(range(team.rank, int(min(self.monitor.budget.games, ENDLESS)), team.size))
+        async with open_pool(run.publish(), config, run.next_game, games) as pool:
             try:
-                await self._watch_over(rounds, pool, stop)
-            except asyncio.CancelledError:
-                self._save(pool)
+                async with in_background(self.monitor.watch(pool)):
+                    with suppress(_StoppedError):
+                        await self._play_and_learn(pool)
+                    self._add(pool.finish())
+                    await self._learn_if_never_did()
+            except BaseException:
+                with suppress(AzasyncError):  # Weights that have diverged refuse to be saved.
+                    run.save(pool.uncollected())
                 raise
-            finally:
-                rounds.cancel()
-        self._add(pool.uncollected())
-        if run.learner.steps == self._before.steps and len(run.replay) and not stop.is_set():
-            most = math.ceil(LAST_CHANCE_REUSE * len(run.replay) / config.batch_size)
-            await self._learn(min(self._steps_for(run.positions - self._before.positions), most))
-        self._note_progress(pool)
-        self._write_entry(pool)
+        self.monitor.end_round(pool, is_last=True)
         run.save()
         return run.publish()
 
     async def _play_and_learn(self, pool: Pool) -> None:
         """AlphaZero."""
-        run, config = self.run, self.config
-        ordered = 0
-        while self._budget_used() < 1:
+        run, config, ordered, played = self.run, self.config, 0, 0
+        while self._budget_used < 1:
             # With overlap, the round after this one is ordered too, so that the shards never wait.
-            while ordered < min(run.rounds - self._before.rounds + 1 + config.overlap, self.budget.iterations):
+            while ordered < min(played + 1 + config.overlap, self.monitor.budget.iterations):
                 pool.order(run.publish())
                 ordered += 1
-            new_positions = self._add(await pool.collect())
-            if len(run.replay) >= max(config.min_buffer_size, 1):
+            await self._together(self._collect(pool))
+            new_positions, has_enough = await self._compare_notes(max(config.min_buffer_size, 1))
+            if has_enough:
                 await self._learn(self._steps_for(new_positions))
-            run.rounds += 1
-            if run.seconds - self._tally.since > max(1.0, run.seconds / 1000):  # A long run logs less often.
-                self._write_entry(pool)
+            run.rounds, played = run.rounds + 1, played + 1
+            self.monitor.end_round(pool)
             if config.eval_interval and run.rounds % config.eval_interval == 0:
-                await self._evaluate()
+                await self._together(self._evaluate())
+            self._budget_used = await self._mean(self.monitor.budget_used)
 
-    def _add(self, games: Sequence[GameRecord]) -> int:
-        self._budget_before_round = self._budget_used()
-        self._tally.add(games=games)
-        return self.run.add(games)
+    async def _collect(self, pool: Pool) -> None:
+        self._add(await pool.collect())
 
-    def _steps_for(self, new_positions: int) -> int:
+    def _add(self, games: Sequence[GameRecord]) -> None:
+        self.monitor.tally.add(games=games)
+        self.run.add(games)
+
+    def _steps_for(self, new_positions: float) -> int:
         config = self.config
         return config.training_steps_per_iteration or math.ceil(new_positions * config.sample_reuse / config.batch_size)
 
-    async def _learn(self, steps: int) -> None:
-        run, config = self.run, self.config
+    async def _learn(self, steps: int, overtime: bool = False) -> None:
+        run, config, team = self.run, self.config, self.team
+        window = window_size(run.positions // team.size, config.window_share)
         for _ in range(steps):
-            rng = np.random.default_rng([config.seed, run.learner.steps, _LEARNER_STREAM])
-            examples = run.replay.sample(config.batch_size, window_size(run.positions, config.window_share), rng)
+            rng = np.random.default_rng([config.seed, run.learner.steps, _LEARNER_STREAM + team.rank])
+            examples = run.replay.sample(config.batch_size, window, rng)
             augment(examples, self._symmetries, rng)
-            self._tally.add(losses=[run.learner.step(examples, self._budget_before_round)])
-            await asyncio.sleep(0)  # Shards and the clock are attended to between steps.
+            self.monitor.tally.add(losses=[run.learner.find_gradients(examples)])
+            must_stop = await team.average(run.learner.findings(), self.stop.is_set() if overtime else self._is_over())
+            run.learner.apply_gradients(self._budget_used)
+            if must_stop:
+                raise _StoppedError
+            await asyncio.sleep(0)  # Shards and the monitor get their turn between steps.
+
+    async def _learn_if_never_did(self) -> None:
+        """A short call should still leave a net that has learnt from its games."""
+        run, before = self.run, self.monitor.before
+        _, has_positions = await self._compare_notes(1)
+        if has_positions and run.learner.steps == before.steps and not await self._mean(self.stop.is_set()):
+            new_positions = (run.positions - before.positions) / self.team.size
+            most = math.ceil(LAST_CHANCE_REUSE * new_positions / self.config.batch_size)
+            self._budget_used = 0.0
+            with suppress(_StoppedError):
+                await self._learn(min(self._steps_for(new_positions), most), overtime=True)
 
     async def _evaluate(self) -> None:
-        if figures := await evaluate_progress(self.run.publish(), self.config):
-            self.journal.write("evaluation", self._counters(), figures)
-            self._figures |= figures
+        if self.team.rank == 0 and (figures := await evaluate_progress(self.run.publish(), self.config)):
+            self.monitor.record("evaluation", figures)
 
-    async def _watch_over(self, rounds: asyncio.Task[None], pool: Pool, stop: asyncio.Event) -> None:
-        """Keep the clock, the display and the checkpoints going, whatever the rounds are doing."""
-        saved = self.run.seconds
-        while not stop.is_set() and self.run.seconds - self._before.seconds < 60 * self.budget.minutes:
-            await asyncio.wait([rounds], timeout=TICK_SECONDS)
-            self._note_progress(pool)
-            if rounds.done():
-                return rounds.result()
-            # A young run saves more often, which gives `report` the start of its curve.
-            if self.run.seconds - saved > min(CHECKPOINT_SECONDS, max(5.0, saved / 2)):
-                self._save(pool)
-                saved = self.run.seconds
+    # Staying in step with the other ranks. Alone, these come down to plain reads and a plain `await`.
 
-    def _save(self, pool: Pool) -> None:
-        self.run.next_game = pool.next_number
-        self.run.save(pool.uncollected())
+    def _is_over(self) -> bool:
+        return self.stop.is_set() or self.monitor.is_time_up
 
-    def _note_progress(self, pool: Pool) -> None:
-        self.run.seconds = self._before.seconds + time.monotonic() - self._started
-        self.run.next_game = pool.next_number
-        self._on_progress(self._progress(min(self._budget_used(), 1.0), self._figures))
+    async def _mean(self, number: float) -> float:
+        return (await self.team.total(number))[0] / self.team.size
 
-    def _write_entry(self, pool: Pool) -> None:
-        means = self._tally.means(self.run.seconds, pool.simulations)
-        self.journal.write("round", self._counters(), means)
-        self._figures |= means
-        self._tally = Tally(self.run.seconds, pool.simulations)
+    async def _together(self, work: Coroutine[Any, Any, None]) -> None:
+        """Wait until every rank's `work` is done, or any rank must stop."""
+        task = asyncio.create_task(work)
+        try:
+            while True:
+                await asyncio.wait([task], timeout=POLL_SECONDS)
+                unfinished, stopping = await self.team.total(not task.done(), self._is_over())
+                if stopping:
+                    raise _StoppedError
+                if not unfinished:
+                    return task.result()
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
 
-    def _budget_used(self) -> float:
-        run, before = self.run, self._before
-        return self.budget.used(run.games - before.games, run.seconds - before.seconds, run.rounds - before.rounds)
-
-    def _progress(self, budget_used: float, figures: dict[str, float]) -> Progress:
-        run = self.run
-        return Progress(budget_used, run.seconds, run.games, run.positions, run.learner.steps, run.rounds, figures)
-
-    def _counters(self) -> dict[str, float]:
-        run = self.run
-        counters = {"games": run.games, "positions": run.positions, "steps": run.learner.steps, "rounds": run.rounds}
-        return {"seconds": round(run.seconds, 2), **counters}
+    async def _compare_notes(self, needed: int) -> tuple[float, bool]:
+        """Count the other ranks' games too. Returns new positions a rank, and whether each replay has `needed`."""
+        run, (games, positions) = self.run, self._counted
+        news = run.games - games, run.positions - positions, len(run.replay) < needed
+        new_games, new_positions, lacking = await self.team.total(*news)
+        self._counted = run.games, run.positions = games + int(new_games), positions + int(new_positions)
+        return new_positions / self.team.size, not lacking

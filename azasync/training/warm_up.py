@@ -18,4 +18,4 @@ async def warm_up(game: Game, config: Config) -> None:
     async with InferenceQueue(game, Net(game, config.architecture, learner.publish()).evaluator()) as queue:
         self_play = SelfPlay(game, config, queue.expand)
         record = await self_play.play(0, self_play.new_tree())
-    learner.step(record.examples.pick(np.zeros(2, int)), 0.0)
+    learner.find_gradients(record.examples.pick(np.zeros(2, int)))
