@@ -22,7 +22,7 @@ from numba.extending import is_jitted
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
-_CACHE = Path(config.CACHE_DIR or platformdirs.user_cache_dir("azasync"))  # type: ignore[attr-defined]
+_CACHE = Path(config.CACHE_DIR or platformdirs.user_cache_dir("azasync"))
 _IMPORT = re.compile(rb"^from (azasync\.[\w.]+) import", re.MULTILINE)
 
 
@@ -46,13 +46,13 @@ def direct(compiled: Function) -> Function:
 
     Working out the types of a tree and a batch takes numba 3 microseconds: longer than a simulation.
     """
-    if not is_jitted(compiled):  # type: ignore[no-untyped-call]
+    if not is_jitted(compiled):
         return compiled
     entry = None
 
     def call(*arguments: Any) -> Any:
         nonlocal entry
-        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
         return entry(*arguments)
 
     return cast(Function, call)
@@ -77,7 +77,7 @@ class _Announcer(event.Listener):
         pass
 
 
-event.register("numba:compile", _Announcer())  # type: ignore[no-untyped-call]
+event.register("numba:compile", _Announcer())
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -87,9 +87,9 @@ def _compile(function: Function, **options: Any) -> Function:
     with suppress(OSError):  # With nowhere to write, kernels are compiled in every run.
         folder.mkdir(parents=True, exist_ok=True)
     if compiled is not function and os.access(folder, os.W_OK):
-        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
         compiled.enable_caching()
-        config.CACHE_DIR = usual  # type: ignore[attr-defined]
+        config.CACHE_DIR = usual
     return cast(Function, compiled)
 
 
@@ -102,5 +102,5 @@ def _fingerprint(module: str) -> str:
     path = _ROOT.joinpath(*module.split("."))
     source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
     imported = [_fingerprint(name.decode()) for name in _IMPORT.findall(source)]
-    context = imported, numba.__version__, config.BOUNDSCHECK  # type: ignore[attr-defined]
+    context = imported, numba.__version__, config.BOUNDSCHECK
     return hashlib.sha256(source + repr(context).encode()).hexdigest()[:16]

@@ -64,7 +64,9 @@ def make_opponent(name: str, game: Game, strength: Strength, simulations: int | 
         strength.allow_only(name)
         return NetPlayer(load_net(name, game), simulations, name, device)
     if not (Path(name).exists() or which(name)):
-        raise ConfigError(f"unknown opponent {name!r}: use stockfish, minimax, solver, random, a net or an engine's path")
+        raise ConfigError(
+            f"unknown opponent {name!r}: use stockfish, minimax, solver, random, a net or an engine's path"
+        )
     _require(game, name, "chess")
     return _engine(name, strength, None)
 

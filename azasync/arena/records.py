@@ -62,8 +62,8 @@ def parse_record(game: Game, text: str, place: str = "") -> Record:
     if not isinstance(game, Chess) or not fields or "moves" in text.partition('"')[0].split():
         return Record(place, game.parse_position(text))
     board, operations = parse_fen(fields[1]), _operations(fields[2])
-    if operations.get("hmvc", "").isdecimal():
-        board = parse_fen(f"{board.epd()} {operations['hmvc']} {board.fullmove_number}")
+    counters = operations.get("hmvc", board.halfmove_clock), operations.get("fmvn", board.fullmove_number)
+    board = parse_fen("{} {} {}".format(board.epd(), *counters))
     position = game.position_of(board)
     best, avoid = (
         tuple(to_action(position.state, parse_move(board, move)) for move in operations.get(key, "").split())

@@ -95,7 +95,9 @@ def _as_table(record: Record, analysis: Analysis, is_solved: bool | None) -> str
         lines.append(f"  {first:<8}{move.prior:>7.1%}{move.visits:>10,}{_value(move):>13}  {' '.join(rest)}".rstrip())
     if is_solved is not None:
         wanted = [position.game.action_label(position.state, action) for action in record.best or record.avoid]
-        lines.append("Solved" if is_solved else f"Not solved: {'play' if record.best else 'avoid'} {' or '.join(wanted)}")
+        lines.append(
+            "Solved" if is_solved else f"Not solved: {'play' if record.best else 'avoid'} {' or '.join(wanted)}"
+        )
     return "\n".join(lines) + "\n"
 
 

@@ -9,7 +9,12 @@ from azasync.games.chess import Chess
 from azasync.games.chess.notation import to_board, to_move
 from azasync.games.position import Position
 
-SQUARE_COLOURS = {(False, False): "#b58863", (True, False): "#cfb088", (False, True): "#8f9a3a", (True, True): "#a9b34a"}
+SQUARE_COLOURS = {
+    (False, False): "#b58863",
+    (True, False): "#cfb088",
+    (False, True): "#8f9a3a",
+    (True, True): "#a9b34a",
+}
 PIECE_COLOURS = {chess.WHITE: "bold #ffffff", chess.BLACK: "#000000"}
 MARK_COLOURS = ("bold red", "bold yellow")
 NOBODY = -1
@@ -49,7 +54,9 @@ def _grid(position: Position) -> list[Text]:
             lines.append(Text(" "))
         cell = row * owners.shape[1] + column
         if owner != NOBODY:
-            lines[-1].append(_cell(game.sides[owner][0].upper(), is_new[row, column]).rjust(4), MARK_COLOURS[owner])
+            lines[-1].append(
+                _cell(game.sides[owner][0].upper(), bool(is_new[row, column])).rjust(4), MARK_COLOURS[owner]
+            )
         else:
             is_choice = has_cell_actions and cell in position.legal_actions
             lines[-1].append(f"{game.action_name(position.state, cell) if is_choice else '.':>3} ", "dim")

@@ -39,7 +39,11 @@ class Display:
         """`share` of the work is done. The time left is reckoned from the first call."""
         now = time.monotonic()
         self._started = self._started or now
-        left = f", {duration((now - self._started) * (1 - share) / share)} left" if now > self._started and 0 < share < 1 else ""
+        left = (
+            f", {duration((now - self._started) * (1 - share) / share)} left"
+            if now > self._started and 0 < share < 1
+            else ""
+        )
         if self._is_live:
             bar = Table.grid(padding=(0, 1))
             bar.add_row(ProgressBar(1, share, width=40), f"{share:.0%}{left}")

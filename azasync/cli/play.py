@@ -62,7 +62,7 @@ class Table:
     def result(self) -> int | None:
         """For the first side; None if the game is unfinished."""
         if self.has_resigned:
-            return -((-1) ** self.human)  # type: ignore[no-any-return]
+            return -((-1) ** self.human)
         return self.position.result and self.position.result * (-1) ** self.position.mover
 
     def play(self) -> None:

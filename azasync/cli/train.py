@@ -15,8 +15,8 @@ from azasync.nets.net import Net
 from azasync.presets import Recipe, parse_assignments
 from azasync.text import duration
 from azasync.training.budget import Budget
-from azasync.training.session import Request, train_run
 from azasync.training.monitor import Progress
+from azasync.training.session import Request, train_run
 
 _FIGURES = [
     {"simulations_per_second": "{:,.0f} simulations/s", "game_length": "{:.0f} plies a game", "draws": "{:.0%} drawn"},

@@ -35,7 +35,7 @@ class TicTacToe(Game):
         return None if EMPTY in cells else 0
 
     def encode(self, state: State) -> Array:
-        return (state == [[MINE], [THEIRS], [EMPTY]]).reshape(3, 3, 3)  # type: ignore[no-any-return]
+        return (state == [[MINE], [THEIRS], [EMPTY]]).reshape(3, 3, 3)
 
     def symmetries(self) -> list[Symmetry]:
         return square_symmetries(3, self.num_actions)

@@ -17,7 +17,7 @@ def new_module(game: Game, architecture: Architecture, seed: int = 0) -> Module:
         torch.default_generator.manual_seed(seed)
         if architecture.net == "sparse":
             return SparseModule(game, architecture)
-        return ResNet(game, architecture).to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+        return ResNet(game, architecture).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def module_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int, ...]]:

@@ -48,7 +48,7 @@ class Journal:
     """Use `open_journal` to make one."""
 
     def __init__(self, lines: BinaryIO, events: BinaryIO) -> None:
-        processors = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer(), _encode]
+        processors: list[Any] = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer(), _encode]
         self._log = structlog.wrap_logger(structlog.BytesLogger(lines), processors, structlog.BoundLogger)
         self._events = RecordWriter(events)
         self._events.write(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())

@@ -48,7 +48,7 @@ class Learner:
         """The first half of a step."""
         policy_loss, value_loss = self.losses(examples)
         self.optimizer.zero_grad()
-        (policy_loss + self.config.value_weight * value_loss).backward()  # type: ignore[no-untyped-call]
+        (policy_loss + self.config.value_weight * value_loss).backward()
         return Losses(policy_loss.item(), value_loss.item())
 
     def findings(self) -> list[Tensor]:

@@ -34,13 +34,13 @@ class Engine:
         self._resources, self._prepared_for = AsyncExitStack(), ("", 0)
         self._words: list[str] = []
         self._position: Position | None = None  # None after a bad one.
-        self.set_position(["startpos"])
+        self.new_game()
 
     async def prepare(self) -> None:
         """Load the net, make the tree and run every kernel once, unless that is done for these options."""
         wanted = self._options.net, self._options.numbers["Hash"]
         if wanted == self._prepared_for:
-            return
+            return None
         try:
             net = load_net(self._options.net, self.game)
         except (AzasyncError, OSError) as error:
@@ -48,7 +48,8 @@ class Engine:
                 raise AzasyncError(str(error)) from error
             self._send(f"info string error: {error}; keeping the net {self._prepared_for[0]}")
             self._options.net = self._prepared_for[0]
-            return await self.prepare()
+            await self.prepare()
+            return
         await self.close()
         queue = InferenceQueue(self.game, net.evaluator(pick_device("auto", net.architecture)))
         await self._resources.enter_async_context(queue)
@@ -59,6 +60,11 @@ class Engine:
     async def close(self) -> None:
         """Stop the inference queue."""
         await self._resources.aclose()
+
+    def new_game(self) -> None:
+        """Forget the last game and its tree."""
+        self.set_position(["startpos"])
+        self._may_reuse = False
 
     def set_position(self, words: list[str]) -> None:
         """Carry out `position`. A game's commands each repeat the one before, which is not read again."""
@@ -88,7 +94,8 @@ class Engine:
             return (chosen or legal)[0].uci()
         if self._board.halfmove_clock >= FIFTY_MOVES:  # Nobody has claimed the draw, so play goes on.
             position = self.game.parse_position(self._board.epd())
-        await self._searcher.set_position(position, reuse=True, only=[to_action(position.state, m) for m in chosen])
+        await self._searcher.set_position(position, self._may_reuse, [to_action(position.state, m) for m in chosen])
+        self._may_reuse = True
         analysis = await self._search(position, go, is_forced=len(legal) == 1)
         return " ponder ".join(position.names(analysis.moves[0].line[:2]))
 

@@ -93,7 +93,7 @@ class Conversation:
         elif command == "position":
             self._load_engine().set_position(arguments)
         elif command == "ucinewgame":
-            self._load_engine().set_position(["startpos"])
+            self._load_engine().new_game()
         else:
             await self._load_engine().prepare()
 

@@ -18,8 +18,14 @@ class Options:
 
     def declarations(self) -> list[str]:
         """The lines that answer `uci`."""
-        spins = ["option name {} type spin default {} min {} max {}".format(name, *each) for name, each in SPINS.items()]
-        return [f"option name Net type string default {self.net}", *spins, "option name Ponder type check default false"]
+        spins = [
+            "option name {} type spin default {} min {} max {}".format(name, *each) for name, each in SPINS.items()
+        ]
+        return [
+            f"option name Net type string default {self.net}",
+            *spins,
+            "option name Ponder type check default false",
+        ]
 
     def set(self, words: list[str]) -> None:
         """Carry out `setoption name NAME value VALUE`."""

@@ -1,0 +1,29 @@
+"""Rewrites the table of keys in docs/configuration.md from the `Config` class."""
+
+from pathlib import Path
+from typing import get_args
+
+from azasync.config import Config
+
+PAGE = Path(__file__).parent.parent / "docs/configuration.md"
+HEADING = "| Key | Default | Range | Meaning |\n|---|---|---|---|\n"
+BOUNDS = {"ge": "from", "gt": "above", "le": "to", "lt": "and below"}
+
+
+def updated_page() -> str:
+    """The page with today's table at its end."""
+    rows = []
+    for key, field in Config.model_fields.items():
+        bounds = [
+            f"{BOUNDS[name]} {getattr(each, name):,}"
+            for name in BOUNDS
+            for each in field.metadata
+            if hasattr(each, name)
+        ]
+        allowed = " ".join(bounds) or ", ".join(get_args(field.annotation))
+        rows.append(f"| `{key}` | {str(field.default).lower()} | {allowed} | {field.description} |\n")
+    return PAGE.read_text().partition(HEADING)[0] + HEADING + "".join(rows)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(updated_page())

@@ -1,0 +1,79 @@
+import os
+import zlib
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from azasync.arena.engine import find_stockfish
+from azasync.batch import wave_of
+from azasync.config import Architecture
+from azasync.errors import EngineError
+from azasync.games.chess import Chess
+from azasync.games.connect4 import Connect4
+from azasync.games.tictactoe import TicTacToe
+from azasync.inference.queue import InferenceQueue
+from azasync.nets.function import FunctionEvaluator
+from azasync.nets.modules import new_module, weights_of
+from azasync.nets.net import Net
+from azasync.search.tree import Tree
+
+CHESS, CONNECT4, TICTACTOE = Chess(), Connect4(), TicTacToe()
+ROOT = Path(__file__).parent.parent
+SPARSE, RESNET = Architecture(net="sparse", hidden_units=32), Architecture(n_blocks=1, n_channels=8)
+#: Settings under which a round takes a moment.
+QUICK = {"num_workers": 1, "num_simulations": 4, "batch_size": 16, "max_plies": 12, "eval_interval": 0}
+
+
+def has_stockfish():
+    try:
+        return bool(find_stockfish())
+    except EngineError:
+        return False
+
+
+needs_stockfish = pytest.mark.skipif(not has_stockfish(), reason="Stockfish is not installed")
+
+
+def public_data(name):
+    """A file of the public test suites, which are not part of the project."""
+    path = Path(os.environ.get("AZASYNC_DATA", "missing"), name)
+    if not path.exists():
+        pytest.skip(f"set AZASYNC_DATA to a folder that holds {name}")
+    return path
+
+
+def random_net(game, architecture=SPARSE, seed=0):
+    return Net(game, architecture, weights_of(new_module(game, architecture, seed)))
+
+
+def arbitrary(game):
+    """An eval_fn whose answers are fixed for each state, and mean nothing."""
+
+    def eval_fn(state):
+        rng = np.random.default_rng(zlib.crc32(state.tobytes()))
+        return rng.random(game.num_actions) + 0.05, float(np.float32(rng.uniform(-0.9, 0.9)))
+
+    return eval_fn
+
+
+class Uniform:
+    """An evaluator that knows nothing: a new batch's logits and values are zero already."""
+
+    async def evaluate(self, batch):
+        pass
+
+
+@asynccontextmanager
+async def planted(position, rules, eval_fn=None, nodes=2_000):
+    """A tree with `position` as its root, and the function that expands it."""
+    game = position.game
+    async with InferenceQueue(game, FunctionEvaluator(game, eval_fn) if eval_fn else Uniform()) as queue:
+        tree = Tree(rules, len(position.state), game.max_moves, nodes)
+        tree.plant(await queue.expand(wave_of(position.state)), position.keys)
+        yield tree, queue.expand
+
+
+def same_weights(first, second):
+    return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)

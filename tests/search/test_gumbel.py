@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from azasync import Position
+from azasync.search.gumbel import GumbelSelfPlay, halving_schedule
+from azasync.search.tree import SearchRules
+from tests.helpers import CHESS, TICTACTOE, arbitrary, planted
+
+
+def test_schedules_spend_the_budget_exactly():
+    assert halving_schedule(32, 16) == [16, 8, 4, 2, 2]
+    for simulations in range(1, 120):
+        for candidates in (1, 2, 7, 16):
+            waves = halving_schedule(simulations, candidates)
+            assert sum(waves) == simulations and waves == sorted(waves, reverse=True) and waves[0] <= candidates
+
+
+async def test_visits_halve_and_the_target_follows_the_formula():
+    async with planted(Position.start(CHESS), SearchRules(), arbitrary(CHESS)) as (tree, expand):
+        choice = await GumbelSelfPlay(32, 16, 0.1).choose(tree, expand, np.random.default_rng(0), 0)
+    priors, visits = tree.edges()["prior"], tree.edges()["visits"]
+    assert sorted(visits, reverse=True) == [5] * 2 + [3] * 2 + [2] * 4 + [1] * 8 + [0] * 4
+    values, tried = tree.edges()["value_sum"] / np.maximum(visits, 1), visits > 0
+    values[~tried] = np.average(values[tried], weights=priors[tried])
+    expected = priors * np.exp((50 + 5) * 0.1 * values)
+    assert choice.policy / choice.policy.sum() == pytest.approx(expected / expected.sum(), rel=1e-4)
+    played = tree.edges()["action"] == choice.action
+    assert (visits[played].item(), values[played].item()) == (5, pytest.approx(choice.value))
+
+
+async def test_with_equal_values_moves_are_drawn_from_the_prior():
+    priors, rng, counts = np.array([0.6, 0.3, 0.1, 0, 0, 0, 0, 0, 0]), np.random.default_rng(0), np.zeros(9)
+    for _ in range(400):
+        async with planted(Position.start(TICTACTOE), SearchRules(), lambda _: (priors, 0), 8) as (tree, expand):
+            counts[(await GumbelSelfPlay(2, 2, 0.75).choose(tree, expand, rng, 0)).action] += 1
+    assert counts / 400 == pytest.approx(priors, abs=0.07)
+
+
+async def test_a_win_takes_the_whole_target():
+    async with planted(TICTACTOE.parse_position("1425"), SearchRules(mate_proofs=True)) as (tree, expand):
+        choice = await GumbelSelfPlay(16, 9, 0.75).choose(tree, expand, np.random.default_rng(0), 4)
+    assert (choice.action, choice.value) == (2, 1)
+    assert choice.policy[0] / choice.policy.sum() > 0.999

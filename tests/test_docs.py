@@ -1,0 +1,31 @@
+import re
+import runpy
+
+import pytest
+
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = [
+    pytest.param(code, id=page.name)
+    for page in PAGES
+    for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_example_runs(code):
+    exec(code, {"__name__": "__main__"})
+
+
+def test_the_table_of_config_keys_is_up_to_date():
+    script = runpy.run_path(str(ROOT / "bin/config_reference.py"))
+    assert script["PAGE"].read_text() == script["updated_page"]()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        assert not heading or f"# {heading.replace('-', ' ')}\n" in path.read_text().lower(), heading

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from azasync import AzasyncError, Position
+from azasync.config import Config
+from azasync.inference.central import CentralServer, Question
+from azasync.nets.net import Net
+from azasync.training.examples import Examples
+from azasync.training.learner import Learner, learning_rate
+from tests.helpers import CHESS, RESNET, SPARSE, same_weights
+
+BOTH_NETS = pytest.mark.parametrize("architecture", [SPARSE, RESNET], ids=["sparse", "resnet"])
+
+
+def one_batch():
+    """Positions of both colours, each with an arbitrary best move and value."""
+    rng = np.random.default_rng(0)
+    positions = [Position.start(CHESS).play_randomly(20 + plies, rng) for plies in range(16)]
+    actions = np.array([[rng.choice(position.legal_actions)] for position in positions], np.int16)
+    states, values = np.array([position.state for position in positions]), rng.uniform(-0.8, 0.8, 16)
+    return Examples(states, actions, np.ones((16, 1), np.uint16), values.astype(np.float32))
+
+
+def learn(learner, examples, steps):
+    for _ in range(steps):
+        learner.find_gradients(examples)
+        learner.apply_gradients(0.0)
+
+
+def new_learner(architecture, **settings):
+    return Learner(CHESS, Config(**architecture.model_dump(), device="cpu", **settings))
+
+
+@BOTH_NETS
+@pytest.mark.parametrize("value_loss", ["squared", "cross_entropy"])
+async def test_one_batch_is_overfitted_as_seen_through_the_central_path(architecture, value_loss):
+    examples, learner = one_batch(), new_learner(architecture, learning_rate=5e-3, value_loss=value_loss)
+    learn(learner, examples, 120)
+    batch = CHESS.describe(examples.states)
+    async with CentralServer(Net(CHESS, architecture, learner.publish()).evaluator(), 64) as server:
+        values, logits = await server.submit(Question(*batch[:3]), 16)
+    best = [batch.legal_actions(i)[logits[batch.move_owners() == i].argmax()] for i in range(16)]
+    assert best == examples.actions[:, 0].tolist()
+    assert values == pytest.approx(examples.values, abs=0.15)
+
+
+@BOTH_NETS
+def test_a_restored_learner_goes_on_exactly_as_the_first_does(architecture):
+    examples, first = one_batch(), new_learner(architecture, weight_averaging=0.9)
+    learn(first, examples, 3)
+    second = new_learner(architecture, weight_averaging=0.9, seed=7)
+    second.restore(first.state(), first.steps)
+    for learner in (first, second):
+        learn(learner, examples, 3)
+    assert same_weights(first.state(), second.state())
+
+
+def test_the_published_net_is_a_moving_average():
+    learner = new_learner(SPARSE, weight_averaging=0.75)
+    before = learner.publish()["head_rows"]
+    learn(learner, one_batch(), 1)
+    latest = learner.state()["learning/head_rows"]
+    assert not np.allclose(latest, before)
+    assert learner.publish()["head_rows"] == pytest.approx(0.75 * before + 0.25 * latest, abs=1e-7)
+
+
+def test_weights_that_have_diverged_are_not_handed_out():
+    learner, examples = new_learner(SPARSE), one_batch()
+    examples.values[0] = np.nan
+    learn(learner, examples, 1)
+    for way_out in (learner.publish, learner.state):
+        with pytest.raises(AzasyncError, match="diverged"):
+            way_out()
+
+
+def test_the_learning_rate_rises_holds_and_falls():
+    config = Config(learning_rate=1, warmup_steps=10, decay_share=0.5)
+    rates = [learning_rate(config, step, used) for step, used in [(1, 0), (10, 0.5), (99, 0.75), (99, 1)]]
+    assert rates == pytest.approx([0.1, 1, 0.55, 0.05])
+    assert learning_rate(Config(), 1, 1) == 1e-3
