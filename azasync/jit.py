@@ -52,7 +52,7 @@ def direct(compiled: Function) -> Function:
 
     def call(*arguments: Any) -> Any:
         nonlocal entry
-        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
+        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
         return entry(*arguments)
 
     return cast(Function, call)
@@ -63,7 +63,7 @@ def record_type(**fields: type) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
-class _Announcer(event.Listener):
+class _Announcer(event.Listener):  # type: ignore[misc]
     """Says once why nothing seems to happen."""
 
     has_spoken = False

@@ -21,7 +21,7 @@ from azasync.search.tree import Tree
 
 CHESS, CONNECT4, TICTACTOE = Chess(), Connect4(), TicTacToe()
 ROOT = Path(__file__).parent.parent
-SPARSE, RESNET = Architecture(net="sparse", hidden_units=32), Architecture(n_blocks=1, n_channels=8)
+SPARSE, RESNET = Architecture(net="sparse", hidden_units=32), Architecture(net="resnet", n_blocks=1, n_channels=8)
 #: Settings under which a round takes a moment.
 QUICK = {"num_workers": 1, "num_simulations": 4, "batch_size": 16, "max_plies": 12, "eval_interval": 0}
 

@@ -70,7 +70,7 @@ async def test_3_values_flip_at_each_ply_and_are_read_from_the_choosers_side():
 def test_4_a_move_and_its_colour_mirrored_twin_are_the_same_to_the_net():
     rng, board = (
         np.random.default_rng(0),
-        chess.Board("r3k2r/pPppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPpP/R3K2R w KQkq -"),
+        chess.Board("r3k2r/pPppqpb1/bn2pn2/3PN3/1p2P3/2N2Q1p/P1PBBPpP/R3K2R w KQkq -"),
     )
     position = CHESS.position_of(board)
     while position.result is None and board.ply() < 60:

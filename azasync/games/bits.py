@@ -84,7 +84,7 @@ def wrapping_product(a: Bitboard, b: Bitboard) -> Bitboard:
     return bitboard(int(a) * int(b))
 
 
-class _SquaresType(types.SimpleIteratorType):
+class _SquaresType(types.SimpleIteratorType):  # type: ignore[misc]
     """The compiled form of `squares`: a pointer to the squares that are left."""
 
 
@@ -95,8 +95,8 @@ def _start_squares(llvm: Any, board: Any) -> Any:
     return llvm.bitcast(cgutils.alloca_once_value(llvm, board), cgutils.voidptr_t)
 
 
-@lower_builtin("iternext", _SquaresType)
-@iternext_impl(RefType.UNTRACKED)
+@lower_builtin("iternext", _SquaresType)  # type: ignore[untyped-decorator]
+@iternext_impl(RefType.UNTRACKED)  # type: ignore[untyped-decorator]
 def _next_square(context: Any, llvm: Any, signature: Any, values: Any, result: Any) -> None:
     left = llvm.bitcast(values[0], ir.IntType(64).as_pointer())
     board = llvm.load(left)

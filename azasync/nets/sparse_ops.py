@@ -14,14 +14,14 @@ from azasync.jit import kernel
 def sum_rows(table: Tensor, active: Tensor, starts: Tensor, compiled: bool = True) -> Tensor:
     """For each position, the sum of its active features' rows."""
     if compiled and table.is_cpu:
-        return _SumRows.apply(table, active, starts)
+        return _SumRows.apply(table, active, starts)  # type: ignore[no-untyped-call]
     return functional.embedding_bag(active, table, starts, mode="sum", include_last_offset=True)
 
 
 def match_moves(policies: Tensor, table: Tensor, rows: Tensor, owners: Tensor, compiled: bool = True) -> Tensor:
     """For each move, the dot product of its position's policy vector with the sum of its two rows."""
     if compiled and table.is_cpu:
-        return _MatchMoves.apply(policies, table, rows, owners)
+        return _MatchMoves.apply(policies, table, rows, owners)  # type: ignore[no-untyped-call]
     return (policies[owners] * table[rows].sum(dim=1)).sum(dim=1)
 
 

@@ -23,7 +23,7 @@ CANDIDATE = record_type(edge=np.int64, draw=np.float64, score=np.float64)
 
 
 def halving_schedule(simulations: int, candidates: int) -> list[int]:
-    """How many root moves each wave visits: 16, 8, 4, 2, 2 for 32 simulations and 16 candidates."""
+    """How many root moves each wave visits: 16, 8, 4, 4 for 32 simulations and 16 candidates."""
     width = min(candidates, simulations)
     rounds, waves = max((width - 1).bit_length(), 1), list[int]()
     while (left := simulations - sum(waves)) > 0:

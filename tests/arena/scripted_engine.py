@@ -22,4 +22,4 @@ for line in sys.stdin:
             sys.exit(3)
         if fate == "hang":
             time.sleep(60)
-        print("bestmove", {"cheat": "a1a1", "pass": "0000"}.get(fate, next(iter(board.legal_moves))), flush=True)
+        print("bestmove", {"cheat": "a1h8", "pass": "0000"}.get(fate, next(iter(board.legal_moves))), flush=True)

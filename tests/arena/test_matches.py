@@ -97,7 +97,7 @@ def test_any_uci_engine_can_be_the_opponent(cli):
 
 
 @pytest.mark.parametrize(
-    ("fate", "message"), [("die", "died"), ("hang", "stopped answering"), ("cheat", "a1a1"), ("pass", "gave no move")]
+    ("fate", "message"), [("die", "died"), ("hang", "stopped answering"), ("cheat", "a1h8"), ("pass", "gave no move")]
 )
 def test_an_engine_that_fails_is_reported_and_is_not_our_win(cli, monkeypatch, fate, message):
     awaited = engine.EnginePlayer._await

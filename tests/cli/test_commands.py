@@ -115,7 +115,7 @@ def test_analyse_goes_past_a_bad_record_and_says_so_in_its_status(cli):
         ("train go", "unknown game"),
         ("train chess --games 0", "above 0"),
         ("train chess --minutes nan", "above 0"),
-        ("train chess --games many", "not a valid"),
+        ("train chess --games many", "Invalid value for '--games'"),
         ("train chess --set n_blocks=2", "chess-classic"),
         ("train chess --set oops", "KEY=VALUE"),
         ("train chess --config gone.toml", "cannot read"),

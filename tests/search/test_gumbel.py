@@ -8,7 +8,7 @@ from tests.helpers import CHESS, TICTACTOE, arbitrary, planted
 
 
 def test_schedules_spend_the_budget_exactly():
-    assert halving_schedule(32, 16) == [16, 8, 4, 2, 2]
+    assert halving_schedule(32, 16) == [16, 8, 4, 4]
     for simulations in range(1, 120):
         for candidates in (1, 2, 7, 16):
             waves = halving_schedule(simulations, candidates)
@@ -19,13 +19,13 @@ async def test_visits_halve_and_the_target_follows_the_formula():
     async with planted(Position.start(CHESS), SearchRules(), arbitrary(CHESS)) as (tree, expand):
         choice = await GumbelSelfPlay(32, 16, 0.1).choose(tree, expand, np.random.default_rng(0), 0)
     priors, visits = tree.edges()["prior"], tree.edges()["visits"]
-    assert sorted(visits, reverse=True) == [5] * 2 + [3] * 2 + [2] * 4 + [1] * 8 + [0] * 4
+    assert sorted(visits, reverse=True) == [4] * 4 + [2] * 4 + [1] * 8 + [0] * 4
     values, tried = tree.edges()["value_sum"] / np.maximum(visits, 1), visits > 0
     values[~tried] = np.average(values[tried], weights=priors[tried])
-    expected = priors * np.exp((50 + 5) * 0.1 * values)
+    expected = priors * np.exp((50 + 4) * 0.1 * values)
     assert choice.policy / choice.policy.sum() == pytest.approx(expected / expected.sum(), rel=1e-4)
     played = tree.edges()["action"] == choice.action
-    assert (visits[played].item(), values[played].item()) == (5, pytest.approx(choice.value))
+    assert (visits[played].item(), values[played].item()) == (4, pytest.approx(choice.value))
 
 
 async def test_with_equal_values_moves_are_drawn_from_the_prior():
