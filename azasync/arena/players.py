@@ -71,9 +71,13 @@ class NetPlayer(Player):
         queue = InferenceQueue(self.net.game, self.net.evaluator(self.device), max_rows=256)
         self._queue = await resources.enter_async_context(queue)
 
+    def new_searcher(self) -> Searcher:
+        """A tree of its own, on the queue that all this player's tables share."""
+        return Searcher.sized_for(self.simulations, self._queue, rules_for(self.net))
+
     @asynccontextmanager
     async def seat(self) -> AsyncIterator[Mover]:
-        searcher = Searcher.sized_for(self.simulations, self._queue, rules_for(self.net))
+        searcher = self.new_searcher()
 
         async def move(position: Position, _rng: np.random.Generator) -> int:
             if len(position.legal_actions) == 1:

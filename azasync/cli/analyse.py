@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from azasync.arena.analysis import Analysis, MoveAnalysis
+from azasync.arena.players import NetPlayer
 from azasync.arena.records import Record, parse_record, read_records
-from azasync.arena.searcher import Searcher, rules_for, simulations_for
 from azasync.cli.console import say
 from azasync.cli.nets import ChosenNet
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.game import Game
-from azasync.inference.queue import InferenceQueue
 from azasync.machine import run
 from azasync.text import printable
 
@@ -23,7 +22,7 @@ SHOWN_PLIES = 8
 def analyse_command(chosen: ChosenNet, text: str, simulations: int | None, top: int, as_json: bool) -> int:
     """Print each position's analysis. Returns the exit status: 1 if any record was bad."""
     records = _records(chosen.net.game, text)
-    return run(_analyse_all(chosen, records, simulations_for(chosen.net, simulations), top, as_json))
+    return run(_analyse_all(chosen, records, simulations, top, as_json))
 
 
 def _records(game: Game, text: str) -> Iterable[Record | NotationError]:
@@ -33,17 +32,17 @@ def _records(game: Game, text: str) -> Iterable[Record | NotationError]:
 
 
 async def _analyse_all(
-    chosen: ChosenNet, records: Iterable[Record | NotationError], simulations: int, top: int, as_json: bool
+    chosen: ChosenNet, records: Iterable[Record | NotationError], simulations: int | None, top: int, as_json: bool
 ) -> int:
     net, verdicts, bad = chosen.net, list[bool | None](), 0
-    async with InferenceQueue(net.game, net.evaluator(chosen.device)) as queue:
-        searcher = Searcher.sized_for(simulations, queue, rules_for(net))
+    async with NetPlayer(net, simulations, device=chosen.device) as player:
+        searcher = player.new_searcher()
         for record in records:
             if isinstance(record, NotationError):
                 say(f"error: {printable(str(record))}")
                 bad += 1
                 continue
-            analysis = await searcher.analyse(record.position, simulations, top)
+            analysis = await searcher.analyse(record.position, player.simulations, top)
             verdicts.append(record.is_solved_by(analysis.best.action if analysis.best else None))
             print((_as_json if as_json else _as_table)(record, analysis, verdicts[-1]), flush=True)
     if not (verdicts or bad):

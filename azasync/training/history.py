@@ -10,10 +10,8 @@ from dataclasses import dataclass
 from azasync.arena.match import Match, check_game_count
 from azasync.arena.openings import random_openings
 from azasync.arena.players import NetPlayer
-from azasync.arena.searcher import Searcher, rules_for
 from azasync.errors import AzasyncError, DamagedFileError
 from azasync.games.position import Position
-from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net, read_net
 from azasync.training.folder import RunFolder
 
@@ -70,6 +68,6 @@ async def survey(nets: Sequence[Net], games: int, simulations: int, device: str)
 
 async def _first_moves(net: Net, device: str) -> dict[str, float]:
     start = Position.start(net.game)
-    async with InferenceQueue(net.game, net.evaluator(device)) as queue:
-        analysis = await Searcher.sized_for(1, queue, rules_for(net)).analyse(start, 1)
+    async with NetPlayer(net, 1, device=device) as player:
+        analysis = await player.new_searcher().analyse(start, 1)
     return {net.game.action_label(start.state, move.action): move.prior for move in analysis.moves}

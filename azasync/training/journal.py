@@ -15,6 +15,7 @@ from azasync.training.folder import RunFolder
 from azasync.training.learner import Losses
 from azasync.training.selfplay import GameRecord
 
+SHORTEST_TIMING = 2.0  # Seconds. Shards report in bursts, so a rate over less says nothing.
 _RESULTS = {1: "first_player_wins", 0: "draws", -1: "second_player_wins", None: "cut_off"}
 
 
@@ -32,11 +33,13 @@ class Tally:
         self._losses += losses
 
     def means(self, seconds: float, simulations: int) -> dict[str, float]:
-        """Rates and averages. Those of games or steps are left out if there were none."""
-        elapsed, means = max(seconds - self.since, 1e-9), dict[str, float]()
-        means["simulations_per_second"] = (simulations - self._simulations) / elapsed
+        """Rates and averages. Those that have nothing to go on are left out."""
+        elapsed, means = seconds - self.since, dict[str, float]()
+        if elapsed >= SHORTEST_TIMING:
+            means["simulations_per_second"] = (simulations - self._simulations) / elapsed
+            means["positions_per_second"] = self._positions / elapsed
         if games := self._results.total():
-            means |= {"positions_per_second": self._positions / elapsed, "game_length": self._positions / games}
+            means["game_length"] = self._positions / games
             means |= {name: self._results[result] / games for result, name in _RESULTS.items()}
         if self._losses:
             policy, value = (sum(column) / len(column) for column in zip(*self._losses, strict=True))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from azasync.training.budget import Budget
-from azasync.training.journal import Journal, Tally
+from azasync.training.journal import SHORTEST_TIMING, Journal, Tally
 from azasync.training.pool import Pool
 from azasync.training.run import Run
 
@@ -74,7 +74,7 @@ class Monitor:
         """Write an entry for the rounds since the last one. The longer the run, the less often."""
         self.update(pool)
         seconds = self.run.seconds
-        if is_last or seconds - self.tally.since > max(2.0, seconds / 1000):
+        if is_last or seconds - self.tally.since > max(SHORTEST_TIMING, seconds / 1000):
             self.record("round", self.tally.means(seconds, pool.simulations))
             self.tally = Tally(seconds, pool.simulations)
 

@@ -40,7 +40,7 @@ class Engine:
         """Load the net, make the tree and run every kernel once, unless that is done for these options."""
         wanted = self._options.net, self._options.numbers["Hash"]
         if wanted == self._prepared_for:
-            return None
+            return
         try:
             net = load_net(self._options.net, self.game)
         except (AzasyncError, OSError) as error:

@@ -1,0 +1,48 @@
+"""Self-play's speed beside the bare forward pass of its ResNet: `python bin/bench_forward.py [KEY=VALUE]...`."""
+
+import sys
+import time
+
+import torch
+
+from azasync import Net, load_game
+from azasync.config import Config
+from azasync.machine import run
+from azasync.nets.devices import use_threads
+from azasync.nets.modules import new_module, weights_of
+from azasync.nets.torch_evaluator import TorchEvaluator
+from azasync.presets import Recipe, parse_assignments
+from azasync.training.bench import simulations_per_second
+from azasync.training.run import settings_for
+from azasync.training.session import describe
+
+BATCH_SIZES = (32, 64, 128, 256, 1024, 4096)
+
+
+@torch.inference_mode()
+def forward_rate(net: Net, config: Config, size: int) -> float:
+    """Positions a second for the net alone, just as self-play runs it, on planes that are ready on the device."""
+    evaluator = TorchEvaluator(net.game, net.architecture, net.weights, config.device)
+    planes = torch.rand(size, *net.game.plane_shape).round().to(config.device, evaluator.dtype)
+    planes = planes.contiguous(memory_format=torch.channels_last)
+    for seconds in (0.3, 2):  # The first turn only warms up.
+        passes, start = 0, time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < seconds:
+            evaluator.module.all_outputs(planes)[1].cpu()
+            passes += 1
+    return passes * size / elapsed
+
+
+def main() -> None:
+    game = load_game("chess")
+    _, config = settings_for(game, Recipe.read("chess", "chess-classic", parse_assignments(sys.argv[1:])))
+    net = Net(game, config.architecture, weights_of(new_module(game, config.architecture)))
+    use_threads(config.num_workers)
+    bare = {size: round(forward_rate(net, config, size)) for size in BATCH_SIZES}
+    speed = run(simulations_per_second(net, config, 15))
+    print(f"{describe(config)}\nbare, by batch size: {bare}")
+    print(f"self-play: {speed:,.0f} simulations a second, {speed / max(bare.values()):.0%} of the best bare rate")
+
+
+if __name__ == "__main__":
+    main()
