@@ -9,6 +9,8 @@ from azasync.search.tree import MAX_WAVE, Tree
 
 MAX_VISITS = 2_000_000_000  # Visits are counted in 32 bits.
 VISITS_PER_LEAF = 16  # A wave is a blind guess, so it stays small beside what is known.
+MATE_CHECK_PLIES = 3  # In chess that takes a few thousand simulations,
+BEFORE_MATE_CHECK = 20_000  # which is little beside this many.
 
 
 async def lone_search(
@@ -19,17 +21,24 @@ async def lone_search(
     max_wave: int = MAX_WAVE,
 ) -> None:
     """Add up to `simulations` visits, while `keep_going()`. Ends early when there is no more to learn."""
-    goal = min(tree.visits + simulations, MAX_VISITS)
+    start = tree.visits
+    goal = min(start + simulations, MAX_VISITS)
+
+    async def grow(target: int) -> None:
+        while (visits := tree.visits) < target and not tree.proof and keep_going():
+            if tree.fill >= 1:
+                tree.prune()
+            leaves = tree.select_leaves(min(max_wave, 1 + visits // VISITS_PER_LEAF, target - visits))
+            tree.back_up(await expand(leaves))
 
     def has_budget() -> bool:
         return tree.visits + MAX_WAVE <= goal and keep_going()
 
     try:
-        while (visits := tree.visits) < goal and not tree.proof and keep_going():
-            if tree.fill >= 1:
-                tree.prune()
-            leaves = tree.select_leaves(min(max_wave, 1 + visits // VISITS_PER_LEAF, goal - visits))
-            tree.back_up(await expand(leaves))
+        await grow(min(start + BEFORE_MATE_CHECK, goal))
+        if not tree.proof:  # The net can be blind to a mate, so a long search also tries every short line.
+            await find_shortest_win(tree, expand, MATE_CHECK_PLIES, has_budget)
+        await grow(goal)
         if tree.proof > 0:
             await find_shortest_win(tree, expand, MATE - tree.proof - 1, has_budget)
     finally:

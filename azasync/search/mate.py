@@ -1,6 +1,7 @@
 """An exhaustive search for the shortest forced win. PUCT's first proof is often a longer one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,16 +14,13 @@ class _OutOfBudgetError(Exception):
     pass
 
 
-async def find_shortest_win(tree: Tree, expand: Expand, plies: int, keep_going: Callable[[], bool]) -> bool:
-    """Try ever deeper for a win within `plies`; the tree keeps the proof. False if cut short."""
+async def find_shortest_win(tree: Tree, expand: Expand, plies: int, keep_going: Callable[[], bool]) -> None:
+    """Try ever deeper for a win within `plies`, while there is budget and room. The tree keeps the proof."""
     search = _MateSearch(tree, expand, keep_going)
-    try:
+    with suppress(_OutOfBudgetError):
         for depth in range(1, plies + 1, 2):
             if await search.wins(ROOT, depth):
                 break
-    except _OutOfBudgetError:
-        return False
-    return True
 
 
 class _MateSearch:
