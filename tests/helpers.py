@@ -1,4 +1,6 @@
 import os
+import subprocess
+import time
 import zlib
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -77,3 +79,15 @@ async def planted(position, rules, eval_fn=None, nodes=2_000):
 
 def same_weights(first, second):
     return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def processes(*selection):
+    lines = subprocess.run(["ps", "-o", "pid=,ppid=,stat=", *selection], capture_output=True, text=True).stdout
+    return [(int(pid), int(parent)) for pid, parent, state in map(str.split, lines.splitlines()) if state[0] != "Z"]

@@ -4,7 +4,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -13,23 +12,11 @@ import azasync
 from azasync import AzasyncError
 from azasync.storage import below, read_arrays
 from azasync.training import supervisor
-from tests.helpers import QUICK, same_weights
+from tests.helpers import QUICK, processes, same_weights, wait_until
 from tests.training.faulty import Faulty
 
 TWO = {**QUICK, "num_workers": 2, "concurrent_games": 4, "positions_per_iteration": 50}
 COMMAND = [sys.executable, "-m", "azasync", "train", "tictactoe", "--run", "run"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def processes(*selection):
-    lines = subprocess.run(["ps", "-o", "pid=,ppid=,stat=", *selection], capture_output=True, text=True).stdout
-    return [(int(pid), int(parent)) for pid, parent, state in map(str.split, lines.splitlines()) if state[0] != "Z"]
 
 
 def test_a_killed_shard_is_replaced_and_every_game_is_still_played(caplog):
