@@ -71,7 +71,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, _event: event.Event) -> None:
         if not self.has_spoken and str(_event.data["dispatcher"].py_func.__module__).startswith("azasync"):
             self.has_spoken = True
-            logging.getLogger(__name__).info("Compiling kernels. This takes up to a minute, the first time only.")
+            logging.getLogger(__name__).info("Compiling kernels. This takes up to a minute, and they are then kept.")
 
     def on_end(self, _event: event.Event) -> None:
         pass

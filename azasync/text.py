@@ -26,6 +26,11 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Such as "1 win" or "1,000 wins"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def printable(text: str) -> str:
     """Text from a file or a user, on one line and with nothing that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

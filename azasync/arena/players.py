@@ -11,6 +11,7 @@ from azasync.arena.searcher import Searcher, rules_for, simulations_for
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
+from azasync.text import counted
 
 #: Picks the action to play. All its randomness comes from the generator.
 Mover = Callable[[Position, np.random.Generator], Awaitable[int]]
@@ -64,7 +65,7 @@ class NetPlayer(Player):
     def __init__(self, net: Net, simulations: int | None = None, name: str = "azasync", device: str = "cpu") -> None:
         self.net, self.name, self.device = net, name, device
         self.simulations = simulations_for(net, simulations)
-        self.budget = f"{self.simulations:,} simulations a move"
+        self.budget = f"{counted(self.simulations, 'simulation')} a move"
         self.max_tables = int(np.clip(NODES_IN_FLIGHT // self.simulations, 2, MAX_TABLES))
 
     async def prepare(self, resources: AsyncExitStack) -> None:

@@ -21,7 +21,7 @@ from azasync.cli.nets import ChosenNet
 from azasync.errors import ConfigError
 from azasync.machine import run
 from azasync.nets.devices import use_threads
-from azasync.text import printable
+from azasync.text import counted, printable
 
 
 class Evaluation:
@@ -112,4 +112,5 @@ def _side(player: Player) -> str:
 
 
 def _tally(score: Score) -> str:
-    return f"{score.wins} wins, {score.draws} draws, {score.losses} losses, score {score.score:.1%}"
+    results = counted(score.wins, "win"), counted(score.draws, "draw"), counted(score.losses, "loss", "losses")
+    return f"{', '.join(results)}, score {score.score:.1%}"

@@ -9,7 +9,7 @@ from azasync.games.registry import load_game
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import BUNDLED_FOLDER, NET_FILE, find_net
 from azasync.nets.net import Net, read_net
-from azasync.text import duration, printable
+from azasync.text import counted, duration, printable
 
 #: With fewer positions of self-play than this, a net plays little better than at random.
 BARELY_TRAINED = {"chess": 200_000, "tictactoe": 10_000}
@@ -39,7 +39,7 @@ def choose_net(game_name: str | None, checkpoint: str | None, device: str | None
 
 def describe_net(net: Net) -> str:
     """What it is, and how long it trained."""
-    training = f"trained for {duration(net.provenance.seconds)} on {net.provenance.games:,} games"
+    training = f"trained for {duration(net.provenance.seconds)} on {counted(net.provenance.games, 'game')}"
     return f"{net.game.name}, {net.architecture.describe()}, {training}"
 
 

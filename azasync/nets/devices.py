@@ -37,3 +37,5 @@ def use_threads(count: int) -> None:
 
     torch.set_num_threads(count)
     torch.set_flush_denormal(True)  # Decayed weights would otherwise slow the processor down.
+    # Once glibc has freed a block this large it keeps smaller ones, so a forward pass needs no fresh pages.
+    torch.empty(30 << 20, dtype=torch.uint8)

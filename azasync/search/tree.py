@@ -49,7 +49,7 @@ class Tree:
             self.arrays.header[name] = value
         self._max_moves, self._seen_twice = max_moves, _NO_KEYS
         # Views of single fields, which Python reads far faster than it reads a record.
-        self._visits, self._proofs = self.arrays.nodes["visits"], self.arrays.nodes["proof"]
+        self._visits, self._proofs = self.arrays.nodes["visits"].data, self.arrays.nodes["proof"].data
         self._first_edges, self._edge_counts = self.arrays.nodes["first_edge"], self.arrays.nodes["edge_count"]
         self._nodes_used, self._edges_used = self.arrays.header["node_count"], self.arrays.header["edge_count"]
 
@@ -63,12 +63,12 @@ class Tree:
     @property
     def visits(self) -> int:
         """How many simulations have gone through the root."""
-        return int(self._visits[ROOT]) - 1
+        return self._visits[ROOT] - 1
 
     @property
     def proof(self) -> int:
         """Positive if the root is a proven win, negative if a proven loss, else 0. See `MATE`."""
-        return int(self._proofs[ROOT])
+        return self._proofs[ROOT]
 
     @property
     def move_count(self) -> int:
@@ -128,7 +128,7 @@ class Tree:
 
     def prune(self) -> None:
         """Make room: keep only the most visited tenth of the nodes."""
-        visits = self._visits[: self._nodes_used[0]]
+        visits = self.arrays.nodes["visits"][: self._nodes_used[0]]
         sample = visits[:: len(visits) // 10_000 + 1]
         pruning.keep_subtree(self.arrays, ROOT, int(np.quantile(sample, 0.9)) + 1)
 

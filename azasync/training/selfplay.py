@@ -29,7 +29,12 @@ class SelfPlay:
         self.game, self.config, self.expand = game, config, expand
         self.start = Position.start(game)
         self.search = self_play_search(game, config)
-        self.simulations = 0
+        self._searching, self._past_simulations = set[Tree](), 0
+
+    @property
+    def simulations(self) -> int:
+        """How many have been run, in finished searches and in running ones."""
+        return self._past_simulations + sum(tree.visits for tree in self._searching)
 
     def new_tree(self) -> Tree:
         """A tree that is large enough for any move's search."""
@@ -51,11 +56,13 @@ class SelfPlay:
             if (result := game_result(outcome, keys)) is not None or ply == config.max_plies:
                 break
             tree.plant(answer, keys)
+            self._searching.add(tree)
             action, policy, value = await self.search.choose(tree, self.expand, rng, first_ply + ply)
+            self._searching.remove(tree)
+            self._past_simulations += tree.visits
             record.states[ply] = state
             store_policy(tree.arrays.edges, policy, record.actions[ply], record.weights[ply])
             search_values.append(value)
-            self.simulations += tree.visits
 
         last_movers_result = search_values[-1] if result is None else -result
         record.values[:ply] = value_targets(search_values, last_movers_result, config.td_lambda, config.discount)

@@ -11,7 +11,7 @@ from azasync.games.game import Game
 from azasync.nets.devices import present_gpu
 from azasync.nets.net import Net
 from azasync.presets import Recipe
-from azasync.text import duration
+from azasync.text import counted, duration
 from azasync.training.budget import Budget
 from azasync.training.folder import RunFolder
 from azasync.training.journal import open_journal
@@ -66,7 +66,7 @@ def _introduce(run: Run) -> None:
     if run.team.size > 1:
         log.info("This is rank 0 of %d", run.team.size)
     if run.games:
-        log.info("Continuing %s after %s and %s games", run.folder.path, duration(run.seconds), f"{run.games:,}")
+        log.info("Continuing %s after %s and %s", run.folder.path, duration(run.seconds), counted(run.games, "game"))
     else:
         log.info("Starting from random weights in %s", run.folder.path)
     if config.device == "cpu" and (gpu := present_gpu()):
@@ -77,5 +77,5 @@ def _introduce(run: Run) -> None:
 def describe(config: Config) -> str:
     """The net, the search and the machine, in a line."""
     search = f"{'Gumbel' if config.search == 'gumbel' else 'PUCT'} search with {config.num_simulations} simulations"
-    workers = f"{config.num_workers} worker{'s' * (config.num_workers > 1)}"
+    workers = counted(config.num_workers, "worker")
     return f"{config.architecture.describe()}, {search}, on {config.device} with {workers}"

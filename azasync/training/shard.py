@@ -69,7 +69,7 @@ class Shard:
         self.self_play = SelfPlay(self.game, self.config, self.queue.expand)
         self.orders, self.round_over = asyncio.Queue[Order](), asyncio.Event()
         self.finished: list[GameRecord] = []
-        self.games_to_start = self.players = 0
+        self.games_to_start = self.players = self.simulations_reported = 0
         self.positions_wanted = 0.0
 
     async def serve(self) -> None:
@@ -136,8 +136,9 @@ class Shard:
     def _report(self, ends_round: bool) -> None:
         # With a central net, a batch that was away can still end a game after its round has ended.
         count = len(self.finished) if ends_round or not self.round_over.is_set() else 0
-        self.link.send(Report(self.finished[:count], self.self_play.simulations, ends_round))
-        self.finished, self.self_play.simulations = self.finished[count:], 0
+        simulations = self.self_play.simulations
+        self.link.send(Report(self.finished[:count], simulations - self.simulations_reported, ends_round))
+        self.finished, self.simulations_reported = self.finished[count:], simulations
 
 
 def _queue_for(game: Game, config: Config, remote: RemoteEvaluator) -> InferenceQueue:

@@ -1,33 +1,47 @@
-"""The ResNet's view of a chess position: 20 planes of 8x8, with the mover's first rank as row 0.
-
-| 0-5 | the mover's pawns, knights, bishops, rooks, queens and king |
-| 6-11 | the opponent's |
-| 12 | the en passant square |
-| 13-16 | all ones if the mover may castle short, or long; the same for the opponent |
-| 17 | all ones if the mover is Black |
-| 18, 19 | the fifty-move clock and the game's length, from 0 to 1 |
-"""
+"""The ResNet's view of a chess position: 20 planes of 8x8, with the mover's first rank as row 0."""
 
 import chess
 import numpy as np
 
 from azasync.batch import Array
-from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PLY, THEM, US
+from azasync.games.bits import squares
+from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, THEM
 from azasync.games.chess.rules import FIFTY_MOVES
+from azasync.games.features import group_offsets
+from azasync.jit import kernel
 
+PIECES, EN_PASSANT_SQUARE, RIGHTS, IS_BLACK, FIFTY, LENGTH, PLANES = group_offsets(
+    12,  # The mover's pawns, knights, bishops, rooks, queens and king, and then the opponent's.
+    1,
+    4,  # All ones if the mover may castle short, or long; the same for the opponent.
+    1,  # All ones if the mover is Black.
+    1,  # The fifty-move clock, from 0 to 1.
+    1,  # The game's length, from 0 to 1.
+)
+CASTLING_ROOKS = (chess.H1, chess.A1, chess.H8, chess.A8)
 LONG_GAME = 400  # Plies.
-CASTLING_ROOKS = np.array([chess.H1, chess.A1, chess.H8, chess.A8])
 
 
 def encode_planes(states: Array) -> Array:
-    """The planes of each state: [positions, 20, 8, 8]."""
-    pieces = states[:, : KING + 1]
-    boards = np.hstack([pieces & states[:, [US]], pieces & states[:, [THEM]], states[:, [EN_PASSANT]]])
-    octets = np.ascontiguousarray(boards, "<i8").view(np.uint8)
-    planes = np.empty((len(states), 20, 64), np.float32)
-    planes[:, :13] = np.unpackbits(octets, axis=1, bitorder="little").reshape(-1, 13, 64)
-    planes[:, 13:17] = (states[:, [CASTLING]] >> CASTLING_ROOKS & 1)[..., None]
-    planes[:, 17] = states[:, [PLY]] % 2
-    planes[:, 18] = np.minimum(states[:, [CLOCK]] / FIFTY_MOVES, 1)
-    planes[:, 19] = np.minimum(states[:, [PLY]] / LONG_GAME, 1)
-    return planes.reshape(-1, 20, 8, 8)
+    """[positions, 20, 8, 8]. They lie in memory square by square, as the ResNet reads them."""
+    planes = np.zeros((len(states), 64, PLANES), np.float32)
+    _fill_planes(states, planes)
+    return planes.reshape(-1, 8, 8, PLANES).transpose(0, 3, 1, 2)
+
+
+@kernel
+def _fill_planes(states: Array, planes: Array) -> None:
+    for i in range(len(states)):
+        state, first = states[i], planes[i, 0]
+        for piece in range(PAWN, KING + 1):
+            for square in squares(state[piece]):
+                planes[i, square, PIECES + piece + 6 * (state[THEM] >> square & 1)] = 1
+        for square in squares(state[EN_PASSANT]):
+            planes[i, square, EN_PASSANT_SQUARE] = 1
+        for number, rook in enumerate(CASTLING_ROOKS):
+            first[RIGHTS + number] = state[CASTLING] >> rook & 1
+        first[IS_BLACK] = state[PLY] % 2
+        first[FIFTY], first[LENGTH] = min(state[CLOCK] / FIFTY_MOVES, 1), min(state[PLY] / LONG_GAME, 1)
+        for square in range(1, 64):
+            for plane in range(RIGHTS, PLANES):
+                planes[i, square, plane] = first[plane]
