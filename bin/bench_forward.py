@@ -1,7 +1,8 @@
-"""Self-play's speed beside the bare forward pass of its ResNet: `python bin/bench_forward.py [KEY=VALUE]...`."""
+"""Chess self-play beside the bare forward pass of its ResNet: `python bin/bench_forward.py PRESET [KEY=VALUE]...`."""
 
 import sys
 import time
+from statistics import median
 
 import torch
 
@@ -16,7 +17,8 @@ from azasync.training.bench import simulations_per_second
 from azasync.training.run import settings_for
 from azasync.training.session import describe
 
-BATCH_SIZES = (32, 64, 128, 256, 1024, 4096)
+BATCH_SIZES = (64, 256, 1024, 4096)
+TURNS = 3  # The two take turns, so that a busy machine slows both alike.
 
 
 @torch.inference_mode()
@@ -25,7 +27,7 @@ def forward_rate(net: Net, config: Config, size: int) -> float:
     evaluator = TorchEvaluator(net.game, net.architecture, net.weights, config.device)
     planes = torch.rand(size, *net.game.plane_shape).round().to(config.device, evaluator.dtype)
     planes = planes.contiguous(memory_format=torch.channels_last)
-    for seconds in (0.3, 2):  # The first turn only warms up.
+    for seconds in (0.3, 1.5):  # The first only warms up.
         passes, start = 0, time.perf_counter()
         while (elapsed := time.perf_counter() - start) < seconds:
             evaluator.module.all_outputs(planes)[1].cpu()
@@ -33,16 +35,20 @@ def forward_rate(net: Net, config: Config, size: int) -> float:
     return passes * size / elapsed
 
 
-def main() -> None:
+def main(preset: str = "chess-classic", *assignments: str) -> None:
     game = load_game("chess")
-    _, config = settings_for(game, Recipe.read("chess", "chess-classic", parse_assignments(sys.argv[1:])))
+    _, config = settings_for(game, Recipe.read("chess", preset, parse_assignments(assignments)))
     net = Net(game, config.architecture, weights_of(new_module(game, config.architecture)))
+    speeds, rates = [], {size: [] for size in BATCH_SIZES}
     use_threads(config.num_workers)
-    bare = {size: round(forward_rate(net, config, size)) for size in BATCH_SIZES}
-    speed = run(simulations_per_second(net, config, 15))
+    for _ in range(TURNS):
+        speeds.append(run(simulations_per_second(net, config, 6)))
+        for size in BATCH_SIZES:
+            rates[size].append(forward_rate(net, config, size))
+    speed, bare = median(speeds), {size: round(median(each)) for size, each in rates.items()}
     print(f"{describe(config)}\nbare, by batch size: {bare}")
     print(f"self-play: {speed:,.0f} simulations a second, {speed / max(bare.values()):.0%} of the best bare rate")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

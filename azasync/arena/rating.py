@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from azasync.text import counted
+
 Z = 1.96
 _ELO_PER_LOGIT = 400 / math.log(10)
 
@@ -52,6 +54,10 @@ class Score:
         k = Z**2 * decisive / games
         centre, spread = (score + k / 2) / (1 + k), math.sqrt(k * score * (1 - score) + k**2 / 4) / (1 + k)
         return Rating(_elo(score), _elo(centre - spread), _elo(centre + spread))
+
+    def __str__(self) -> str:
+        results = counted(self.wins, "win"), counted(self.draws, "draw"), counted(self.losses, "loss", "losses")
+        return f"{', '.join(results)}, score {self.score:.1%}"
 
     def __add__(self, other: "Score") -> "Score":
         return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)

@@ -21,7 +21,7 @@ from azasync.cli.nets import ChosenNet
 from azasync.errors import ConfigError
 from azasync.machine import run
 from azasync.nets.devices import use_threads
-from azasync.text import counted, printable
+from azasync.text import printable
 
 
 class Evaluation:
@@ -74,7 +74,7 @@ class Evaluation:
             return run(self._watch(ladder.climb(self._on_game)))
         finally:
             if results := ladder.results:
-                rating, lines = fit_rating(results), [f"  at {elo}: {_tally(each)}" for elo, each in results.items()]
+                rating, lines = fit_rating(results), [f"  at {elo}: {each}" for elo, each in results.items()]
                 lines.append("Rating {:.0f} (95% interval {:.0f} to {:.0f}), on this engine's scale".format(*rating))
                 self._print(rating, lines, levels={elo: vars(each) for elo, each in results.items()})
 
@@ -91,7 +91,7 @@ class Evaluation:
 
     def _on_game(self, match: Match, game: MatchGame) -> None:
         self.total += Score.of([game.result])
-        self.display.show(self.total.games / self.games, f"Against {match.second.name}: {_tally(self.total)}")
+        self.display.show(self.total.games / self.games, f"Against {match.second.name}: {self.total}")
         if self.pgn:
             names = match.first.name, match.second.name
             white, black = names[::-1] if game.side else names
@@ -104,13 +104,8 @@ class Evaluation:
             elo = dict(zip(("elo", "elo_low", "elo_high"), (round(each, 1) for each in rating), strict=True))
             print(json.dumps({**vars(self.total), "score": self.total.score, **elo, **sides, **more}))
         else:
-            print(" against ".join(sides.values()), _tally(self.total), *lines, sep="\n")
+            print(" against ".join(sides.values()), self.total, *lines, sep="\n")
 
 
 def _side(player: Player) -> str:
     return printable(player.name) + (f" ({player.budget})" if player.budget else "")
-
-
-def _tally(score: Score) -> str:
-    results = counted(score.wins, "win"), counted(score.draws, "draw"), counted(score.losses, "loss", "losses")
-    return f"{', '.join(results)}, score {score.score:.1%}"

@@ -54,7 +54,7 @@ def _strength(axes: Axes, stages: Sequence[Stage]) -> None:
     minutes, elo, margin = np.array([(stage.seconds / 60, stage.elo, stage.margin) for stage in stages]).T
     axes.plot(minutes, elo, "o-", clip_on=False)
     axes.fill_between(minutes, elo - margin, elo + margin, alpha=0.2)
-    axes.set_title("Elo above the first net, from matches between saved nets")
+    axes.set_title("Elo above the first net")
     axes.grid(alpha=0.3)
 
 

@@ -179,6 +179,8 @@ class CompiledGame(Game):
         return list(self.step(wave_of(state)).moves.tolist())
 
     def apply(self, state: State, action: int) -> State:
+        if action not in self.legal_actions(state):
+            raise NotationError(f"{action!r} is not one of the state's legal actions")
         return np.asarray(self.step(wave_of(state, action)).states[0])
 
     def terminal_value(self, state: State) -> int | None:

@@ -28,10 +28,19 @@ class Position:
     @classmethod
     def start(cls, game: Game, state: State | None = None, mover: int = 0) -> Position:
         """A position with no history: by default the game's first."""
-        return cls._reach(game, game.initial_state() if state is None else state, NO_ACTION, mover, None)
+        first = game.initial_state()
+        if state is not None and np.shape(state) != first.shape:
+            raise NotationError(f"a state of {game.name} is a row of {len(first)} integers")
+        return cls._reach(game, first if state is None else state, NO_ACTION, mover, None)
 
     def play(self, action: int) -> Position:
-        """The position after `action`, which must be allowed by the way that the pieces move."""
+        """The position after a legal action."""
+        if action not in self.legal_actions:
+            raise NotationError(f"{action!r} is not one of the position's legal actions")
+        return self.play_on(action)
+
+    def play_on(self, action: int) -> Position:
+        """`play` without its check, for a recorded game that went on after a draw that nobody claimed."""
         return self._reach(self.game, self.state, int(action), 1 - self.mover, self)
 
     def play_all(self, moves: Iterable[str]) -> Position:
@@ -72,8 +81,10 @@ class Position:
         """A line of play from here, as programs write it or as people do."""
         name, names, position = self.game.action_label if for_people else self.game.action_name, [], self
         for action in actions:
+            # A GUI may ask for a line from a position that is drawn by repetition.
+            child = position.play_on(action) if position.result == DRAW else position.play(action)
             names.append(name(position.state, action))
-            position = position.play(action)
+            position = child
         return names
 
     @property

@@ -33,5 +33,5 @@ async def evaluate_progress(net: Net, config: Config) -> dict[str, float]:
     if not score.games:
         log.warning("no game of the evaluation ended within eval_seconds (%g)", config.eval_seconds)
         return {}
-    log.info("Against %s: %d wins, %d draws, %d losses", opponent.name, score.wins, score.draws, score.losses)
+    log.info("Against %s: %s", opponent.name, score)
     return {"wins": score.wins, "draws": score.draws, "losses": score.losses, "score": score.score}

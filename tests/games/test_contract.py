@@ -105,3 +105,17 @@ def test_compiled_bit_operations_equal_their_python_twins():
     compiled = recursive(apply_all)
     for board in [0, -1, *np.random.default_rng(0).integers(-(2**63), 2**63, 20).tolist()]:
         assert compiled(board) == apply_all(board)
+
+
+@pytest.mark.parametrize("game", [CHESS, CONNECT4])
+@pytest.mark.parametrize("action", [-1, 7, 99_999, "e4"])
+def test_an_illegal_action_never_reaches_a_kernel(game, action):
+    start = Position.start(game)
+    for attempt in (start.play, lambda given: start.names([given]), lambda given: game.apply(start.state, given)):
+        with pytest.raises(NotationError, match="legal actions"):
+            attempt(action)
+
+
+def test_a_state_of_another_game_is_refused():
+    with pytest.raises(NotationError, match="a row of 12 integers"):
+        Position.start(CHESS, CONNECT4.initial_state())

@@ -76,7 +76,7 @@ class Engine:
             position = self.game.position_of(self._board)
         for text in words[known:]:
             move = self._legal_move(text)
-            position = position.play(to_action(position.state, move))
+            position = position.play_on(to_action(position.state, move))
             self._board.push(move)
         self._position, self._words = position, words
 

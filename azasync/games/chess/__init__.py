@@ -54,7 +54,7 @@ class Chess(CompiledGame):
         root = board.root()
         position = Position.start(self, to_state(root), int(root.turn == chess.BLACK))
         for move in board.move_stack:
-            position = position.play(to_action(position.state, move))
+            position = position.play_on(to_action(position.state, move))
         return position
 
     def parse_position(self, text: str) -> Position:

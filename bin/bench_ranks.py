@@ -1,0 +1,54 @@
+"""What a gradient step costs, and what averaging it adds: `torchrun ... bin/bench_ranks.py [PRESET]`."""
+
+import sys
+import time
+
+import numpy as np
+
+from azasync import Position, load_game
+from azasync.machine import run
+from azasync.nets.devices import use_threads
+from azasync.presets import Recipe
+from azasync.training.examples import Examples
+from azasync.training.learner import Learner
+from azasync.training.run import settings_for
+from azasync.training.team import Team
+
+STEPS = 100
+
+
+async def measure(preset: str, team: Team) -> str:
+    game, rng = load_game("chess"), np.random.default_rng(0)
+    _, config = settings_for(game, Recipe.read("chess", preset))
+    learner, examples = Learner(game, config), Examples.blank(config.batch_size, len(game.initial_state()), 1)
+    for row in range(examples.size):
+        position = Position.start(game).play_randomly(60, rng)
+        examples.states[row], examples.actions[row], examples.weights[row] = (
+            position.state,
+            position.legal_actions[0],
+            1,
+        )
+    steps, averagings = [], []
+    for _ in range(STEPS):
+        start = time.perf_counter()
+        learner.find_gradients(examples)
+        learner.apply_gradients(0)
+        steps.append(time.perf_counter() - start)
+        await team.total(0)  # So that waiting for a slower rank is not counted.
+        start = time.perf_counter()
+        await team.average(learner.findings(), False)
+        averagings.append(time.perf_counter() - start)
+    size = sum(tensor.nbytes for tensor in learner.findings())
+    return (
+        f"step {1000 * np.median(steps):.1f} ms; averaging {size / 1e6:.1f} MB, {1000 * np.median(averagings):.1f} ms"
+    )
+
+
+def main(preset: str = "chess") -> None:
+    use_threads(1)
+    with (team := Team.from_environment()).joined():
+        print(f"rank {team.rank} of {team.size}: {run(measure(preset, team))}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
