@@ -51,7 +51,7 @@ class Recipe:
         """`source` is a preset's name or a TOML file; by default, the game's fast preset."""
         is_file = source is not None and (Path(source).is_file() or Path(source).suffix == ".toml")
         written = _read_toml(Path(str(source))) if is_file else {"base": source or "fast"}
-        preset = _preset_name(game, str(written.pop("base", "classic")))
+        preset = _preset_name(game, str(written.pop("base", "classic")).strip().lower())
         written.update(changes or {})
         for key in [key for key in written if key.startswith("arena_")]:
             log.warning("%s is ignored: every round's net is published, with no match to earn it", key)

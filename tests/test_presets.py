@@ -89,3 +89,7 @@ def test_set_takes_values_as_typed():
 def test_a_bad_file_is_refused_with_the_cause(content, message):
     with pytest.raises(AzasyncError, match=message):
         from_file(content)
+
+
+def test_a_preset_may_be_typed_in_any_case():
+    assert Recipe.read("chess", "Chess-GPU").preset == "chess-gpu"
