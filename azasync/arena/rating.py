@@ -63,6 +63,11 @@ class Score:
         return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)
 
 
+def expected_score(elo: float) -> float:
+    """The score of a player who is that much stronger."""
+    return 1 / (1 + math.exp(-elo / _ELO_PER_LOGIT))
+
+
 def _elo(score: float) -> float:
     return _ELO_PER_LOGIT * math.log(score / (1 - score))
 

@@ -3,6 +3,7 @@
 import json
 
 from azasync.cli.console import say
+from azasync.config import Config
 from azasync.games.game import Game
 from azasync.machine import run
 from azasync.nets.devices import use_threads
@@ -10,13 +11,13 @@ from azasync.nets.finding import load_net
 from azasync.nets.modules import new_module, weights_of
 from azasync.nets.net import Net
 from azasync.presets import Recipe
-from azasync.training.bench import simulations_per_second
+from azasync.training.bench import node_signature, simulations_per_second
 from azasync.training.run import settings_for
 from azasync.training.session import describe
 
 
-def bench_command(game: Game, recipe: Recipe, checkpoint: str | None, seconds: float, as_json: bool) -> None:
-    """Print how many simulations a second self-play runs."""
+def net_to_measure(game: Game, recipe: Recipe, checkpoint: str | None) -> tuple[Net, Config]:
+    """The checkpoint's net, or else one with the seed's random weights, and the settings that suit it."""
     _, config = settings_for(game, recipe)
     if checkpoint:
         net = load_net(checkpoint, game)
@@ -24,7 +25,18 @@ def bench_command(game: Game, recipe: Recipe, checkpoint: str | None, seconds: f
     else:
         net = Net(game, config.architecture, weights_of(new_module(game, config.architecture, config.seed)))
     use_threads(config.num_workers)
-    say(f"Self-play of {game.name} for {seconds:g} s: {describe(config)}")
+    return net, config
+
+
+def print_speed(net: Net, config: Config, seconds: float, as_json: bool) -> None:
+    """Print how many simulations a second self-play runs."""
+    say(f"Self-play of {net.game.name} for {seconds:g} s: {describe(config)}")
     speed = round(run(simulations_per_second(net, config, seconds)))
     result = {"simulations_per_second": speed, "workers": config.num_workers, "net": net.architecture.describe()}
     print(json.dumps(result) if as_json else f"{speed:,} simulations a second")
+
+
+def print_signature(net: Net, config: Config, as_json: bool) -> None:
+    """Print a count that changes when the rules, the net or self-play's search do."""
+    nodes = run(node_signature(net, config))
+    print(json.dumps({"signature": nodes}) if as_json else f"Signature: {nodes} nodes")

@@ -15,6 +15,7 @@ from azasync.arena.opponents import Strength, make_opponent, usual_opponent
 from azasync.arena.pgn import RESULTS, append_game, check_pgn_file
 from azasync.arena.players import NetPlayer, Player
 from azasync.arena.rating import Rating, Score, fit_rating
+from azasync.arena.sequential import BOUND, SequentialTest
 from azasync.cli.console import INTERRUPTED, on_stop_signal, say
 from azasync.cli.display import Display
 from azasync.cli.nets import ChosenNet
@@ -23,9 +24,13 @@ from azasync.machine import run
 from azasync.nets.devices import use_threads
 from azasync.text import printable
 
+DIFFERENCE = "Elo difference {:+.0f} (95% interval {:+.0f} to {:+.0f})"
+SEQUENTIAL_GAMES = 4_000  # The most, unless the user says otherwise.
+VERDICTS = {True: "stronger", False: "not stronger", None: "undecided"}
+
 
 class Evaluation:
-    """A match or a ladder. Whatever ends it, the games that were finished are reported."""
+    """A match, a ladder or a sequential test. Whatever ends it, the games that were finished are reported."""
 
     def __init__(
         self,
@@ -60,7 +65,7 @@ class Evaluation:
         finally:
             if match.finished:
                 rating, distinct = match.score.rating, match.distinct_games
-                lines = ["Elo difference {:+.0f} (95% interval {:+.0f} to {:+.0f})".format(*rating)]
+                lines = [DIFFERENCE.format(*rating)]
                 lines += [f"Only {distinct} of the games differ."] * (distinct < len(match.finished))
                 self._print(rating, lines, distinct_games=distinct)
         return status or int(self.must_not_lose and match.score.losses > 0)
@@ -77,6 +82,18 @@ class Evaluation:
                 rating, lines = fit_rating(results), [f"  at {elo}: {each}" for elo, each in results.items()]
                 lines.append("Rating {:.0f} (95% interval {:.0f} to {:.0f}), on this engine's scale".format(*rating))
                 self._print(rating, lines, levels={elo: vars(each) for elo, each in results.items()})
+
+    def run_sequential_test(self, gain: float) -> int:
+        """Returns the exit status."""
+        test = SequentialTest(self.player, self.opponent, self.openings, self.games, gain)
+        try:
+            return run(self._watch(test.decide(self._on_game, self.seed)))
+        finally:
+            if self.total.games:
+                rating, verdict = self.total.rating, VERDICTS[test.verdict]
+                evidence = f"log-likelihood ratio {test.evidence:+.2f}, bounds ±{BOUND:.2f}"
+                lines = [DIFFERENCE.format(*rating), f"SPRT of +{gain:g} Elo against 0: {verdict} ({evidence})"]
+                self._print(rating, lines, verdict=verdict, log_likelihood_ratio=round(test.evidence, 2))
 
     async def _watch(self, games: Coroutine[Any, Any, object]) -> int:
         task = asyncio.create_task(games)

@@ -83,7 +83,14 @@ def evaluate(
     nodes: Annotated[int | None, Option(help="Play the engine at full strength, with this many nodes a move.")] = None,
     depth: Annotated[int | None, Option(help="Plies that minimax or an engine looks ahead.")] = None,
     ladder: Annotated[bool, Option("--ladder", help="Climb the engine's levels, and give one rating.")] = False,
-    games: Annotated[int | None, Option("--games", "--num-games", help="Default: 100; 200 against the solver.")] = None,
+    sprt: Annotated[
+        float | None,
+        Option(metavar="ELO", help="Play until it is clear whether we are this much stronger, or not at all."),
+    ] = None,
+    games: Annotated[
+        int | None,
+        Option("--games", "--num-games", help="Default: 100; 200 against the solver; up to 4,000 in a SPRT."),
+    ] = None,
     simulations: Simulations = None,
     openings: Annotated[Path | None, Option(help="A file of positions or a PGN. Default: a few random moves.")] = None,
     pgn: Annotated[Path | None, Option(help="Add the games to this file.")] = None,
@@ -94,12 +101,17 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a net in a match. Ctrl-C prints the result so far."""
+    if ladder and sprt is not None:
+        raise typer.BadParameter("give --ladder or --sprt, not both")
     from azasync.arena.opponents import Strength
-    from azasync.cli.evaluate import Evaluation
+    from azasync.cli.evaluate import SEQUENTIAL_GAMES, Evaluation
     from azasync.cli.nets import choose_net
 
     chosen, strength = choose_net(game, checkpoint, device), Strength(elo, time_per_move, nodes, depth)
+    games = SEQUENTIAL_GAMES if games is None and sprt is not None else games
     evaluation = Evaluation(chosen, simulations, opponent, strength, games, openings, seed, pgn, as_json)
+    if sprt is not None:
+        raise typer.Exit(evaluation.run_sequential_test(sprt))
     raise typer.Exit(evaluation.run_ladder() if ladder else evaluation.run_match())
 
 
@@ -173,13 +185,20 @@ def bench(
     workers: Workers = None,
     device: Device = None,
     seconds: Annotated[float, Option(min=1, help="How long to measure.")] = 10.0,
+    signature: Annotated[
+        bool, Option("--signature", help="Count the nodes of fixed games instead. A refactoring keeps the count.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Measure the speed of self-play."""
-    from azasync.cli.bench import bench_command
+    from azasync.cli.bench import net_to_measure, print_signature, print_speed
     from azasync.cli.train import read_recipe
 
-    bench_command(*read_recipe(game, config, changes, num_workers=workers, device=device), checkpoint, seconds, as_json)
+    net, settings = net_to_measure(*read_recipe(game, config, changes, num_workers=workers, device=device), checkpoint)
+    if signature:
+        print_signature(net, settings, as_json)
+    else:
+        print_speed(net, settings, seconds, as_json)
 
 
 def main() -> None:

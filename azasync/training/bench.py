@@ -1,13 +1,16 @@
-"""How fast self-play is."""
+"""How fast self-play is, and whether a change has left its games as they were."""
 
 import asyncio
 
 from azasync.config import Config
+from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.training.pool import open_pool
+from azasync.training.selfplay import SelfPlay
 from azasync.training.warm_up import warm_up
 
 WARM_UP_SHARE = 0.2
+SIGNATURE_GAMES = 16
 
 
 async def simulations_per_second(net: Net, config: Config, seconds: float) -> float:
@@ -22,3 +25,11 @@ async def simulations_per_second(net: Net, config: Config, seconds: float) -> fl
         before = pool.tallies()
         await asyncio.sleep(seconds)
         return sum((new - old) / (now - then) for (then, old), (now, new) in zip(before, pool.tallies(), strict=True))
+
+
+async def node_signature(net: Net, config: Config) -> int:
+    """The simulations in the seed's first games. One move that differs all but surely changes it."""
+    async with InferenceQueue(net.game, net.evaluator(config.device)) as queue:
+        self_play = SelfPlay(net.game, config, queue.expand)
+        await asyncio.gather(*(self_play.play(number, self_play.new_tree()) for number in range(SIGNATURE_GAMES)))
+    return self_play.simulations

@@ -43,6 +43,25 @@ def test_bench_counts_simulations(cli):
     assert json.loads(cli("bench", "--workers", 1, "--seconds", 1, "--json").out)["simulations_per_second"] > 0
 
 
+def test_the_signature_repeats_and_notices_another_search(cli):
+    signatures = [
+        json.loads(cli("bench", "--game", "connect4", "--signature", "--json", "--set", setting).out)["signature"]
+        for setting in ("c_puct=1.5", "c_puct=1.5", "gumbel_candidates=2")
+    ]
+    assert signatures[0] == signatures[1] != signatures[2]
+
+
+def test_a_sequential_test_stops_as_soon_as_it_knows(cli):
+    random_net(CONNECT4).save("net.safetensors")
+    match = "eval", "--checkpoint", ".", "--opponent", "random", "--simulations", 50
+    result = json.loads(cli(*match, "--sprt", 100, "--games", 400, "--json").out)
+    assert (result["verdict"], result["wins"] + result["draws"] + result["losses"]) == ("stronger", 40)
+    assert "undecided" in cli(*match, "--sprt", 10, "--games", 4).out
+    for wrong in (["--sprt", 0], ["--sprt", "nan"], ["--sprt", 10, "--ladder"]):
+        assert cli(*match, "--games", 4, *wrong).status
+    assert "two games" in cli(*match, "--sprt", 10, "--games", 1).err
+
+
 def test_eval_against_the_solver_fails_on_a_loss(cli):
     random_net(TICTACTOE).save("net.safetensors")
     for simulations, status in [(1, 1), (1500, 0)]:
