@@ -1,5 +1,6 @@
 """The picture that `azasync report` draws."""
 
+import io
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 
 from azasync.batch import Array
 from azasync.errors import ConfigError
+from azasync.storage import write_atomically
 from azasync.training.history import Stage
 
 Rounds = Sequence[Mapping[str, float]]
@@ -39,7 +41,8 @@ def draw_report(title: str, stages: Sequence[Stage], rounds: Rounds, sides: tupl
     for axes in (length, results, openings):
         axes.set_xlabel("Minutes of training")
     strength.set_xlim(0, max(stages[-1].seconds / 60, 1e-3))
-    figure.savefig(path, dpi=90)
+    figure.savefig(picture := io.BytesIO(), format=path.suffix[1:], dpi=90)
+    write_atomically(path, picture.getvalue())
 
 
 def _series(rounds: Rounds, name: str) -> tuple[Array, Array]:

@@ -36,7 +36,7 @@ def train_command(game: Game, recipe: Recipe, budget: Budget, folder: Path | Non
     net, path = run(_train(request)), request.folder.path
     if request.team.rank > 0:
         return
-    print(f"Saved {path} ({describe_net(net)})")
+    print(f"Saved {path} ({describe_net(net)})", flush=True)
     advise_if_barely_trained(net, path)
     which = "" if path == Path("runs/chess") else f" --checkpoint {shlex.quote(str(path))}"
     say(f"Next: azasync eval{which}\n  or: azasync play{which}\n  or: azasync report {shlex.quote(str(path))}")

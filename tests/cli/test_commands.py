@@ -1,7 +1,9 @@
+import errno
 import json
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import chess.pgn
 import pytest
@@ -32,11 +34,15 @@ def test_the_first_three_commands_say_that_the_net_is_barely_trained_and_what_to
     assert all(words in results[1].out for words in ("Stockfish 1", "0.001 s a move", "2 simulations", "95% interval"))
 
 
-def test_report_draws_a_run(cli):
+def test_report_draws_a_run_and_a_full_disk_keeps_the_last_picture(cli, monkeypatch):
     cli("train", "--game", "connect4", "--num-games", 4, *SMALL)
     status, out, _ = cli("report", "runs/connect4", "--games", 2, "--simulations", 2)
     assert status == 0 and out.count("Elo") == 2
-    assert Path("runs/connect4/report.png").read_bytes().startswith(b"\x89PNG")
+    assert (picture := Path("runs/connect4/report.png").read_bytes()).startswith(b"\x89PNG")
+
+    monkeypatch.setattr("os.fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+    status, _, err = cli("report", "runs/connect4", "--games", 2, "--simulations", 1)
+    assert status == 1 and "report.png: No space" in err and Path("runs/connect4/report.png").read_bytes() == picture
 
 
 def test_bench_counts_simulations(cli):
