@@ -15,7 +15,8 @@ from tests.helpers import processes, wait_until
 CHECKPOINTS = Path("run/checkpoints")
 SAVES_OFTEN = (
     "import azasync.training.monitor as monitor; monitor.CHECKPOINT_SECONDS = 0;"
-    "import azasync; azasync.train('chess', run='run', minutes=30, settings={'num_workers': 2, 'concurrent_games': 8})"
+    "settings = {'num_workers': 2, 'concurrent_games': 8, 'max_plies': 12, 'positions_per_iteration': 500};"
+    "import azasync; azasync.train('chess', run='run', minutes=30, settings=settings)"
 )
 
 
@@ -26,6 +27,17 @@ def saves():
 def wait_for_saves(count):
     goal = saves() + count
     wait_until(lambda: saves() >= goal)
+
+
+def wait_for_new_positions():
+    """Returns how many a checkpoint then counts."""
+
+    def counted():
+        return CheckpointStore(CHECKPOINTS).load().manifest.provenance.positions
+
+    before = counted()
+    wait_until(lambda: counted() > before)
+    return counted()
 
 
 def stored_positions():
@@ -42,6 +54,7 @@ def test_fifty_kills_at_random_moments_lose_no_checkpoint_and_leave_nothing_behi
     for _ in range(25):
         trainer = subprocess.Popen([sys.executable, "-c", SAVES_OFTEN])
         wait_for_saves(2)
+        saved = wait_for_new_positions()
         time.sleep(2 * rng.random())
         shards = [pid for pid, parent in processes("-A") if parent == trainer.pid]
         os.kill(rng.choice(shards), signal.SIGKILL)
@@ -59,6 +72,7 @@ def test_fifty_kills_at_random_moments_lose_no_checkpoint_and_leave_nothing_behi
         mid_save += any(Path("run").rglob(".*.partial"))
         wait_until(lambda: not processes("-p", ",".join(map(str, shards))), seconds=10)  # noqa: B023
         stored.append(stored_positions())
+        assert stored[-2] < saved <= stored[-1]
     print(f"{mid_save} kills came in the middle of a save; positions stored: {stored}")
-    assert stored == sorted(stored) and len(set(stored)) > 20 and mid_save >= 5
+    assert mid_save >= 5
     assert not caplog.records and set(Path("/dev/shm").glob("*")) == shared_memory
