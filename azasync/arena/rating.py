@@ -3,14 +3,17 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from azasync.text import counted
 
 Z = 1.96
 _ELO_PER_LOGIT = 400 / math.log(10)
+
+Numbers = TypeVar("Numbers", float, NDArray[np.float64])
 
 
 class Rating(NamedTuple):
@@ -63,9 +66,9 @@ class Score:
         return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)
 
 
-def expected_score(elo: float) -> float:
+def expected_score(elo: Numbers) -> Numbers:
     """The score of a player who is that much stronger."""
-    return 1 / (1 + math.exp(-elo / _ELO_PER_LOGIT))
+    return 1 / (1 + np.exp(-elo / _ELO_PER_LOGIT))
 
 
 def _elo(score: float) -> float:
@@ -77,10 +80,10 @@ def fit_rating(results: Mapping[int, Score]) -> Rating:
 
     The interval is where the likelihood is within 1.92 of its peak. It reaches at most 800 beyond the opponents.
     """
-    ratings = np.arange(min(results) - 800, max(results) + 801)
+    ratings = np.arange(min(results) - 800, max(results) + 801, dtype=np.float64)
     likelihood = np.zeros(len(ratings))
     for opponent, result in results.items():
-        expected = 1 / (1 + np.exp((opponent - ratings) / _ELO_PER_LOGIT))
+        expected = expected_score(ratings - opponent)
         likelihood += result.games * (result.score * np.log(expected) + (1 - result.score) * np.log(1 - expected))
     plausible = ratings[likelihood >= likelihood.max() - Z**2 / 2]
     return Rating(float(ratings[likelihood.argmax()]), float(plausible[0]), float(plausible[-1]))
