@@ -12,17 +12,16 @@ PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
 
 @kernel
 def best_edge(tree: TreeArrays, node_index: int) -> int:
-    """PUCT. A simulation in flight counts as a loss for now, which sends the next one elsewhere."""
+    """PUCT. A simulation in flight counts as a visit that left Q as it was, which sends the next one elsewhere."""
     rules, node = tree.header[0], tree.nodes[node_index]
     exploration = rules.c_puct * np.sqrt(node.visits)
     untried = node.value_sum / node.visits - rules.first_play_reduction if rules.first_play_is_parent else 0.0
     proof_weight = PROOF_WEIGHT if rules.mate_proofs else 0.0
     best, best_score = 0, -1e30
     for i, edge in enumerate(edges_of(tree, node)):
-        visits = edge.visits + edge.in_flight
-        if visits:
-            value = (edge.value_sum - edge.in_flight) / visits + proof_weight * edge.proof
-            score = value + exploration * edge.prior / (1 + visits)
+        if edge.visits or edge.in_flight:
+            value = edge.value_sum / edge.visits + proof_weight * edge.proof if edge.visits else untried
+            score = value + exploration * edge.prior / (1 + edge.visits + edge.in_flight)
         else:
             score = untried + exploration * edge.prior
         if score > best_score:

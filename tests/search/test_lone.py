@@ -12,6 +12,7 @@ from azasync.arena.searcher import MATCH_RULES, Searcher
 from azasync.games.chess.notation import to_board
 from azasync.inference.queue import InferenceQueue
 from azasync.search.arrays import REPEATED, ROOT
+from azasync.search.selection import best_edge
 from tests.helpers import CHESS, TICTACTOE, Uniform, random_net
 
 
@@ -143,3 +144,14 @@ async def test_a_cancelled_search_leaves_nothing_in_flight():
         task.cancel()
         await asyncio.wait([task])
     check_structure(searcher.tree)
+
+
+async def test_simulations_in_flight_use_up_exploration_but_leave_values_alone():
+    async with searching(TICTACTOE) as searcher:
+        await searcher.set_position(Position.start(TICTACTOE))
+    tree, edges = searcher.tree.arrays, searcher.tree.edges()
+    tree.nodes[ROOT].visits, edges["visits"], edges["in_flight"][4] = 91, 10, 10
+    edges["value_sum"][4] = 0.1
+    assert best_edge(tree, ROOT) != 4
+    edges["value_sum"][4] = 3.0
+    assert best_edge(tree, ROOT) == 4
