@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from azasync.batch import Array, Batch
+from azasync.jit import kernel
 
 MAX_FEATURES = 1 << 16  # Features are numbered in 16 bits.
+PER_MOVE = 6  # Every move has this many features.
 
 
 class FeatureSet(NamedTuple):
@@ -15,8 +17,7 @@ class FeatureSet(NamedTuple):
 
     version: int
     position_features: int
-    move_vectors: int  # Features that weigh a move against the position.
-    move_biases: int  # Features that weigh a move by itself.
+    move_features: int
 
 
 class Features(NamedTuple):
@@ -24,8 +25,7 @@ class Features(NamedTuple):
 
     starts: Array  # [positions + 1] Position i has `active[starts[i]:starts[i + 1]]`.
     active: Array
-    move_vectors: Array  # [moves, 2]
-    move_biases: Array  # [moves, 2]
+    moves: Array  # [moves, PER_MOVE]
 
 
 def empty_features(batch: Batch, most_active: int) -> Features:
@@ -34,8 +34,7 @@ def empty_features(batch: Batch, most_active: int) -> Features:
     return Features(
         np.zeros(positions + 1, np.int64),
         np.empty(positions * most_active, np.uint16),
-        np.empty((moves, 2), np.uint16),
-        np.empty((moves, 2), np.uint16),
+        np.empty((moves, PER_MOVE), np.uint16),
     )
 
 
@@ -43,9 +42,15 @@ def plain_features(planes: Array, moves: Array, num_actions: int) -> Features:
     """The default: a feature for each non-zero cell of the planes, and one for each action."""
     owners, cells = np.nonzero(planes.reshape(len(planes), -1))
     starts = np.searchsorted(owners, np.arange(len(planes) + 1))
-    # A move has two features of each kind; here the second is one that all moves share.
-    per_move = np.stack([moves, np.full_like(moves, num_actions)], axis=1).astype(np.uint16)
-    return Features(starts, cells.astype(np.uint16), per_move, per_move)
+    per_move = np.full((len(moves), PER_MOVE), num_actions, np.uint16)  # All but the first are shared.
+    per_move[:, 0] = moves
+    return Features(starts, cells.astype(np.uint16), per_move)
+
+
+@kernel
+def features_of(moves: Array, move: int) -> tuple[int, ...]:
+    """A row of `Features.moves`, as a tuple, which a kernel can keep in registers."""
+    return moves[move, 0], moves[move, 1], moves[move, 2], moves[move, 3], moves[move, 4], moves[move, 5]
 
 
 def group_offsets(*sizes: int) -> list[int]:

@@ -117,7 +117,7 @@ class Game(ABC):
     @property
     def feature_set(self) -> FeatureSet:
         """The sizes of `features`."""
-        return FeatureSet(0, int(np.prod(self.plane_shape)), self.num_actions + 1, self.num_actions + 1)
+        return FeatureSet(0, int(np.prod(self.plane_shape)), self.num_actions + 1)
 
     def features(self, batch: Batch) -> Features:
         """The sparse net's input."""

@@ -1,6 +1,6 @@
 """The sparse net, compiled for play. `sparse_module` is the same net in torch, and easier to read.
 
-Its input is a few dozen active features, so its first layer is a sum of that many rows. That is
+Its input is about a hundred active features, so its first layer is a sum of that many rows. That is
 why it runs a hundred times faster than even a small ResNet.
 """
 
@@ -11,14 +11,14 @@ import numpy as np
 from azasync.batch import Array, Batch, copy_into, moves_of
 from azasync.config import Architecture
 from azasync.errors import GameError
-from azasync.games.features import MAX_FEATURES, Features
+from azasync.games.features import MAX_FEATURES, Features, features_of
 from azasync.games.game import Game
 from azasync.jit import kernel
 from azasync.storage import Arrays
 
 VALUE_UNITS, POLICY_UNITS = 16, 32
 HEAD_UNITS = VALUE_UNITS + POLICY_UNITS
-MOVE_BIAS_GAIN = 4  # Lets these few weights learn faster than the rest.
+MOVE_GAIN = 4  # Lets the weights of move features learn faster than the rest.
 ROWS_AT_ONCE = 8
 LARGEST_STEP = (2**15 - 1) // ROWS_AT_ONCE  # So that a sum of that many rows fits in 16 bits.
 
@@ -35,8 +35,8 @@ def sparse_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int
         "head_bias": (HEAD_UNITS,),
         "value_weights": (VALUE_UNITS,),
         "value_skip": (sizes.position_features, 1),
-        "move_vectors": (sizes.move_vectors, POLICY_UNITS),
-        "move_biases": (sizes.move_biases,),
+        "move_rows": (sizes.move_features, POLICY_UNITS),
+        "move_biases": (sizes.move_features,),
     }
 
 
@@ -47,7 +47,7 @@ class _Weights(NamedTuple):
     head_bias: Array
     value_weights: Array
     value_skip: Array
-    move_vectors: Array
+    move_rows: Array
     move_biases: Array
 
 
@@ -69,7 +69,6 @@ class SparseEvaluator:
             feature_rows=_aligned(np.rint(rows / step), np.int16),
             hidden_bias=_aligned(np.rint(exact.hidden_bias / step), np.int32),
             head_rows=_aligned(exact.head_rows * step, np.float32),
-            move_biases=_aligned(exact.move_biases * MOVE_BIAS_GAIN, np.float32),
         )
         units = np.zeros(rows.shape[1])
         heads = _aligned(exact.head_bias, np.float32)
@@ -96,8 +95,7 @@ def _forward(weights: _Weights, features: Features, batch: Batch, scratch: _Scra
             _hidden_layer(weights, active, scratch.hidden)
             _head_layer(weights, scratch)
             row.value = _value(weights, active, scratch.heads)
-            vectors, biases = moves_of(row, features.move_vectors), moves_of(row, features.move_biases)
-            _policy(weights, vectors, biases, scratch.heads[VALUE_UNITS:], moves_of(row, batch.logits))
+            _policy(weights, moves_of(row, features.moves), scratch.heads[VALUE_UNITS:], moves_of(row, batch.logits))
 
 
 @kernel
@@ -146,10 +144,12 @@ def _value(weights: _Weights, active: Array, heads: Array) -> Any:
 
 
 @kernel
-def _policy(weights: _Weights, vectors: Array, biases: Array, policy: Array, logits: Array) -> None:
+def _policy(weights: _Weights, moves: Array, policy: Array, logits: Array) -> None:
+    rows, biases = weights.move_rows, weights.move_biases
     for move in range(len(logits)):
-        first, second = vectors[move, 0], vectors[move, 1]
-        logit = weights.move_biases[biases[move, 0]] + weights.move_biases[biases[move, 1]]
+        a, b, c, d, e, f = features_of(moves, move)
+        logit = biases[a] + biases[b] + biases[c] + biases[d] + biases[e] + biases[f]
         for k in range(len(policy)):  # With a constant here, LLVM would unroll the loop and not vectorise it.
-            logit += policy[k] * (weights.move_vectors[first, k] + weights.move_vectors[second, k])
-        logits[move] = logit
+            unit = rows[a, k] + rows[b, k] + rows[c, k] + rows[d, k] + rows[e, k] + rows[f, k]
+            logit += policy[k] * max(unit, np.float32(0))
+        logits[move] = MOVE_GAIN * logit

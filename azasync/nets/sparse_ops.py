@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from azasync.batch import Array
+from azasync.games.features import features_of
 from azasync.jit import kernel
 
 
@@ -18,11 +19,13 @@ def sum_rows(table: Tensor, active: Tensor, starts: Tensor, compiled: bool = Tru
     return functional.embedding_bag(active, table, starts, mode="sum", include_last_offset=True)
 
 
-def match_moves(policies: Tensor, table: Tensor, rows: Tensor, owners: Tensor, compiled: bool = True) -> Tensor:
-    """For each move, the dot product of its position's policy vector with the sum of its two rows."""
-    if compiled and table.is_cpu:
-        return _MatchMoves.apply(policies, table, rows, owners)  # type: ignore[no-untyped-call]
-    return (policies[owners] * table[rows].sum(dim=1)).sum(dim=1)
+def score_moves(
+    policies: Tensor, rows: Tensor, biases: Tensor, moves: Tensor, owners: Tensor, compiled: bool = True
+) -> Tensor:
+    """For each move, its position's policy vector times the ReLU of its features' rows, plus their biases."""
+    if compiled and rows.is_cpu:
+        return _ScoreMoves.apply(policies, rows, biases, moves, owners)  # type: ignore[no-untyped-call]
+    return (policies[owners] * rows[moves].sum(dim=1).relu()).sum(dim=1) + biases[moves].sum(dim=1)
 
 
 def _floats(tensor: Tensor) -> Array:
@@ -55,38 +58,52 @@ def _sum_rows_backward(active: Array, starts: Array, gradient: Array, to_table: 
                 to_table[feature, j] += gradient[i, j]
 
 
-class _MatchMoves(torch.autograd.Function):
+class _ScoreMoves(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, policies: Tensor, table: Tensor, rows: Tensor, owners: Tensor) -> Tensor:
-        context.saved = inputs = _floats(policies), _floats(table), _indices(rows), _indices(owners)
-        products = torch.empty(len(rows))
-        _match_moves_forward(inputs, products.numpy())
-        return products
+    def forward(context: Any, policies: Tensor, rows: Tensor, biases: Tensor, moves: Tensor, owners: Tensor) -> Tensor:
+        weights = _floats(policies), _floats(rows), _floats(biases)
+        units, scores = np.empty((len(moves), rows.shape[1]), np.float32), torch.empty(len(moves))
+        context.saved = weights, _indices(moves), _indices(owners), units
+        _score_moves_forward(*context.saved, scores.numpy())
+        return scores
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        to_policies, to_table = (torch.zeros(array.shape) for array in context.saved[:2])
-        _match_moves_backward(context.saved, _floats(gradient), to_policies.numpy(), to_table.numpy())
-        return to_policies, to_table, None, None
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        to_weights = tuple(np.zeros_like(array) for array in context.saved[0])
+        _score_moves_backward(*context.saved, _floats(gradient), to_weights)
+        return *map(torch.from_numpy, to_weights), None, None
 
 
 @kernel
-def _match_moves_forward(inputs: tuple[Array, ...], products: Array) -> None:
-    policies, table, rows, owners = inputs
-    for move in range(len(rows)):
-        owner, first, second, product = owners[move], rows[move, 0], rows[move, 1], np.float32(0)
-        for k in range(table.shape[1]):
-            product += policies[owner, k] * (table[first, k] + table[second, k])
-        products[move] = product
+def _score_moves_forward(weights: tuple[Array, ...], moves: Array, owners: Array, units: Array, scores: Array) -> None:
+    policies, rows, biases = weights
+    for move, owner in enumerate(owners):
+        a, b, c, d, e, f = features_of(moves, move)
+        score = biases[a] + biases[b] + biases[c] + biases[d] + biases[e] + biases[f]
+        for k in range(rows.shape[1]):
+            unit = max(rows[a, k] + rows[b, k] + rows[c, k] + rows[d, k] + rows[e, k] + rows[f, k], np.float32(0))
+            units[move, k] = unit
+            score += policies[owner, k] * unit
+        scores[move] = score
 
 
 @kernel
-def _match_moves_backward(inputs: tuple[Array, ...], gradient: Array, to_policies: Array, to_table: Array) -> None:
-    policies, table, rows, owners = inputs
-    for move in range(len(rows)):
-        owner, weight = owners[move], gradient[move]
-        for row in (rows[move, 0], rows[move, 1]):
-            for k in range(table.shape[1]):
-                to_policies[owner, k] += weight * table[row, k]
-            for k in range(table.shape[1]):
-                to_table[row, k] += weight * policies[owner, k]
+def _score_moves_backward(
+    weights: tuple[Array, ...],
+    moves: Array,
+    owners: Array,
+    units: Array,
+    gradient: Array,
+    to_weights: tuple[Array, ...],
+) -> None:
+    """Overwrites `units` with their gradients."""
+    policies, (to_policies, to_rows, to_biases) = weights[0], to_weights
+    for move, owner in enumerate(owners):
+        slope = gradient[move]
+        for k in range(units.shape[1]):
+            to_policies[owner, k] += slope * units[move, k]
+            units[move, k] = slope * policies[owner, k] * np.float32(units[move, k] > 0)
+        for feature in moves[move]:
+            to_biases[feature] += slope
+            for k in range(units.shape[1]):
+                to_rows[feature, k] += units[move, k]

@@ -37,7 +37,7 @@ def memory_needs(game: Game, config: Config) -> dict[str, float]:
     if config.net == "resnet":
         activations = 4 * 4 * config.n_blocks * config.n_channels * math.prod(game.plane_shape[1:])
     else:
-        activations = 4 * 4 * (config.hidden_units + game.feature_set.move_vectors)
+        activations = 4 * 4 * (config.hidden_units + 2 * game.max_moves)
     return {
         "replay_buffer_capacity": config.replay_buffer_capacity * position,
         "concurrent_games or num_simulations": games * one_game,

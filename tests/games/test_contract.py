@@ -23,8 +23,7 @@ def test_features_stay_in_range(game):
     states = [each.state for _ in range(3) for each in Position.start(game).play_randomly(200, rng).history()]
     features, sizes = game.features(game.describe(np.array(states))), game.feature_set
     assert features.active[: features.starts[-1]].max() < sizes.position_features
-    assert features.move_vectors.max() < sizes.move_vectors
-    assert features.move_biases.max() < sizes.move_biases
+    assert features.moves.max() < sizes.move_features
 
 
 def scribble(self, state, action):

@@ -12,7 +12,7 @@ from azasync.errors import AzasyncError, ConfigError
 from azasync.nets import devices
 from azasync.nets.modules import load_weights, new_module
 from azasync.nets.net import Net
-from azasync.nets.sparse_ops import match_moves, sum_rows
+from azasync.nets.sparse_ops import score_moves, sum_rows
 from azasync.nets.torch_evaluator import TorchEvaluator
 from tests.helpers import CHESS, CONNECT4, RESNET, SPARSE, TICTACTOE, random_net
 
@@ -58,11 +58,11 @@ async def test_sixteen_bits_and_the_torch_path_of_the_sparse_net_give_nearly_the
 def test_compiled_gradients_equal_torchs():
     generator = torch.Generator().manual_seed(0)
     table = torch.randn(10, 6, generator=generator, requires_grad=True)
-    active, rows = torch.tensor([1, 1, 4, 9, 0]), torch.tensor([[0, 1], [2, 2], [9, 1], [3, 4]])
+    active, rows = torch.tensor([1, 1, 4, 9, 0]), torch.randint(10, (4, 6), generator=generator)
     results = []
     for compiled in (True, False):
         sums = sum_rows(table, active, torch.tensor([0, 3, 3, 5]), compiled)
-        products = match_moves(sums, table, rows, torch.tensor([0, 0, 2, 2]), compiled)
+        products = score_moves(sums, table, table[:, 0], rows, torch.tensor([0, 0, 2, 2]), compiled)
         results.append((products, *torch.autograd.grad(products.square().sum(), table)))
     torch.testing.assert_close(*results)
 

@@ -4,10 +4,11 @@ import chess
 
 from azasync.batch import Array, Batch, State, Wave
 from azasync.games.chess.actions import NUM_ACTIONS
-from azasync.games.chess.features import FEATURE_SET, MOST_ACTIVE, fill_features
+from azasync.games.chess.features import FEATURE_SET, fill_features
 from azasync.games.chess.moves import MAX_MOVES
 from azasync.games.chess.notation import QUOTES, parse_fen, parse_move, to_action, to_board, to_move, to_state
 from azasync.games.chess.planes import encode_planes
+from azasync.games.chess.position_features import MOST_ACTIVE
 from azasync.games.chess.rules import step
 from azasync.games.features import Features, empty_features
 from azasync.games.game import CompiledGame

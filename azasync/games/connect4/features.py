@@ -2,42 +2,78 @@
 
 import numpy as np
 
-from azasync.batch import Array, Batch
+from azasync.batch import Array, Batch, moves_of
 from azasync.games.bits import Bitboard, count, lowest, squares
-from azasync.games.connect4.rules import BOARD, COLUMNS, LINES, MINE, STRIDE, THEIRS, landing_cell
+from azasync.games.connect4.rules import (
+    BOARD,
+    BOTTOM_ROW,
+    COLUMNS,
+    DIRECTIONS,
+    LINES,
+    MINE,
+    STRIDE,
+    THEIRS,
+    landing_cell,
+)
 from azasync.games.features import Features, FeatureSet, group_offsets
 from azasync.jit import kernel
 
 CELLS = COLUMNS * STRIDE
 LINE_BOARDS = np.array(LINES)
 
-DISC, OPEN_LINE, THREAT, LANDING, POSITION_FEATURES = group_offsets(
+# The two players have these features apart: who gets the last cells of a column depends on who began.
+DISC, OPEN_LINE, THREAT, LANDING, PER_PLAYER = group_offsets(
     2 * CELLS,  # Whose disc is on which cell.
     2 * 3 * len(LINES),  # A line that holds one, two or three discs, all of one side.
     2 * CELLS,  # An empty cell that would complete a side's line.
-    CELLS,  # Where a disc would land.
+    CELLS * 16,  # Where a disc would land, and whose threats are there and just above.
 )
-MOVE_KINDS = 16  # Whether a move fills or uncovers a threat, of either side.
-FEATURE_SET = FeatureSet(1, POSITION_FEATURES, CELLS + MOVE_KINDS, CELLS + MOVE_KINDS)
+CELL, COLUMN, GAINS, DENIALS, HANDOVER, FILL, MOVE_FEATURES = group_offsets(
+    2 * CELLS,  # The player and the cell.
+    2 * 8 * 8,  # The player, and for each side its threats on that cell and the two above.
+    2 * 32,  # The player, and the threats that the move makes: see `_new_threats`.
+    2 * 32,  # Those that the opponent would make there,
+    2 * 32,  # and on the cell above.
+    CELLS,  # How many discs there are.
+)
+FEATURE_SET = FeatureSet(2, 2 * PER_PLAYER, MOVE_FEATURES)
 MOST_ACTIVE = 2 * CELLS + len(LINES) + COLUMNS
+ODD_ROWS = BOTTOM_ROW * 0b10101
 
 
 @kernel
-def _describe_side(side: int, own: Bitboard, other: Bitboard, active: Array, size: int) -> tuple[int, Bitboard]:
-    """Append one side's features. Returns the new size of `active`, and the side's threats."""
-    threats = 0
+def _threats(own: Bitboard, occupied: Bitboard) -> Bitboard:
+    """The empty cells that would complete a line of `own`."""
+    found = 0
+    for step in DIRECTIONS:
+        two_below, two_above = own << step & own << 2 * step, own >> step & own >> 2 * step
+        found |= two_below & (own << 3 * step | own >> step) | two_above & (own >> 3 * step | own << step)
+    return found & BOARD & ~occupied
+
+
+@kernel
+def _new_threats(own: Bitboard, occupied: Bitboard, disc: Bitboard) -> int:
+    """What `disc` adds: how many threats can be played next, and whether on odd rows, even rows, or one on another."""
+    occupied |= disc
+    threats = _threats(own | disc, occupied)
+    new, playable = threats & ~_threats(own, occupied), threats & occupied + BOTTOM_ROW
+    later = new & ~playable
+    kinds = bool(later & ODD_ROWS) + 2 * bool(later & ~ODD_ROWS) + 4 * bool(new & (threats << 1 | threats >> 1))
+    return 8 * min(count(playable), 3) + kinds
+
+
+@kernel
+def _describe_side(side: int, own: Bitboard, other: Bitboard, active: Array, size: int) -> int:
+    """Append one side's features, and return the new size of `active`."""
     for index, line in enumerate(LINE_BOARDS):
         discs = count(own & line)
-        if 0 < discs < 4 and not other & line:
-            active[size] = OPEN_LINE + (index * 2 + side) * 3 + discs - 1
-            size += 1
-            if discs == 3:
-                threats |= line & ~own
-    for group, cells in ((DISC, own), (THREAT, threats)):
+        active[size] = OPEN_LINE + (index * 2 + side) * 3 + discs - 1
+        size += (discs > 0) & (discs < 4) & (other & line == 0)  # Without a branch, which could not be predicted.
+    for group, cells in ((DISC, own), (THREAT, _threats(own, own | other))):
         for cell in squares(cells & BOARD):
             active[size] = group + side * CELLS + cell
             size += 1
-    return size, threats
+    return size
 
 
 @kernel
@@ -46,13 +82,22 @@ def fill_features(batch: Batch, features: Features) -> None:
     size = 0
     for i, row in enumerate(batch.rows):
         mine, theirs = batch.states[i, MINE], batch.states[i, THEIRS]
-        size, my_threats = _describe_side(MINE, mine, theirs, features.active, size)
-        size, their_threats = _describe_side(THEIRS, theirs, mine, features.active, size)
-        for move in range(row.first_move, row.first_move + row.move_count):
-            cell = lowest(landing_cell(mine | theirs, int(batch.moves[move])))
-            kind = (my_threats >> cell & 3) * 4 + (their_threats >> cell & 3)
-            features.move_vectors[move, 0] = features.move_biases[move, 0] = cell
-            features.move_vectors[move, 1] = features.move_biases[move, 1] = CELLS + kind
-            features.active[size] = LANDING + cell
+        occupied, out = mine | theirs, moves_of(row, features.moves)
+        player, my_threats, their_threats = count(occupied) % 2, _threats(mine, occupied), _threats(theirs, occupied)
+        size = _describe_side(MINE, mine, theirs, features.active, size)
+        size = _describe_side(THEIRS, theirs, mine, features.active, size)
+        for move, column in enumerate(moves_of(row, batch.moves)):
+            disc = landing_cell(occupied, int(column))
+            cell, above = lowest(disc), disc << 1 & BOARD
+            near = disc | above | above << 1 & BOARD
+            for_me, for_them = (my_threats & near) >> cell, (their_threats & near) >> cell
+            out[move, 0], out[move, 1] = CELL + player * CELLS + cell, COLUMN + (player * 8 + for_me) * 8 + for_them
+            out[move, 2] = GAINS + 32 * player + _new_threats(mine, occupied, disc)
+            out[move, 3] = DENIALS + 32 * player + _new_threats(theirs, occupied, disc)
+            out[move, 4] = HANDOVER + 32 * player + _new_threats(theirs, occupied | disc, above)
+            out[move, 5] = FILL + count(occupied)
+            features.active[size] = LANDING + (cell * 4 + for_me % 4) * 4 + for_them % 4
             size += 1
+        for place in range(features.starts[i], size):
+            features.active[place] += player * PER_PLAYER
         features.starts[i + 1] = size
