@@ -16,7 +16,8 @@ from azasync.search.lone import MAX_VISITS, lone_search
 from azasync.search.tree import MAX_WAVE, SearchRules, Tree, node_bytes
 
 MATCH_RULES = SearchRules(c_puct=1.5, first_play_is_parent=True, mate_proofs=True, root_share=1 / 12)
-GUMBEL_TEMPERATURE = 2.5  # Gumbel search teaches very sharp priors, which a long search must soften.
+# Gumbel search teaches very sharp priors. A long search softens them, and then needs less exploration.
+GUMBEL_RULES = replace(MATCH_RULES, c_puct=0.9, policy_temperature=2.5)
 SPARSE_CHESS_SIMULATIONS = 10_000
 MAX_TREE_BYTES = 1 << 30
 
@@ -24,7 +25,7 @@ MAX_TREE_BYTES = 1 << 30
 def rules_for(net: Net) -> SearchRules:
     """The search that suits the way in which `net` was trained."""
     if net.provenance.config.get("search") == "gumbel":
-        return replace(MATCH_RULES, policy_temperature=GUMBEL_TEMPERATURE)
+        return GUMBEL_RULES
     return replace(MATCH_RULES, c_puct=net.provenance.config.get("c_puct", MATCH_RULES.c_puct))
 
 
