@@ -64,13 +64,14 @@ class _ScoreMoves(torch.autograd.Function):
         weights = _floats(policies), _floats(rows), _floats(biases)
         units, scores = np.empty((len(moves), rows.shape[1]), np.float32), torch.empty(len(moves))
         context.saved = weights, _indices(moves), _indices(owners), units
-        _score_moves_forward(*context.saved, scores.numpy())
+        _score_moves_forward(weights, _indices(moves), _indices(owners), units, scores.numpy())
         return scores
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        to_weights = tuple(np.zeros_like(array) for array in context.saved[0])
-        _score_moves_backward(*context.saved, _floats(gradient), to_weights)
+        weights, moves, owners, units = context.saved
+        to_weights = tuple(np.zeros_like(array) for array in weights)
+        _score_moves_backward(weights, moves, owners, units, _floats(gradient), to_weights)
         return *map(torch.from_numpy, to_weights), None, None
 
 
