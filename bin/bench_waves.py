@@ -1,16 +1,20 @@
-"""A lone search's speed, and what its waves cost: `python bin/bench_waves.py [GAMES [SEED]]`."""
+"""A lone search's speed or, with GAMES, what its waves cost: `python bin/bench_waves.py [GAMES [SEED]]`."""
 
 import sys
 import time
+from statistics import median
 
-from azasync import Net, load_net
+from azasync import Net, Position, load_net
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
 from azasync.arena.players import NetPlayer
 from azasync.arena.searcher import Searcher
+from azasync.config import Config
 from azasync.machine import run
+from azasync.training.bench import simulations_per_second
 
 SIMULATIONS = 10_000
+TURNS, SELF_PLAY_SECONDS = 7, 3.0
 
 
 class OneLeafPlayer(NetPlayer):
@@ -22,21 +26,33 @@ class OneLeafPlayer(NetPlayer):
         return searcher
 
 
-async def lone_speed(net: Net) -> float:
-    """Simulations a second over the positions of a few games, one search at a time."""
-    match = Match(NetPlayer(net, 200), NetPlayer(net, 200), random_openings(net.game, 4, 0), 8)
-    await match.play()
-    positions = [position for game in match.finished for position in game.end.history()[:-1:6]]
+async def lone_speed(net: Net, positions: list[Position]) -> float:
+    """Simulations a second, one search at a time."""
     async with NetPlayer(net, SIMULATIONS) as player:
         searcher, start = player.new_searcher(), time.perf_counter()
         total = sum([(await searcher.analyse(position, SIMULATIONS, 1)).simulations for position in positions])
     return total / (time.perf_counter() - start)
 
 
+async def compare_speeds(net: Net) -> None:
+    """A lone search and one core of self-play take turns, since a machine's speed drifts."""
+    match = Match(NetPlayer(net, 200), NetPlayer(net, 200), random_openings(net.game, 4, 0), 8)
+    await match.play()
+    positions = [position for game in match.finished for position in game.end.history()[:-1:4]]
+    config, ratios = Config(**{**net.provenance.config, "num_workers": 1}), []
+    for turn in range(TURNS):
+        lone = await lone_speed(net, positions[turn::TURNS])
+        self_play = await simulations_per_second(net, config, SELF_PLAY_SECONDS)
+        print(f"simulations a second: {lone:,.0f} alone, {self_play:,.0f} in self-play", flush=True)
+        ratios.append(lone / self_play)
+    print(f"median ratio: {median(ratios):.2f}")
+
+
 def main(games: int = 0, seed: int = 0) -> None:
     net = load_net("bundled")
-    print(f"lone search: {run(lone_speed(net)):,.0f} simulations a second", flush=True)
-    if games:
+    if not games:
+        run(compare_speeds(net))
+    else:
         players = NetPlayer(net, SIMULATIONS), OneLeafPlayer(net, SIMULATIONS)
         for player in players:
             player.max_tables = 64  # So that single leaves still make a batch.
