@@ -12,7 +12,7 @@ from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.search.arrays import ROOT
-from azasync.search.lone import MAX_VISITS, lone_search
+from azasync.search.lone import LONE_WAVE, MAX_VISITS, lone_search
 from azasync.search.tree import MAX_WAVE, SearchRules, Tree, node_bytes
 
 MATCH_RULES = SearchRules(c_puct=1.5, first_play_is_parent=True, mate_proofs=True, root_share=1 / 12)
@@ -48,7 +48,7 @@ def simulations_for(net: Net, wanted: int | None) -> int:
 class Searcher:
     """Owns one tree of `size` bytes. Several may share a queue."""
 
-    max_wave = MAX_WAVE
+    max_wave = LONE_WAVE
 
     def __init__(self, queue: InferenceQueue, rules: SearchRules, size: int) -> None:
         self._queue, self._rules = queue, rules

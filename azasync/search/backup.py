@@ -84,7 +84,7 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float) 
 
 @kernel
 def release_leaves(tree: TreeArrays) -> None:
-    """Take back the virtual visits of the last wave."""
+    """Take back the virtual losses of the last wave."""
     for leaf in tree.leaves[: tree.header[0].leaf_count]:
         node, edge = leaf.node, tree.edges[leaf.edge]
         while edge.in_flight:  # An edge that is clear was cleared together with all above it.

@@ -8,7 +8,8 @@ from azasync.search.mate import find_shortest_win
 from azasync.search.tree import MAX_WAVE, Tree
 
 MAX_VISITS = 2_000_000_000  # Visits are counted in 32 bits.
-VISITS_PER_LEAF = 16  # A wave is a blind guess, so it stays small beside what is known.
+LONE_WAVE = 40  # Leaves. More are a little faster, and play worse.
+VISITS_PER_LEAF = 32  # A wave is a blind guess, so it stays small beside what is known.
 MATE_CHECK_PLIES = 3  # In chess that takes a few thousand simulations,
 BEFORE_MATE_CHECK = 20_000  # which is little beside this many.
 
@@ -18,7 +19,7 @@ async def lone_search(
     expand: Expand,
     simulations: int,
     keep_going: Callable[[], bool] = lambda: True,
-    max_wave: int = MAX_WAVE,
+    max_wave: int = LONE_WAVE,
 ) -> None:
     """Add up to `simulations` visits, while `keep_going()`. Ends early when there is no more to learn."""
     start = tree.visits

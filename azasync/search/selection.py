@@ -8,11 +8,12 @@ from azasync.search.arrays import ROOT, UNEXPANDED, TreeArrays, edges_of
 from azasync.search.backup import add_visit
 
 PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
+VIRTUAL_LOSS = 0.35  # With none, a wave crowds into one line. With a whole lost game, it strays into bad ones.
 
 
 @kernel
 def best_edge(tree: TreeArrays, node_index: int) -> int:
-    """PUCT. A simulation in flight counts as a visit that left Q as it was, which sends the next one elsewhere."""
+    """PUCT. A simulation in flight counts as a visit that went somewhat badly, which sends the next elsewhere."""
     rules, node = tree.header[0], tree.nodes[node_index]
     exploration = rules.c_puct * np.sqrt(node.visits)
     untried = node.value_sum / node.visits - rules.first_play_reduction if rules.first_play_is_parent else 0.0
@@ -21,6 +22,8 @@ def best_edge(tree: TreeArrays, node_index: int) -> int:
     for i, edge in enumerate(edges_of(tree, node)):
         if edge.visits or edge.in_flight:
             value = edge.value_sum / edge.visits + proof_weight * edge.proof if edge.visits else untried
+            if edge.in_flight:
+                value -= VIRTUAL_LOSS * edge.in_flight / (edge.visits + edge.in_flight)
             score = value + exploration * edge.prior / (1 + edge.visits + edge.in_flight)
         else:
             score = untried + exploration * edge.prior
