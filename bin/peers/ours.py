@@ -1,37 +1,47 @@
 """azasync's self-play, with all that it does besides searching."""
 
-from dataclasses import dataclass
+import asyncio
+import time
+from contextlib import suppress
+from itertools import count
 
 from azasync import Net, load_net
 from azasync.batch import Batch
+from azasync.inference.queue import InferenceQueue
 from azasync.machine import run
 from azasync.nets.modules import new_module, weights_of
 from azasync.presets import Recipe
-from azasync.training.bench import simulations_per_second
-from azasync.training.run import settings_for
+from azasync.training.selfplay import SelfPlay
 from peers.common import CHESS, NO_NET, RESNET, SECONDS, SIMULATIONS, WITH_RESNET
 
-NETS = NO_NET, WITH_RESNET, "The bundled sparse net"
+BUNDLED = load_net("bundled")
+NETS = NO_NET, WITH_RESNET, BUNDLED.architecture.describe()
 
 
-@dataclass(frozen=True)
-class NoNet(Net):
+class NoNet:
     """Leaves every logit and value at zero."""
-
-    def evaluator(self, device: str = "cpu") -> "NoNet":
-        return self
 
     async def evaluate(self, batch: Batch) -> None:
         pass
 
 
+async def _self_play_speed(queue: InferenceQueue, games: int) -> float:
+    config = Recipe.read("chess", None, {"num_simulations": SIMULATIONS}).resolve()
+    self_play, numbers = SelfPlay(CHESS, config, queue.expand), count()
+
+    async def play_on() -> None:
+        tree = self_play.new_tree()
+        for number in numbers:
+            await self_play.play(number, tree)
+
+    async with queue:
+        await self_play.play(0, self_play.new_tree())  # Not counted, since it may compile.
+        before, began = self_play.simulations, time.perf_counter()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(play_on() for _ in range(games))), SECONDS)
+        return (self_play.simulations - before) / (time.perf_counter() - began)
+
+
 def speed(net: str, games: int) -> float:
-    player = Net(CHESS, RESNET, weights_of(new_module(CHESS, RESNET))) if net == WITH_RESNET else load_net("bundled")
-    if net == NO_NET:
-        player = NoNet(CHESS, player.architecture, player.weights)
-    changes = {"num_simulations": SIMULATIONS, "concurrent_games": games, "num_workers": 1, "device": "cpu"}
-    _, config = settings_for(CHESS, Recipe.read("chess", None, changes))
-    # A central net is the one that is used as it is given: a shard would build its own from the weights.
-    inference = "central" if net == NO_NET else "shards"
-    config = config.model_copy(update={**player.architecture.model_dump(), "inference": inference})
-    return run(simulations_per_second(player, config, SECONDS))
+    player = Net(CHESS, RESNET, weights_of(new_module(CHESS, RESNET))) if net == WITH_RESNET else BUNDLED
+    return run(_self_play_speed(InferenceQueue(CHESS, NoNet() if net == NO_NET else player.evaluator()), games))

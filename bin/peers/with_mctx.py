@@ -42,7 +42,8 @@ def judge(weights: list[jax.Array], states: pgx.State) -> tuple[jax.Array, jax.A
 def grow(weights: list[jax.Array], _key: jax.Array, actions: jax.Array, states: pgx.State) -> tuple[object, pgx.State]:
     children = play(states, actions)
     rewards = jnp.take_along_axis(children.rewards, states.current_player[:, None], axis=1)[:, 0]
-    return mctx.RecurrentFnOutput(rewards, children.terminated - 1.0, *judge(weights, children)), children
+    (logits, values), discounts = judge(weights, children), children.terminated - 1.0
+    return mctx.RecurrentFnOutput(reward=rewards, discount=discounts, prior_logits=logits, value=values), children
 
 
 def speed(net: str, batch: int) -> float:
@@ -50,7 +51,8 @@ def speed(net: str, batch: int) -> float:
 
     @jax.jit
     def search(states: pgx.State) -> jax.Array:
-        root = mctx.RootFnOutput(*judge(weights, states), states)
+        logits, values = judge(weights, states)
+        root = mctx.RootFnOutput(prior_logits=logits, value=values, embedding=states)
         return mctx.gumbel_muzero_policy(weights, KEY, root, grow, SIMULATIONS).action_weights
 
     starts = jax.vmap(CHESS.init)(jax.random.split(KEY, batch))

@@ -146,12 +146,12 @@ async def test_a_cancelled_search_leaves_nothing_in_flight():
     check_structure(searcher.tree)
 
 
-async def test_simulations_in_flight_use_up_exploration_but_leave_values_alone():
+async def test_simulations_in_flight_count_as_a_part_of_a_loss():
     async with searching(TICTACTOE) as searcher:
         await searcher.set_position(Position.start(TICTACTOE))
     tree, edges = searcher.tree.arrays, searcher.tree.edges()
     tree.nodes[ROOT].visits, edges["visits"], edges["in_flight"][4] = 91, 10, 10
-    edges["value_sum"][4] = 0.1
+    edges["prior"], edges["value_sum"][4] = 0.0, 1.5
     assert best_edge(tree, ROOT) != 4
     edges["value_sum"][4] = 3.0
     assert best_edge(tree, ROOT) == 4
