@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -55,19 +56,28 @@ def below(prefix: str, arrays: Arrays) -> Arrays:
     return {name[len(prefix) + 1 :]: array for name, array in arrays.items() if name.startswith(f"{prefix}/")}
 
 
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Name `path` if a write fails: the system's error for a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise AzasyncError(f"cannot write {path}: {error.strerror}") from error
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace `path` so that a crash or a full disk leaves either the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
+        with writing_to(path):
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+    finally:
         partial.unlink(missing_ok=True)
-        raise AzasyncError(f"cannot write {path}: {error.strerror}") from error
 
 
 def _checksum(text: str, arrays: Arrays) -> str:

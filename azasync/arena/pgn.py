@@ -18,6 +18,7 @@ from azasync.errors import ConfigError, NotationError
 from azasync.games.chess.notation import parse_fen, parse_move, to_game_board
 from azasync.games.game import Game
 from azasync.games.position import Position
+from azasync.storage import writing_to
 from azasync.text import printable
 
 MAX_PLIES = 20_000
@@ -110,5 +111,5 @@ def append_game(path: Path, end: Position, white: str, black: str, event: str, n
     game, today = chess.pgn.Game.from_board(to_game_board(end)), f"{datetime.date.today():%Y.%m.%d}"
     tags = {"Event": event, "Date": today, "Round": str(number), "White": white, "Black": black, "Result": result}
     game.headers.update({name: printable(value) for name, value in tags.items()})
-    with path.open("a", encoding="utf-8") as file:
+    with writing_to(path), path.open("a", encoding="utf-8") as file:
         file.write("\n" * bool(file.tell()) + game.accept(chess.pgn.StringExporter()) + "\n")

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import structlog
@@ -11,6 +12,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from azasync.storage import writing_to
 from azasync.training.folder import RunFolder
 from azasync.training.learner import Losses
 from azasync.training.selfplay import GameRecord
@@ -50,18 +52,20 @@ class Tally:
 class Journal:
     """Use `open_journal` to make one."""
 
-    def __init__(self, lines: BinaryIO, events: BinaryIO) -> None:
+    def __init__(self, path: Path, lines: BinaryIO, events: BinaryIO) -> None:
         processors: list[Any] = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer(), _encode]
         self._log = structlog.wrap_logger(structlog.BytesLogger(lines), processors, structlog.BoundLogger)
-        self._events = RecordWriter(events)
-        self._events.write(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
+        self._path, self._events = path, RecordWriter(events)
+        with writing_to(path):
+            self._events.write(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
 
     def write(self, event: str, counters: Mapping[str, Any], figures: Mapping[str, float]) -> None:
         """One entry. TensorBoard gets the `figures`, against the number of positions played."""
-        self._log.msg(event, **counters, **{name: round(value, 5) for name, value in figures.items()})
         scalars = [Summary.Value(tag=f"{event}/{name}", simple_value=value) for name, value in figures.items()]
         entry = Event(wall_time=time.time(), step=counters["positions"], summary=Summary(value=scalars))
-        self._events.write(entry.SerializeToString())
+        with writing_to(self._path):
+            self._log.msg(event, **counters, **{name: round(value, 5) for name, value in figures.items()})
+            self._events.write(entry.SerializeToString())
 
 
 def _encode(_logger: object, _method: str, line: Any) -> bytes:
@@ -73,4 +77,4 @@ def open_journal(folder: RunFolder) -> Iterator[Journal]:
     """Append to the run's log. Nothing is buffered, so a killed run loses none of it."""
     events = folder.path / f"events.out.tfevents.{time.time():.3f}"
     with folder.log.open("ab", buffering=0) as lines, events.open("wb", buffering=0) as records:
-        yield Journal(lines, records)
+        yield Journal(folder.log, lines, records)

@@ -8,6 +8,7 @@ from unittest.mock import Mock
 import chess.pgn
 import pytest
 
+from azasync.training.folder import RunFolder
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, needs_stockfish, random_net
 
 MATE = "7k/8/6K1/8/8/8/8/R7 w - - 0 1"
@@ -43,6 +44,20 @@ def test_report_draws_a_run_and_a_full_disk_keeps_the_last_picture(cli, monkeypa
     monkeypatch.setattr("os.fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
     status, _, err = cli("report", "runs/connect4", "--games", 2, "--simulations", 1)
     assert status == 1 and "report.png: No space" in err and Path("runs/connect4/report.png").read_bytes() == picture
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's device that is always full")
+def test_a_full_disk_is_reported_with_the_file_that_could_not_be_written(cli):
+    Path("games.pgn").symlink_to("/dev/full")
+    status, _, err = cli("eval", "--opponent", "random", "--games", 1, "--simulations", 2, "--pgn", "games.pgn")
+    assert status == 1 and "cannot write games.pgn: No space" in err
+
+    cli("train", "connect4", "--games", 2, *SMALL)
+    log = RunFolder(Path("runs/connect4")).log
+    log.unlink()
+    log.symlink_to("/dev/full")
+    status, _, err = cli("train", "connect4", "--games", 2, *SMALL)
+    assert status == 1 and f"cannot write {log}: No space" in err
 
 
 def test_bench_counts_simulations(cli):
