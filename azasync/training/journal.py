@@ -52,20 +52,22 @@ class Tally:
 class Journal:
     """Use `open_journal` to make one."""
 
-    def __init__(self, path: Path, lines: BinaryIO, events: BinaryIO) -> None:
+    def __init__(self, lines: BinaryIO, events: BinaryIO) -> None:
         processors: list[Any] = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer(), _encode]
         self._log = structlog.wrap_logger(structlog.BytesLogger(lines), processors, structlog.BoundLogger)
-        self._path, self._events = path, RecordWriter(events)
-        with writing_to(path):
-            self._events.write(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
+        self._lines, self._events = lines, events
+        self._record(Event(wall_time=time.time(), file_version="brain.Event:2"))
 
     def write(self, event: str, counters: Mapping[str, Any], figures: Mapping[str, float]) -> None:
         """One entry. TensorBoard gets the `figures`, against the number of positions played."""
-        scalars = [Summary.Value(tag=f"{event}/{name}", simple_value=value) for name, value in figures.items()]
-        entry = Event(wall_time=time.time(), step=counters["positions"], summary=Summary(value=scalars))
-        with writing_to(self._path):
+        with writing_to(Path(self._lines.name)):
             self._log.msg(event, **counters, **{name: round(value, 5) for name, value in figures.items()})
-            self._events.write(entry.SerializeToString())
+        scalars = [Summary.Value(tag=f"{event}/{name}", simple_value=value) for name, value in figures.items()]
+        self._record(Event(wall_time=time.time(), step=counters["positions"], summary=Summary(value=scalars)))
+
+    def _record(self, event: Event) -> None:
+        with writing_to(Path(self._events.name)):
+            RecordWriter(self._events).write(event.SerializeToString())
 
 
 def _encode(_logger: object, _method: str, line: Any) -> bytes:
@@ -77,4 +79,4 @@ def open_journal(folder: RunFolder) -> Iterator[Journal]:
     """Append to the run's log. Nothing is buffered, so a killed run loses none of it."""
     events = folder.path / f"events.out.tfevents.{time.time():.3f}"
     with folder.log.open("ab", buffering=0) as lines, events.open("wb", buffering=0) as records:
-        yield Journal(folder.log, lines, records)
+        yield Journal(lines, records)
