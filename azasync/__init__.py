@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from azasync.api import load_net, play_match, search_position, train
-    from azasync.arena.analysis import Analysis, MoveAnalysis
     from azasync.arena.rating import Score
+    from azasync.engine.analysis import Analysis, MoveAnalysis
     from azasync.errors import AzasyncError
     from azasync.games.conformance import check_game
     from azasync.games.game import Game
@@ -35,7 +35,7 @@ __all__ = [
     "train",
 ]
 
-_HOMES = ("errors", "games.symmetry", "games.conformance", "search.textbook", "api", "arena.analysis")
+_HOMES = ("errors", "games.symmetry", "games.conformance", "search.textbook", "api", "engine.analysis")
 
 
 def __getattr__(name: str) -> Any:

@@ -5,26 +5,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from azasync.arena.analysis import Analysis
 from azasync.arena.match import Match, check_game_count
 from azasync.arena.openings import random_openings
 from azasync.arena.opponents import Strength, make_opponent, usual_opponent
 from azasync.arena.players import NetPlayer, Player
 from azasync.arena.rating import Score
-from azasync.arena.searcher import Searcher, check_simulations, rules_for, simulations_for
 from azasync.batch import EvalFn, Evaluator
+from azasync.engine.analysis import Analysis
+from azasync.engine.searcher import Searcher, check_simulations, simulations_for
 from azasync.errors import AzasyncError
 from azasync.games.conformance import check_game
 from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.games.registry import BUILT_IN, load_game
 from azasync.inference.queue import InferenceQueue
-from azasync.machine import run as run_loop
 from azasync.nets import finding
 from azasync.nets.devices import pick_device
 from azasync.nets.function import FunctionEvaluator
 from azasync.nets.net import Net
-from azasync.search.tree import SearchRules
+from azasync.search.settings import SearchSettings
+from azasync.support.machine import run as run_loop
 
 EVAL_FN_SIMULATIONS = 100
 
@@ -42,8 +42,8 @@ def train(
 ) -> Net:
     """Do what `azasync train` does, and return the net. `settings` are config keys, as with `--set`."""
     from azasync.presets import Recipe
-    from azasync.training.budget import Budget
-    from azasync.training.session import Request, train_run
+    from azasync.runs.budget import Budget
+    from azasync.runs.session import Request, train_run
 
     game, budget = _game(game), Budget.of(games=games, minutes=minutes, iterations=iterations)
     recipe = Recipe.read(game.name, config, settings)
@@ -66,17 +66,15 @@ def search_position(
     evaluator: Evaluator
     if isinstance(net, Net):
         _require_same_game(net.game, position.game)
-        evaluator, rules = net.evaluator(pick_device(device, net.architecture)), rules_for(net)
+        evaluator, settings = net.evaluator(pick_device(device, net.architecture)), net.play_settings
         budget = simulations_for(net, simulations)
     else:
-        evaluator, rules = FunctionEvaluator(position.game, net), SearchRules()
+        evaluator, settings = FunctionEvaluator(position.game, net), SearchSettings(max_wave=1)
         budget = check_simulations(EVAL_FN_SIMULATIONS if simulations is None else simulations)
 
     async def search() -> Analysis:
         async with InferenceQueue(position.game, evaluator) as queue:
-            searcher = Searcher.sized_for(budget, queue, rules)
-            if not isinstance(net, Net):
-                searcher.max_wave = 1
+            searcher = Searcher.sized_for(budget, queue, settings)
             return await searcher.analyse(position, budget)
 
     return run_loop(search())

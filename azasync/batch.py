@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from azasync.jit import inlined, record_type
+from azasync.support.jit import inlined, record_type
 
 Array = NDArray[Any]
 State = NDArray[np.int64]

@@ -2,32 +2,16 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-
-class Architecture(BaseModel):
-    """The settings that shape the net."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
-
-    net: Literal["resnet", "sparse"] = "resnet"
-    """The paper's residual net, or a small net over sparse features that is fast on a CPU."""
-    n_blocks: int = Field(4, ge=1, le=80)
-    """Residual blocks."""
-    n_channels: int = Field(32, ge=1, le=1024)
-    """Channels in each block."""
-    hidden_units: int = Field(256, ge=1, le=8192)
-    """Width of the sparse net's first layer."""
-
-    def describe(self) -> str:
-        """The net in a few words."""
-        if self.net == "sparse":
-            return f"sparse net of {self.hidden_units} units"
-        return f"{self.n_blocks}x{self.n_channels} ResNet"
+from azasync.nets.architecture import Architecture
 
 
 class Config(Architecture):
-    """All settings. An iteration is one round: self-play, then learning."""
+    """All settings. An iteration is one round: self-play, then learning.
+
+    A stored run that lacks a key gets the key's default, so a new key's default must be the behaviour before it.
+    """
 
     # Search in self-play.
     search: Literal["puct", "gumbel"] = "puct"

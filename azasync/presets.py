@@ -12,8 +12,9 @@ import pydantic
 
 from azasync.config import Config
 from azasync.errors import ConfigError
-from azasync.machine import usable_cores
-from azasync.text import read_text
+from azasync.nets.kinds import KINDS
+from azasync.support.machine import usable_cores
+from azasync.support.text import read_text
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +27,6 @@ PER_CALL = ("num_iterations", "minutes", "num_workers", "device", "inference", "
 
 #: Keys that only matter in some configs: when, in words and as a test, and a preset in which they do.
 _CONDITIONAL: list[tuple[str, str, Callable[[Config], object], str]] = [
-    ("n_blocks n_channels", 'net = "resnet"', lambda c: c.net == "resnet", "classic"),
-    ("hidden_units", 'net = "sparse"', lambda c: c.net == "sparse", "fast"),
     ("dirichlet_alpha dirichlet_weight", 'search = "puct"', lambda c: c.search == "puct", "classic"),
     ("temperature_threshold", 'search = "puct"', lambda c: c.search == "puct", "classic"),
     ("gumbel_candidates gumbel_value_scale", 'search = "gumbel"', lambda c: c.search == "gumbel", "fast"),
@@ -76,6 +75,11 @@ class Recipe:
                 if key in self.changes and not holds(config):
                     remedy = f"use the preset {_preset_name(self.game, preset)}"
                     raise ConfigError(f"{key} has no effect unless {condition}: {remedy}")
+        for key in self.changes.keys() - config.kind.sizes:
+            for name, kind in KINDS.items():
+                if key in kind.sizes:
+                    remedy = f"use the preset {_preset_name(self.game, kind.preset)}"
+                    raise ConfigError(f'{key} has no effect unless net = "{name}": {remedy}')
         if config.min_buffer_size > config.replay_buffer_capacity:
             raise ConfigError(f"min_buffer_size ({config.min_buffer_size:,}) is above replay_buffer_capacity")
         return config

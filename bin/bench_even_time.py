@@ -9,10 +9,10 @@ from pathlib import Path
 from chess.engine import Limit
 
 from azasync import load_game
-from azasync.arena.engine import EnginePlayer, find_stockfish
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
-from azasync.machine import run
+from azasync.arena.uci_player import EnginePlayer, find_stockfish
+from azasync.support.machine import run
 
 PROGRAM = str(Path(sys.executable).with_name("azasync-uci"))
 LIMIT = Limit(time=0.5)

@@ -8,14 +8,14 @@ import torch
 
 from azasync import Net, load_game
 from azasync.config import Config
-from azasync.machine import run
 from azasync.nets.devices import use_threads
 from azasync.nets.modules import new_module, weights_of
 from azasync.nets.torch_evaluator import TorchEvaluator
 from azasync.presets import Recipe, parse_assignments
-from azasync.training.bench import simulations_per_second
-from azasync.training.run import settings_for
-from azasync.training.session import describe
+from azasync.runs.bench import simulations_per_second
+from azasync.runs.run import settings_for
+from azasync.runs.session import describe
+from azasync.support.machine import run
 
 BATCH_SIZES = (64, 256, 1024, 4096)
 TURNS = 3  # The two take turns, so that a busy machine slows both alike.

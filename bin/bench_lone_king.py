@@ -7,10 +7,10 @@ import chess.engine
 import numpy as np
 
 from azasync import Net, Position, load_net
-from azasync.arena.engine import EnginePlayer, find_stockfish
 from azasync.arena.match import play_game
 from azasync.arena.players import NetPlayer
-from azasync.machine import run
+from azasync.arena.uci_player import EnginePlayer, find_stockfish
+from azasync.support.machine import run
 
 POSITIONS = 50
 DEFENCE = chess.engine.Limit(nodes=20_000)  # At full strength.

@@ -6,18 +6,18 @@ import time
 import numpy as np
 
 from azasync import Position, load_game
-from azasync.machine import run
 from azasync.nets.devices import use_threads
 from azasync.presets import Recipe
-from azasync.training.examples import Examples
+from azasync.runs.run import settings_for
+from azasync.selfplay.examples import Examples
+from azasync.support.machine import run
 from azasync.training.learner import Learner
-from azasync.training.run import settings_for
-from azasync.training.team import Team
+from azasync.training.ranks import Ranks
 
 STEPS = 100
 
 
-async def measure(preset: str, team: Team) -> str:
+async def measure(preset: str, ranks: Ranks) -> str:
     game, rng = load_game("chess"), np.random.default_rng(0)
     _, config = settings_for(game, Recipe.read("chess", preset))
     learner, examples = Learner(game, config), Examples.blank(config.batch_size, len(game.initial_state()), 1)
@@ -34,11 +34,11 @@ async def measure(preset: str, team: Team) -> str:
         learner.find_gradients(examples)
         learner.apply_gradients(0)
         steps.append(time.perf_counter() - start)
-        await team.total(0)  # So that waiting for a slower rank is not counted.
+        await ranks.total(0)  # So that waiting for a slower rank is not counted.
         start = time.perf_counter()
-        await team.average(learner.findings(), False)
+        await ranks.average(learner.tensors_to_average(), False)
         averagings.append(time.perf_counter() - start)
-    size = sum(tensor.nbytes for tensor in learner.findings())
+    size = sum(tensor.nbytes for tensor in learner.tensors_to_average())
     return (
         f"step {1000 * np.median(steps):.1f} ms; averaging {size / 1e6:.1f} MB, {1000 * np.median(averagings):.1f} ms"
     )
@@ -46,8 +46,8 @@ async def measure(preset: str, team: Team) -> str:
 
 def main(preset: str = "chess") -> None:
     use_threads(1)
-    with (team := Team.from_environment()).joined():
-        print(f"rank {team.rank} of {team.size}: {run(measure(preset, team))}")
+    with (ranks := Ranks.from_environment()).joined():
+        print(f"rank {ranks.rank} of {ranks.size}: {run(measure(preset, ranks))}")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from azasync.games.chess.actions import TARGET
 from azasync.games.chess.board import KING, PAWN, THEM, US, piece_on
 from azasync.games.chess.control import mirror
 from azasync.games.features import Features, FeatureSet, empty_features
-from azasync.machine import run
+from azasync.support.machine import run
 
 GAMES, SIMULATIONS = 200, 200
 PARTS: dict[str, dict[str, Any]] = {

@@ -8,10 +8,10 @@ from azasync import Net, Position, load_net
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
 from azasync.arena.players import NetPlayer
-from azasync.arena.searcher import Searcher
 from azasync.config import Config
-from azasync.machine import run
-from azasync.training.bench import simulations_per_second
+from azasync.engine.searcher import Searcher
+from azasync.runs.bench import simulations_per_second
+from azasync.support.machine import run
 
 SIMULATIONS = 10_000
 TURNS, SELF_PLAY_SECONDS = 7, 3.0
@@ -26,7 +26,7 @@ class OneLeafPlayer(NetPlayer):
         return searcher
 
 
-async def lone_speed(net: Net, positions: list[Position]) -> float:
+async def play_speed(net: Net, positions: list[Position]) -> float:
     """Simulations a second, one search at a time."""
     async with NetPlayer(net, SIMULATIONS) as player:
         searcher, start = player.new_searcher(), time.perf_counter()
@@ -41,7 +41,7 @@ async def compare_speeds(net: Net) -> None:
     positions = [position for game in match.finished for position in game.end.history()[:-1:4]]
     config, ratios = Config(**{**net.provenance.config, "num_workers": 1}), []
     for turn in range(TURNS):
-        lone = await lone_speed(net, positions[turn::TURNS])
+        lone = await play_speed(net, positions[turn::TURNS])
         self_play = await simulations_per_second(net, config, SELF_PLAY_SECONDS)
         print(f"simulations a second: {lone:,.0f} alone, {self_play:,.0f} in self-play", flush=True)
         ratios.append(lone / self_play)

@@ -13,7 +13,7 @@ from pathlib import Path
 import chess
 from chess.engine import Limit, SimpleEngine
 
-from azasync.arena.engine import find_stockfish
+from azasync.arena.uci_player import find_stockfish
 
 PROGRAM = str(Path(sys.executable).with_name("azasync-uci"))
 SECONDS, INCREMENT = 2.0, 0.02

@@ -18,7 +18,7 @@ import chess.engine
 import chess.pgn
 
 from azasync import Analysis, Net, load_net, search_position
-from azasync.arena.engine import find_stockfish
+from azasync.arena.uci_player import find_stockfish
 
 JUDGE = chess.engine.Limit(nodes=30_000)
 CENTIPAWNS_PER_UNIT = 400  # Scores go through a tanh, since little is given away in a game that is decided.

@@ -8,17 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from azasync.arena.engine import find_stockfish
+from azasync.arena.uci_player import find_stockfish
 from azasync.batch import wave_of
-from azasync.config import Architecture
 from azasync.errors import EngineError
 from azasync.games.chess import Chess
 from azasync.games.connect4 import Connect4
 from azasync.games.tictactoe import TicTacToe
 from azasync.inference.queue import InferenceQueue
+from azasync.nets import modules
+from azasync.nets.architecture import Architecture
 from azasync.nets.function import FunctionEvaluator
-from azasync.nets.modules import new_module, weights_of
-from azasync.nets.net import Net
 from azasync.search.tree import Tree
 
 CHESS, CONNECT4, TICTACTOE = Chess(), Connect4(), TicTacToe()
@@ -47,7 +46,7 @@ def public_data(name):
 
 
 def random_net(game, architecture=SPARSE, seed=0):
-    return Net(game, architecture, weights_of(new_module(game, architecture, seed)))
+    return modules.random_net(game, architecture, seed)
 
 
 def arbitrary(game):
@@ -68,12 +67,12 @@ class Uniform:
 
 
 @asynccontextmanager
-async def planted(position, rules, eval_fn=None, nodes=2_000):
+async def rooted_tree(position, rules, eval_fn=None, nodes=2_000):
     """A tree with `position` as its root, and the function that expands it."""
     game = position.game
     async with InferenceQueue(game, FunctionEvaluator(game, eval_fn) if eval_fn else Uniform()) as queue:
         tree = Tree(rules, len(position.state), game.max_moves, nodes)
-        tree.plant(await queue.expand(wave_of(position.state)), position.keys)
+        tree.set_root(await queue.expand(wave_of(position.state)), position.keys)
         yield tree, queue.expand
 
 

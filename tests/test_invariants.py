@@ -6,19 +6,19 @@ import pytest
 
 import azasync
 from azasync import Position
-from azasync.arena.searcher import MATCH_RULES, Searcher
 from azasync.config import Config
+from azasync.engine.searcher import Searcher
 from azasync.games.chess.notation import to_action
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.function import FunctionEvaluator
-from azasync.search.arrays import ROOT
+from azasync.search.kernels.arrays import ROOT
 from azasync.search.puct import PuctSelfPlay, puct_search
-from azasync.search.tree import SearchRules
+from azasync.search.settings import SearchSettings, settings_for_play
+from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.workers.pool import Pool
 from azasync.training.learner import Learner
-from azasync.training.pool import Pool
 from azasync.training.replay import Replay
-from azasync.training.selfplay import SelfPlay
-from tests.helpers import CHESS, QUICK, TICTACTOE, Uniform, arbitrary, planted, same_weights
+from tests.helpers import CHESS, QUICK, TICTACTOE, Uniform, arbitrary, rooted_tree, same_weights
 
 ROUNDS = {**QUICK, "games_per_iteration": 4, "overlap": False, "training_steps_per_iteration": 2}
 
@@ -45,13 +45,13 @@ def test_1_self_play_uses_a_published_copy_that_is_renewed_after_every_round(mon
 
 async def test_2_noise_is_at_the_root_only_and_in_self_play_only():
     start = Position.start(TICTACTOE)
-    async with planted(start, SearchRules()) as (tree, expand):
+    async with rooted_tree(start, SearchSettings()) as (tree, expand):
         await PuctSelfPlay(60, 0.3, 0.25, 0, False).choose(tree, expand, np.random.default_rng(0), 0)
     spreads = [np.ptp(tree.edges(node)["prior"]) for node in range(tree.arrays.header[0].node_count)]
     assert spreads[ROOT] > 0.01 and max(spreads[1:]) == 0
 
     async with InferenceQueue(TICTACTOE, Uniform()) as queue:
-        await (searcher := Searcher(queue, MATCH_RULES, 1)).analyse(start, 60)
+        await (searcher := Searcher(queue, settings_for_play({}), 1)).analyse(start, 60)
     assert np.ptp(searcher.tree.edges()["prior"]) == 0
 
 
@@ -59,7 +59,7 @@ async def test_3_values_flip_at_each_ply_and_are_read_from_the_choosers_side():
     def centre_is_good(state):
         return [1] * 9, 0.8 * state[4]
 
-    async with planted(Position.start(TICTACTOE), SearchRules(), centre_is_good) as (tree, expand):
+    async with rooted_tree(Position.start(TICTACTOE), SearchSettings(), centre_is_good) as (tree, expand):
         await puct_search(tree, expand, 200)
     centre = tree.edges()[4]
     assert centre.visits > 150 and centre.value_sum / centre.visits == pytest.approx(0.8, abs=0.05)

@@ -1,1 +1,1 @@
-"""Using a net: searching positions, playing matches, and measuring strength."""
+"""Players, matches and ratings."""

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from azasync.arena.engine import EnginePlayer
 from azasync.arena.match import Match, MatchGame
 from azasync.arena.players import Player
 from azasync.arena.rating import Score, fit_rating
+from azasync.arena.uci_player import EnginePlayer
 from azasync.games.position import Position
 
 GAMES_PER_RUNG = 10

@@ -9,7 +9,7 @@ from azasync.arena.players import Mover, Player
 from azasync.arena.rating import Score
 from azasync.errors import ConfigError
 from azasync.games.position import Position
-from azasync.machine import task_group
+from azasync.support.machine import task_group
 
 MAX_GAMES = 100_000
 MAX_PLIES = 1_000  # A longer game is a draw.

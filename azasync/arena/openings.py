@@ -4,21 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from azasync.arena.records import read_records
 from azasync.errors import NotationError
 from azasync.games.game import Game
 from azasync.games.position import Position
+from azasync.games.profiles import profile_of
+from azasync.games.records import read_records
 
-#: Random plies. Tic-tac-toe has none, since one careless move loses; its opponents vary by themselves.
-OPENING_PLIES = {"chess": 2, "connect4": 2, "tictactoe": 0}
-OTHER_OPENING_PLIES = 4
 _DRAWS_PER_OPENING = 30
 
 
 def random_openings(game: Game, count: int, seed: int) -> list[Position]:
     """Up to `count` different positions, each a few random moves from the start: as few as will do."""
     start, rng = Position.start(game), np.random.default_rng(seed)
-    found = {start.keys[-1]: start} if (fewest := OPENING_PLIES.get(game.name, OTHER_OPENING_PLIES)) == 0 else {}
+    found = {start.keys[-1]: start} if (fewest := profile_of(game).opening_plies) == 0 else {}
     for plies in range(fewest, 3 * fewest):
         for _ in range(_DRAWS_PER_OPENING * count):
             position = start.play_randomly(plies, rng)

@@ -7,16 +7,17 @@ from shutil import which
 
 import chess.engine
 
-from azasync.arena.baselines import chess as chess_baseline
-from azasync.arena.baselines import connect4, solver
-from azasync.arena.engine import EnginePlayer, find_stockfish
 from azasync.arena.players import NetPlayer, Player, SimplePlayer, random_move
+from azasync.arena.uci_player import EnginePlayer, find_stockfish
 from azasync.errors import ConfigError
+from azasync.games.chess import alpha_beta as chess_baseline
+from azasync.games.connect4 import alpha_beta as connect4
 from azasync.games.game import Game
-from azasync.machine import usable_cores
+from azasync.games.profiles import profile_of
+from azasync.games.tictactoe import solver
 from azasync.nets.finding import BUNDLED, load_net
+from azasync.support.machine import usable_cores
 
-USUAL_OPPONENT = {"chess": "stockfish", "connect4": "minimax", "tictactoe": "solver"}
 USUAL_ELO, USUAL_SECONDS = 1500, 0.5
 #: For each game that has one: the search, its usual depth, and the greatest that ends in reasonable time.
 MINIMAX = {"connect4": (connect4.alpha_beta_move, 8, 14), "chess": (chess_baseline.alpha_beta_move, 3, 6)}
@@ -42,7 +43,7 @@ class Strength:
 
 def usual_opponent(game: Game) -> str:
     """The name of the opponent that a game's nets are measured against."""
-    return USUAL_OPPONENT.get(game.name, "random")
+    return profile_of(game).opponent
 
 
 def make_opponent(name: str, game: Game, strength: Strength, simulations: int | None, device: str) -> Player:

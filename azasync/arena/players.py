@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from azasync.arena.searcher import Searcher, rules_for, simulations_for
+from azasync.engine.searcher import Searcher, simulations_for
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
-from azasync.text import counted
+from azasync.support.text import counted
 
 #: Picks the action to play. All its randomness comes from the generator.
 Mover = Callable[[Position, np.random.Generator], Awaitable[int]]
@@ -74,7 +74,7 @@ class NetPlayer(Player):
 
     def new_searcher(self) -> Searcher:
         """A tree of its own, on the queue that all this player's tables share."""
-        return Searcher.sized_for(self.simulations, self._queue, rules_for(self.net))
+        return Searcher.sized_for(self.simulations, self._queue, self.net.play_settings)
 
     @asynccontextmanager
     async def seat(self) -> AsyncIterator[Mover]:

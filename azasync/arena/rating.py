@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from azasync.text import counted
+from azasync.support.text import counted
 
 Z = 1.96
 _ELO_PER_LOGIT = 400 / math.log(10)

@@ -5,15 +5,15 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from azasync.arena.analysis import Analysis, MoveAnalysis
 from azasync.arena.players import NetPlayer
-from azasync.arena.records import Record, parse_record, read_records
 from azasync.cli.console import say
 from azasync.cli.nets import ChosenNet
+from azasync.engine.analysis import Analysis, MoveAnalysis
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.game import Game
-from azasync.machine import run
-from azasync.text import printable
+from azasync.games.records import Record, parse_record, read_records
+from azasync.support.machine import run
+from azasync.support.text import printable
 
 FILE_SUFFIXES = (".pgn", ".epd", ".fen", ".txt")
 SHOWN_PLIES = 8

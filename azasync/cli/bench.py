@@ -5,15 +5,15 @@ import json
 from azasync.cli.console import say
 from azasync.config import Config
 from azasync.games.game import Game
-from azasync.machine import run
 from azasync.nets.devices import use_threads
 from azasync.nets.finding import load_net
-from azasync.nets.modules import new_module, weights_of
+from azasync.nets.modules import random_net
 from azasync.nets.net import Net
 from azasync.presets import Recipe
-from azasync.training.bench import node_signature, simulations_per_second
-from azasync.training.run import settings_for
-from azasync.training.session import describe
+from azasync.runs.bench import node_signature, simulations_per_second
+from azasync.runs.run import settings_for
+from azasync.runs.session import describe
+from azasync.support.machine import run
 
 
 def net_to_measure(game: Game, recipe: Recipe, checkpoint: str | None) -> tuple[Net, Config]:
@@ -23,7 +23,7 @@ def net_to_measure(game: Game, recipe: Recipe, checkpoint: str | None) -> tuple[
         net = load_net(checkpoint, game)
         config = config.model_copy(update=net.architecture.model_dump())
     else:
-        net = Net(game, config.architecture, weights_of(new_module(game, config.architecture, config.seed)))
+        net = random_net(game, config.architecture, config.seed)
     use_threads(config.num_workers)
     return net, config
 

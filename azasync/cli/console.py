@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from azasync.errors import AzasyncError
-from azasync.text import printable
+from azasync.support.text import printable
 
 INTERRUPTED = 130  # The exit status after Ctrl-C.
 

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from azasync.cli.console import say
-from azasync.text import duration
+from azasync.support.text import duration
 
 PLAIN_LINE_SECONDS = 15
 

@@ -7,22 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from azasync.arena.engine import EnginePlayer
 from azasync.arena.ladder import Ladder
 from azasync.arena.match import Match, MatchGame, check_game_count
 from azasync.arena.openings import random_openings, read_openings
 from azasync.arena.opponents import Strength, make_opponent, usual_opponent
-from azasync.arena.pgn import RESULTS, append_game, check_pgn_file
 from azasync.arena.players import NetPlayer, Player
 from azasync.arena.rating import Rating, Score, fit_rating
 from azasync.arena.sequential import BOUND, SequentialTest
+from azasync.arena.uci_player import EnginePlayer
 from azasync.cli.console import INTERRUPTED, on_stop_signal, say
 from azasync.cli.display import Display
 from azasync.cli.nets import ChosenNet
 from azasync.errors import ConfigError
-from azasync.machine import run
+from azasync.games.chess.pgn import RESULTS, append_game, check_pgn_file
 from azasync.nets.devices import use_threads
-from azasync.text import printable
+from azasync.support.machine import run
+from azasync.support.text import printable
 
 DIFFERENCE = "Elo difference {:+.0f} (95% interval {:+.0f} to {:+.0f})"
 SEQUENTIAL_GAMES = 4_000  # The most, unless the user says otherwise.
@@ -54,7 +54,7 @@ class Evaluation:
         self.seed, self.pgn, self.as_json, self.total = seed, pgn, as_json, Score()
         if pgn:
             check_pgn_file(pgn, game)
-        if chosen.net.architecture.net == "resnet" and isinstance(self.opponent, EnginePlayer):
+        if chosen.net.architecture.kind.is_dense and isinstance(self.opponent, EnginePlayer):
             use_threads(1)  # The other cores are the engines'.
 
     def run_match(self) -> int:

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from azasync.batch import Array
 from azasync.errors import ConfigError
-from azasync.storage import write_atomically
-from azasync.training.history import Stage
+from azasync.runs.history import Stage
+from azasync.support.storage import write_atomically
 
 Rounds = Sequence[Mapping[str, float]]
 

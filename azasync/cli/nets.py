@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from azasync.cli.console import say
+from azasync.games.profiles import DEFAULT_GAME, profile_of
 from azasync.games.registry import load_game
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import BUNDLED_FOLDER, NET_FILE, find_net
 from azasync.nets.net import Net, read_net
-from azasync.text import counted, duration, printable
-
-#: With fewer positions of self-play than this, a net plays little better than at random.
-BARELY_TRAINED = {"chess": 200_000, "tictactoe": 10_000}
-OTHER_BARELY_TRAINED = 30_000
+from azasync.support.text import counted, duration, printable
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class ChosenNet:
 def choose_net(game_name: str | None, checkpoint: str | None, device: str | None) -> ChosenNet:
     """Load the net that the flags mean, and say which it is."""
     game = load_game(game_name) if game_name else None
-    path = find_net(checkpoint, game.name if game else "chess")
+    path = find_net(checkpoint, game.name if game else DEFAULT_GAME)
     net = read_net(path, game)
     name = "bundled" if path.parent == BUNDLED_FOLDER else str(path.parent if path.name == NET_FILE else path)
     chosen = ChosenNet(net, name, pick_device(device or "auto", net.architecture))
@@ -46,7 +43,7 @@ def describe_net(net: Net) -> str:
 def advise_if_barely_trained(net: Net, run: Path | None) -> None:
     """Say that a net is weak, and what to do about it."""
     game = net.game.name
-    if net.provenance.positions >= BARELY_TRAINED.get(game, OTHER_BARELY_TRAINED):
+    if net.provenance.positions >= profile_of(net.game).barely_trained:
         return
     where = "" if run in (None, Path("runs", game)) else f" --run {shlex.quote(str(run))}"
     say(f"This net is barely trained, so it plays badly. To train it on: azasync train {game}{where} --minutes 5")

@@ -7,15 +7,15 @@ import numpy as np
 from rich.console import Console
 
 from azasync.api import search_position
-from azasync.arena.analysis import Analysis
-from azasync.arena.levels import Level, level_named
-from azasync.arena.pgn import RESULTS, append_game, check_pgn_file
-from azasync.arena.searcher import check_simulations
 from azasync.cli.boards import draw
 from azasync.cli.nets import ChosenNet
+from azasync.engine.analysis import Analysis
+from azasync.engine.levels import Level, level_named
+from azasync.engine.searcher import check_simulations
 from azasync.errors import ConfigError, NotationError
+from azasync.games.chess.pgn import RESULTS, append_game, check_pgn_file
 from azasync.games.position import Position
-from azasync.text import printable
+from azasync.support.text import printable
 
 HELP = "Type a move, or one of: hint, undo, resign, quit."
 DEFAULT_PGN = Path("games.pgn")

@@ -5,11 +5,11 @@ from pathlib import Path
 from azasync.cli.display import Display
 from azasync.cli.figure import check_picture_file, draw_report
 from azasync.cli.nets import describe_net
-from azasync.machine import run
 from azasync.nets.devices import pick_device
-from azasync.text import duration
-from azasync.training.folder import RunFolder
-from azasync.training.history import read_nets, read_rounds, survey
+from azasync.runs.folder import RunFolder
+from azasync.runs.history import read_nets, read_rounds, survey
+from azasync.support.machine import run
+from azasync.support.text import duration
 
 
 def report_command(path: Path, output: Path | None, games: int, simulations: int, device: str | None) -> None:

@@ -10,13 +10,13 @@ from azasync.cli.display import Display
 from azasync.cli.nets import advise_if_barely_trained, describe_net
 from azasync.games.game import Game
 from azasync.games.registry import load_game
-from azasync.machine import run
 from azasync.nets.net import Net
 from azasync.presets import Recipe, parse_assignments
-from azasync.text import duration
-from azasync.training.budget import Budget
-from azasync.training.monitor import Progress
-from azasync.training.session import Request, train_run
+from azasync.runs.budget import Budget
+from azasync.runs.monitor import Progress
+from azasync.runs.session import Request, train_run
+from azasync.support.machine import run
+from azasync.support.text import duration
 
 _FIGURES = [
     {"simulations_per_second": "{:,.0f} simulations/s", "game_length": "{:.0f} plies a game", "draws": "{:.0%} drawn"},
@@ -34,7 +34,7 @@ def train_command(game: Game, recipe: Recipe, budget: Budget, folder: Path | Non
     """Train with a live display, and close with what to type next."""
     request = Request(game, recipe, budget, folder, fresh, shlex.join(["azasync", *sys.argv[1:]]))
     net, path = run(_train(request)), request.folder.path
-    if request.team.rank > 0:
+    if request.ranks.rank > 0:
         return
     print(f"Saved {path} ({describe_net(net)})", flush=True)
     advise_if_barely_trained(net, path)
@@ -44,7 +44,7 @@ def train_command(game: Game, recipe: Recipe, budget: Budget, folder: Path | Non
 
 async def _train(request: Request) -> Net:
     stop = asyncio.Event()
-    with on_stop_signal(stop.set), Display(is_silent=request.team.rank > 0) as display:
+    with on_stop_signal(stop.set), Display(is_silent=request.ranks.rank > 0) as display:
         return await train_run(request, stop, lambda progress: display.show(progress.budget_used, *_lines(progress)))
 
 

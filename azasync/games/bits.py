@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from azasync.jit import Function
+from azasync.support.jit import Function
 
 Bitboard = Any  # An int64, or a Python int that fits in one.
 

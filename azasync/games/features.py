@@ -1,23 +1,17 @@
 """What a game tells the sparse net: which of a fixed set of yes-or-no facts hold."""
 
+from collections.abc import Callable
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from azasync.batch import Array, Batch
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 MAX_FEATURES = 1 << 16  # Features are numbered in 16 bits.
 PER_MOVE = 6  # Every move has this many features.
-
-
-class FeatureSet(NamedTuple):
-    """The sizes of a game's features. Their meaning must never change without a new `version`."""
-
-    version: int
-    position_features: int
-    move_features: int
+PLANES = "planes"  # The name of the encoding that every game has: what `Game.encode` gives.
 
 
 class Features(NamedTuple):
@@ -26,6 +20,14 @@ class Features(NamedTuple):
     starts: Array  # [positions + 1] Position i has `active[starts[i]:starts[i + 1]]`.
     active: Array
     moves: Array  # [moves, PER_MOVE]
+
+
+class FeatureSet(NamedTuple):
+    """One way to describe a game to a sparse net. Stored nets depend on it, so a change needs a new name."""
+
+    position_features: int  # How many there are in all.
+    move_features: int
+    extract: Callable[[Batch], Features]
 
 
 def empty_features(batch: Batch, most_active: int) -> Features:
@@ -39,7 +41,7 @@ def empty_features(batch: Batch, most_active: int) -> Features:
 
 
 def plain_features(planes: Array, moves: Array, num_actions: int) -> Features:
-    """The default: a feature for each non-zero cell of the planes, and one for each action."""
+    """A feature for each non-zero cell of `planes` [positions, planes, height, width], and one for each action."""
     owners, cells = np.nonzero(planes.reshape(len(planes), -1))
     starts = np.searchsorted(owners, np.arange(len(planes) + 1))
     per_move = np.full((len(moves), PER_MOVE), num_actions, np.uint16)  # All but the first are shared.

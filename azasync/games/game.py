@@ -10,7 +10,7 @@ import numpy as np
 
 from azasync.batch import NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, wave_of
 from azasync.errors import GameError, NotationError
-from azasync.games.features import Features, FeatureSet, plain_features
+from azasync.games.features import PLANES, Features, FeatureSet, plain_features
 from azasync.games.symmetry import Symmetry
 
 if TYPE_CHECKING:
@@ -115,12 +115,12 @@ class Game(ABC):
         return np.shape(self.encode(self.initial_state()))
 
     @property
-    def feature_set(self) -> FeatureSet:
-        """The sizes of `features`."""
-        return FeatureSet(0, int(np.prod(self.plane_shape)), self.num_actions + 1)
+    def feature_sets(self) -> dict[str, FeatureSet]:
+        """The inputs that a sparse net can have, by name, oldest first. A new run takes the last."""
+        cells = int(np.prod(self.plane_shape))
+        return {PLANES: FeatureSet(cells, self.num_actions + 1, self._plane_features)}
 
-    def features(self, batch: Batch) -> Features:
-        """The sparse net's input."""
+    def _plane_features(self, batch: Batch) -> Features:
         return plain_features(self.planes(batch.states), batch.moves, self.num_actions)
 
     def planes(self, states: Array) -> Array:

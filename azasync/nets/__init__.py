@@ -1,1 +1,1 @@
-"""The two nets. Each is a torch module for learning, and an evaluator for play."""
+"""The net file and the kinds of net. Each kind is a torch module for learning, and an evaluator for play."""

@@ -1,7 +1,7 @@
 """Choosing where a net runs, and in what precision."""
 
-from azasync.config import Architecture
 from azasync.errors import ConfigError
+from azasync.nets.architecture import Architecture
 
 
 def present_gpu() -> str | None:
@@ -12,9 +12,12 @@ def present_gpu() -> str | None:
 
 
 def pick_device(wanted: str, architecture: Architecture) -> str:
-    """Resolve "auto". The sparse net takes less time on a CPU than the trip to a GPU would."""
+    """The device to run a net on. Raises `ConfigError` if the one that is wanted is not there.
+
+    With "auto", a sparse net stays on the CPU, where it takes less time than the trip to a GPU would.
+    """
     if wanted == "auto":
-        return "cpu" if architecture.net == "sparse" else present_gpu() or "cpu"
+        return (present_gpu() if architecture.kind.is_dense else None) or "cpu"
     if wanted not in ("cpu", "cuda", "mps"):
         raise ConfigError(f"unknown device {wanted!r}: use auto, cpu, cuda or mps")
     if wanted != "cpu" and wanted != present_gpu():

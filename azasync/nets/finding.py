@@ -1,9 +1,10 @@
-"""Which net the user means."""
+"""Finding the net that the user means."""
 
 from pathlib import Path
 
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
+from azasync.games.profiles import DEFAULT_GAME
 from azasync.nets.net import Net, read_net
 
 BUNDLED = "bundled"
@@ -31,5 +32,5 @@ def find_net(checkpoint: str | Path | None, game: str) -> Path:
 
 
 def load_net(checkpoint: str | Path | None = None, game: Game | None = None) -> Net:
-    """See `find_net`. Without `game`, it is the net's own, or chess."""
-    return read_net(find_net(checkpoint, game.name if game else "chess"), game)
+    """Find a net as `find_net` does, and read it. Without `game`, it is the net's own, or the default game."""
+    return read_net(find_net(checkpoint, game.name if game else DEFAULT_GAME), game)

@@ -1,36 +1,53 @@
-"""Between torch modules and plain weights."""
+"""Nets as torch modules, and the way between a module and plain weights."""
 
 import torch
+from torch import nn
 
-from azasync.config import Architecture
+from azasync.batch import Array, Batch
 from azasync.games.game import Game
-from azasync.nets.resnet import ResNet
-from azasync.nets.sparse_module import SparseModule
-from azasync.storage import Arrays
-
-Module = ResNet | SparseModule
+from azasync.nets.architecture import Architecture
+from azasync.nets.net import Net
+from azasync.support.storage import Arrays
 
 
-def new_module(game: Game, architecture: Architecture, seed: int = 0) -> Module:
-    """A net with random weights."""
+class NetModule(nn.Module):
+    """A net in torch. It is made from a game and an `Architecture`.
+
+    `forward(*inputs(batch))` gives the logits [legal moves] and the values [positions], before their tanh.
+    """
+
+    def inputs(self, batch: Batch) -> list[Array]:
+        """The arguments of `forward`."""
+        raise NotImplementedError
+
+    def freeze(self) -> None:
+        """Make the module faster, for play only. It can then learn no more."""
+
+
+def new_module(game: Game, architecture: Architecture, seed: int = 0) -> NetModule:
+    """A module with random weights."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        if architecture.net == "sparse":
-            return SparseModule(game, architecture)
-        return ResNet(game, architecture).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return architecture.kind.module_class()(game, architecture)
+
+
+def random_net(game: Game, architecture: Architecture, seed: int = 0) -> Net:
+    """A net with random weights: the one that a run with this seed starts from."""
+    return Net(game, architecture, weights_of(new_module(game, architecture, seed)))
 
 
 def module_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int, ...]]:
     """The shape of each weight, found without allocating any."""
     with torch.device("meta"):
-        return {name: tuple(weight.shape) for name, weight in new_module(game, architecture).state_dict().items()}
+        weights = new_module(game, architecture).state_dict()
+    return {name: tuple(weight.shape) for name, weight in weights.items()}
 
 
-def weights_of(module: Module) -> Arrays:
+def weights_of(module: NetModule) -> Arrays:
     """A copy of the module's weights."""
     return {name: weight.cpu().numpy().copy() for name, weight in module.state_dict().items()}
 
 
-def load_weights(module: Module, weights: Arrays) -> None:
-    """The reverse of `weights_of`."""
+def load_weights(module: NetModule, weights: Arrays) -> None:
+    """Copy `weights` into the module."""
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})

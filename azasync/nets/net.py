@@ -8,12 +8,12 @@ import numpy as np
 import pydantic
 
 from azasync.batch import Evaluator
-from azasync.config import Architecture
-from azasync.errors import AzasyncError
+from azasync.errors import AzasyncError, ConfigError
 from azasync.games.game import Game
 from azasync.games.registry import load_game
-from azasync.nets.sparse import SparseEvaluator, sparse_shapes
-from azasync.storage import Arrays, read_arrays, write_arrays
+from azasync.nets.architecture import Architecture, format_1_encoding
+from azasync.search.settings import SearchSettings, settings_for_play
+from azasync.support.storage import Arrays, read_arrays, write_arrays
 
 
 class Provenance(pydantic.BaseModel, frozen=True):
@@ -35,52 +35,72 @@ class Net:
     architecture: Architecture
     weights: Arrays = field(repr=False)
     provenance: Provenance = field(default_factory=Provenance, repr=False)
+    own_settings: SearchSettings | None = field(default=None, repr=False)  # From its file, or from tuning.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "architecture", self.architecture.for_game(self.game))
+
+    @property
+    def play_settings(self) -> SearchSettings:
+        """How to search with this net in play and in analysis."""
+        return self.own_settings or settings_for_play(self.provenance.config)
 
     def evaluator(self, device: str = "cpu") -> Evaluator:
-        """Something that runs this net. A sparse net on the CPU does so without torch."""
-        if self.architecture.net == "sparse" and device == "cpu":
-            return SparseEvaluator(self.game, self.weights)
+        """Something that runs this net: without torch, if its kind and the device allow."""
+        compiled = self.architecture.kind.compiled_class()
+        if compiled and device == "cpu":
+            return compiled(self.game, self.architecture, self.weights)
         from azasync.nets.torch_evaluator import TorchEvaluator
 
         return TorchEvaluator(self.game, self.architecture, self.weights, device)
 
     def save(self, path: str | Path) -> None:
-        """Write the net as one safetensors file."""
+        """Write the net as one safetensors file. Raises `AzasyncError` if that fails."""
         header = {
             "game": self.game.name,
-            "features": self.game.feature_set.version,
             "architecture": self.architecture.model_dump(),
+            "play": self.play_settings.model_dump(),
             "provenance": self.provenance.model_dump(),
         }
         write_arrays(Path(path), "net", header, self.weights)
 
 
 def read_net(path: Path, game: Game | None = None) -> Net:
-    """The net in a file. With `game`, a net for another game is refused."""
+    """The net in a file. Raises `AzasyncError` if it is damaged, or is not for `game`."""
     header, weights = read_arrays(path, "net")
     try:
-        name, features = str(header["game"]), header["features"]
-        architecture, provenance = Architecture(**header["architecture"]), Provenance(**header["provenance"])
+        name = str(header["game"])
+        architecture = Architecture(**header["architecture"])
+        provenance = Provenance(**header["provenance"])
+        settings = SearchSettings(**header["play"]) if "play" in header else None
     except (KeyError, TypeError, pydantic.ValidationError) as error:
         raise AzasyncError(f"{path} describes its net wrongly, or one past the limits on size") from error
     if game and game.name != name:
         raise AzasyncError(f"{path} is a net for {name}, not for {game.name}")
-    net = Net(game or load_game(name), architecture, weights, provenance)
-    if architecture.net == "sparse" and features != net.game.feature_set.version:
-        raise AzasyncError(f"{path} needs version {features} of the features of {name}")
+    game = game or load_game(name)
+    if "encoding" not in header["architecture"]:
+        architecture = architecture.model_copy(update={"encoding": format_1_encoding(architecture.net, game)})
+    try:
+        net = Net(game, architecture, weights, provenance, settings)
+    except ConfigError as error:
+        raise AzasyncError(f"{path} cannot be used, because {error}") from error
     check_weights(net, path)
     return net
 
 
-def check_weights(net: Net, source: Path) -> None:
-    """Kernels check no bounds, so weights of the wrong shape must be stopped here."""
-    if net.architecture.net == "sparse":
-        expected = sparse_shapes(net.game, net.architecture)
-    else:
-        from azasync.nets.modules import module_shapes
+def weight_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int, ...]]:
+    """The shape of each weight of a net, found without allocating any."""
+    if compiled := architecture.kind.compiled_class():
+        return compiled.shapes(game, architecture)
+    from azasync.nets.modules import module_shapes
 
-        expected = module_shapes(net.game, net.architecture)
-    if {name: array.shape for name, array in net.weights.items()} != expected:
+    return module_shapes(game, architecture)
+
+
+def check_weights(net: Net, source: Path) -> None:
+    """Raise `AzasyncError` unless the weights are finite and of the right shapes. Kernels check no bounds."""
+    shapes = {name: array.shape for name, array in net.weights.items()}
+    if shapes != weight_shapes(net.game, net.architecture):
         raise AzasyncError(f"the weights in {source} do not fit {net.game.name}: has the game changed?")
     if not all(np.isfinite(array).all() for array in net.weights.values()):
         raise AzasyncError(f"{source} has weights that are not finite")

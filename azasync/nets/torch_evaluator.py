@@ -7,12 +7,11 @@ import torch
 from torch import Tensor
 
 from azasync.batch import Array, Batch
-from azasync.config import Architecture
 from azasync.games.game import Game
+from azasync.nets.architecture import Architecture
 from azasync.nets.devices import has_bfloat16
 from azasync.nets.modules import load_weights, new_module
-from azasync.nets.resnet import ResNet
-from azasync.storage import Arrays
+from azasync.support.storage import Arrays
 
 ROW_STEP = 16  # Each new batch size makes torch prepare its convolutions anew, so sizes are rounded up.
 
@@ -27,12 +26,12 @@ class TorchEvaluator:
     """An evaluator with its own frozen copy of the weights."""
 
     def __init__(self, game: Game, architecture: Architecture, weights: Arrays, device: str) -> None:
-        self.game, self.device, self.dtype = game, device, torch.float32
+        self.device = device
+        self._kind = architecture.kind
+        self.dtype = torch.bfloat16 if self._kind.is_dense and has_bfloat16(device) else torch.float32
         self.module = new_module(game, architecture)
         load_weights(self.module, weights)
-        if isinstance(self.module, ResNet):
-            self.module.fold_batch_norm()
-            self.dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
+        self.module.freeze()
         self.module.to(device, self.dtype).requires_grad_(False)
 
     async def evaluate(self, batch: Batch) -> None:
@@ -46,8 +45,8 @@ class TorchEvaluator:
 
     @torch.inference_mode()
     def _start(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        inputs = [to_device(array, self.device) for array in self.module.inputs(self.game, batch)]
-        if isinstance(self.module, ResNet):
+        inputs = [to_device(array, self.device) for array in self.module.inputs(batch)]
+        if not self._kind.reads_features:
             inputs[0] = self._padded(inputs[0])
         logits, values = self.module(*inputs)
         return logits.float(), values.float()

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from azasync.batch import Array, Expand
-from azasync.jit import direct, kernel, record_type
-from azasync.search.arrays import ROOT, TreeArrays, edge_value, edges_of
 from azasync.search.choice import Choice
-from azasync.search.selection import descend
+from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_value, edges_of
+from azasync.search.kernels.selection import descend
 from azasync.search.tree import Tree
+from azasync.support.jit import direct, kernel, record_type
 
 VISIT_OFFSET = 50  # The paper's c_visit.
 PROOF_BONUS = 0.25  # In logits, for each ply by which a forced win is shorter.

@@ -6,8 +6,9 @@ from contextlib import suppress
 import numpy as np
 
 from azasync.batch import Array, Expand
-from azasync.search.arrays import MATE, ROOT, UNEXPANDED
-from azasync.search.tree import MAX_WAVE, Tree
+from azasync.search.kernels.arrays import MATE, ROOT, UNEXPANDED
+from azasync.search.settings import MAX_WAVE
+from azasync.search.tree import Tree
 
 
 class _OutOfBudgetError(Exception):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from azasync.batch import Expand
-from azasync.search.arrays import edge_value
 from azasync.search.choice import Choice
+from azasync.search.kernels.arrays import edge_value
 from azasync.search.tree import Tree
 
 

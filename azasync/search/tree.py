@@ -2,41 +2,24 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from azasync.batch import Answer, Array, Wave
-from azasync.jit import direct
-from azasync.search import backup, pruning, selection
-from azasync.search.arrays import EDGE, HEADER, LEAF, NODE, ROOT, TreeArrays
+from azasync.search.kernels import backup, pruning, selection
+from azasync.search.kernels.arrays import EDGE, HEADER, KERNEL_SETTINGS, LEAF, NODE, ROOT, TreeArrays
+from azasync.search.settings import MAX_WAVE, SearchSettings
+from azasync.support.jit import direct
 
-MAX_WAVE = 64
 TYPICAL_MOVES = 40  # A tree that may be pruned has room for this many edges a node.
 _NO_KEYS = np.empty(0, np.int64)
-_plant, _back_up, _select_leaves = direct(backup.plant), direct(backup.back_up), direct(selection.select_leaves)
-
-
-@dataclass(frozen=True)
-class SearchRules:
-    """How a tree chooses. The defaults are the paper's."""
-
-    c_puct: float = 1.5
-    #: An untried move is worth a draw or, with this, its position's value less the reduction.
-    first_play_is_parent: bool = False
-    first_play_reduction: float = 0.15
-    #: Above 1 this flattens the net's priors.
-    policy_temperature: float = 1.0
-    #: Carry forced wins and losses up the tree.
-    mate_proofs: bool = False
-    #: The share of simulations that is spread evenly over the root's moves.
-    root_share: float = 0.0
+_set_root, _back_up, _select_leaves = direct(backup.set_root), direct(backup.back_up), direct(selection.select_leaves)
 
 
 class Tree:
     """A tree of fixed capacity. Without `edges`, it has room for `nodes` with the most moves each."""
 
-    def __init__(self, rules: SearchRules, state_width: int, max_moves: int, nodes: int, edges: int = 0) -> None:
+    def __init__(self, settings: SearchSettings, state_width: int, max_moves: int, nodes: int, edges: int = 0) -> None:
         self.arrays = TreeArrays(
             header=np.zeros(1, HEADER),
             nodes=np.zeros(nodes, NODE),
@@ -45,8 +28,9 @@ class Tree:
             leaves=np.empty(MAX_WAVE, LEAF),
             wave=np.empty((MAX_WAVE, 1 + state_width), np.int64),
         )
-        for name, value in asdict(rules).items():
-            self.arrays.header[name] = value
+        self.settings = settings
+        for name in KERNEL_SETTINGS:
+            self.arrays.header[name] = getattr(settings, name)
         self._max_moves, self._seen_twice = max_moves, _NO_KEYS
         # Views of single fields, which Python reads far faster than it reads a record.
         self._visits, self._proofs = self.arrays.nodes["visits"].data, self.arrays.nodes["proof"].data
@@ -54,11 +38,11 @@ class Tree:
         self._nodes_used, self._edges_used = self.arrays.header["node_count"], self.arrays.header["edge_count"]
 
     @classmethod
-    def within(cls, size: int, rules: SearchRules, state_width: int, max_moves: int) -> "Tree":
+    def within(cls, size: int, settings: SearchSettings, state_width: int, max_moves: int) -> "Tree":
         """A tree of `size` bytes, or the least that can be searched. It must be pruned when it is full."""
         nodes = max(size // node_bytes(state_width, max_moves), 4 * MAX_WAVE)
         edges = max(nodes * min(max_moves, TYPICAL_MOVES), 2 * MAX_WAVE * max_moves)
-        return cls(rules, state_width, max_moves, nodes, edges)
+        return cls(settings, state_width, max_moves, nodes, edges)
 
     @property
     def visits(self) -> int:
@@ -86,10 +70,10 @@ class Tree:
         first = self._first_edges[node]
         return self.arrays.edges[first : first + self._edge_counts[node]]
 
-    def plant(self, answer: Answer, keys: Sequence[int] = ()) -> None:
+    def set_root(self, answer: Answer, keys: Sequence[int] = ()) -> None:
         """Start afresh from an evaluated position. `keys` are the game's so far, the root's last."""
         self._seen_twice = _seen_twice(keys)
-        _plant(self.arrays, *answer)
+        _set_root(self.arrays, *answer)
 
     def select_leaves(self, simulations: int) -> Wave:
         """Start up to `simulations` simulations, and return the positions that they need."""

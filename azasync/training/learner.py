@@ -14,8 +14,8 @@ from azasync.games.game import Game
 from azasync.nets.devices import has_bfloat16
 from azasync.nets.modules import load_weights, new_module, weights_of
 from azasync.nets.torch_evaluator import to_device
-from azasync.storage import Arrays, below
-from azasync.training.examples import Examples, spread_policies
+from azasync.selfplay.examples import Examples, spread_policies
+from azasync.support.storage import Arrays, below
 
 FINAL_RATE = 0.05  # Of the learning rate, at the end of its decay.
 SANE_WEIGHT = 1e6
@@ -38,7 +38,7 @@ class Learner:
         self.average = copy.deepcopy(self.module).requires_grad_(False)
         parameters = self.module.parameters()
         self.optimizer = torch.optim.AdamW(parameters, weight_decay=config.weight_decay, fused=True)
-        self._mixed_precision = config.net == "resnet" and has_bfloat16(config.device)
+        self._mixed_precision = config.kind.is_dense and has_bfloat16(config.device)
         self._averaged, self._current = (
             [weight for weight in each.state_dict().values() if weight.is_floating_point()]
             for each in (self.average, self.module)
@@ -51,7 +51,7 @@ class Learner:
         (policy_loss + self.config.value_weight * value_loss).backward()
         return Losses(policy_loss.item(), value_loss.item())
 
-    def findings(self) -> list[Tensor]:
+    def tensors_to_average(self) -> list[Tensor]:
         """What `find_gradients` changed: the gradients, and the statistics of batch normalisation."""
         gradients = [parameter.grad for parameter in self.module.parameters() if parameter.grad is not None]
         return gradients + [buffer for buffer in self.module.buffers() if buffer.is_floating_point()]
@@ -73,7 +73,7 @@ class Learner:
         policies = np.zeros(table.shape, np.float32)
         spread_policies(examples, batch, policies)
 
-        inputs = [to_device(array, device) for array in self.module.inputs(self.game, batch)]
+        inputs = [to_device(array, device) for array in self.module.inputs(batch)]
         with torch.autocast(device, torch.bfloat16, enabled=self._mixed_precision):
             logits, values = self.module(*inputs)
         logits = functional.pad(logits.float(), (0, 1), value=_NO_MOVE)

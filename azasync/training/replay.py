@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from azasync.training.examples import Examples
+from azasync.selfplay.examples import Examples
 
 SMALLEST_WINDOW = 20_000
 

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from azasync import Position, load_game
-from azasync.config import Architecture
 from azasync.games.chess.actions import NUM_ACTIONS
-from azasync.nets.resnet import ResNet
+from azasync.nets.architecture import Architecture
+from azasync.nets.resnet.module import ResNet
 
 SIMULATIONS, SECONDS = 32, 6.0
 RESNET = Architecture(net="resnet", n_blocks=4, n_channels=32)

@@ -8,10 +8,10 @@ from itertools import count
 from azasync import Net, load_net
 from azasync.batch import Batch
 from azasync.inference.queue import InferenceQueue
-from azasync.machine import run
 from azasync.nets.modules import new_module, weights_of
 from azasync.presets import Recipe
-from azasync.training.selfplay import SelfPlay
+from azasync.selfplay.game import SelfPlay
+from azasync.support.machine import run
 from peers.common import CHESS, NO_NET, RESNET, SECONDS, SIMULATIONS, WITH_RESNET
 
 BUNDLED = load_net("bundled")

@@ -8,12 +8,13 @@ import pytest
 
 from azasync import Position, Score, play_match
 from azasync.arena import engine
-from azasync.arena.baselines import chess as chess_baseline
-from azasync.arena.baselines import connect4, solver
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
 from azasync.arena.players import SimplePlayer, random_move
 from azasync.arena.rating import fit_rating
+from azasync.games.chess import alpha_beta as chess_baseline
+from azasync.games.connect4 import alpha_beta as connect4
+from azasync.games.tictactoe import solver
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, needs_stockfish, random_net
 
 

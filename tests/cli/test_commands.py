@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import chess.pgn
 import pytest
 
-from azasync.training.folder import RunFolder
+from azasync.runs.folder import RunFolder
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, needs_stockfish, random_net
 
 MATE = "7k/8/6K1/8/8/8/8/R7 w - - 0 1"

@@ -6,7 +6,7 @@ from azasync import Position, Symmetry, check_game, load_game
 from azasync.errors import GameError, NotationError
 from azasync.games import bits
 from azasync.games.tictactoe import TicTacToe
-from azasync.jit import recursive
+from azasync.support.jit import recursive
 from tests.helpers import CHESS, CONNECT4, TICTACTOE
 
 GAMES = [TICTACTOE, CONNECT4, CHESS, Othello()]
@@ -21,9 +21,10 @@ def test_every_game_conforms(game):
 def test_features_stay_in_range(game):
     rng = np.random.default_rng(0)
     states = [each.state for _ in range(3) for each in Position.start(game).play_randomly(200, rng).history()]
-    features, sizes = game.features(game.describe(np.array(states))), game.feature_set
-    assert features.active[: features.starts[-1]].max() < sizes.position_features
-    assert features.moves.max() < sizes.move_features
+    for feature_set in game.feature_sets.values():
+        features = feature_set.extract(game.describe(np.array(states)))
+        assert features.active[: features.starts[-1]].max() < feature_set.position_features
+        assert features.moves.max() < feature_set.move_features
 
 
 def scribble(self, state, action):

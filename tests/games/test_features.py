@@ -23,7 +23,7 @@ def random_positions(game, count, most_plies):
 def features_of(position):
     """The position's features, and those of each action."""
     batch = position.game.describe(position.state[None])
-    starts, active, moves = position.game.features(batch)
+    starts, active, moves = position.game.feature_sets["rules-2"].extract(batch)
     return active[: starts[1]].tolist(), dict(zip(batch.moves.tolist(), moves.tolist(), strict=True))
 
 
@@ -41,8 +41,8 @@ def group(active, team, first, end):
 def test_every_feature_is_within_its_table(game, plies):
     for position in random_positions(game, 200, plies):
         active, moves = features_of(position)
-        assert max(active) < game.feature_set.position_features
-        assert max(map(max, moves.values())) < game.feature_set.move_features
+        assert max(active) < game.feature_sets["rules-2"].position_features
+        assert max(map(max, moves.values())) < game.feature_sets["rules-2"].move_features
 
 
 def test_the_most_crowded_board_fits():

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from azasync import AzasyncError, load_net, storage
+from azasync import AzasyncError, load_net
+from azasync.support import storage
 from tests.helpers import CHESS, CONNECT4, RESNET, SPARSE, random_net, same_weights
 
 PATH = Path("net.safetensors")
@@ -16,7 +17,7 @@ PATH = Path("net.safetensors")
 def test_a_net_comes_back_as_it_was_saved(architecture):
     (net := random_net(CONNECT4, architecture)).save(PATH)
     loaded = load_net(PATH)
-    assert (loaded.game.name, loaded.architecture) == ("connect4", architecture)
+    assert (loaded.game.name, loaded.architecture) == ("connect4", architecture.for_game(CONNECT4))
     assert same_weights(loaded.weights, net.weights)
 
 
@@ -51,7 +52,7 @@ def test_other_files_are_refused_by_name(monkeypatch):
     replace(net, architecture=SPARSE.model_copy(update={"hidden_units": 10**9})).save(PATH)
     assert "limits" in refusal()
     with monkeypatch.context() as later:
-        later.setattr(storage, "FORMAT_VERSION", 2)
+        later.setattr(storage, "FORMAT_VERSION", storage.FORMAT_VERSION + 1)
         net.save(PATH)
     assert "upgrade azasync" in refusal()
 

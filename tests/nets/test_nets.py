@@ -7,12 +7,12 @@ import torch
 from othello import Othello
 
 from azasync import Position, search_position
-from azasync.config import Architecture
 from azasync.errors import AzasyncError, ConfigError
 from azasync.nets import devices
+from azasync.nets.architecture import Architecture
 from azasync.nets.modules import load_weights, new_module
 from azasync.nets.net import Net
-from azasync.nets.sparse_ops import score_moves, sum_rows
+from azasync.nets.sparse.ops import score_moves, sum_rows
 from azasync.nets.torch_evaluator import TorchEvaluator
 from tests.helpers import CHESS, CONNECT4, RESNET, SPARSE, TICTACTOE, random_net
 
@@ -34,7 +34,7 @@ def shaken(net):
 async def assert_equals_module(net, evaluator, tolerance):
     batch, module = some_positions(net.game), new_module(net.game, net.architecture).eval()
     load_weights(module, net.weights)
-    logits, values = module(*map(torch.from_numpy, module.inputs(net.game, batch)))
+    logits, values = module(*map(torch.from_numpy, module.inputs(batch)))
     await evaluator.evaluate(batch)
     assert logits.std() > 5 * tolerance
     assert batch.logits == pytest.approx(logits.detach().numpy(), abs=tolerance)
@@ -69,7 +69,7 @@ def test_compiled_gradients_equal_torchs():
 
 async def test_a_chess_logit_comes_from_the_moves_plane_on_the_square_that_it_leaves():
     module, batch = new_module(CHESS, RESNET).eval(), some_positions(CHESS)
-    planes, legal = map(torch.from_numpy, module.inputs(CHESS, batch))
+    planes, legal = map(torch.from_numpy, module.inputs(batch))
     policy_planes = module.policy_head(module.tower(planes))
     assert policy_planes.shape[1:] == (73, 8, 8)
     expected = policy_planes[batch.move_owners(), batch.moves // 64, batch.moves % 64 // 8, batch.moves % 8]

@@ -3,8 +3,8 @@ import pytest
 
 from azasync import Position
 from azasync.search.gumbel import GumbelSelfPlay, halving_schedule
-from azasync.search.tree import SearchRules
-from tests.helpers import CHESS, TICTACTOE, arbitrary, planted
+from azasync.search.settings import SearchSettings
+from tests.helpers import CHESS, TICTACTOE, arbitrary, rooted_tree
 
 
 def test_schedules_spend_the_budget_exactly():
@@ -16,7 +16,7 @@ def test_schedules_spend_the_budget_exactly():
 
 
 async def test_visits_halve_and_the_target_follows_the_formula():
-    async with planted(Position.start(CHESS), SearchRules(), arbitrary(CHESS)) as (tree, expand):
+    async with rooted_tree(Position.start(CHESS), SearchSettings(), arbitrary(CHESS)) as (tree, expand):
         choice = await GumbelSelfPlay(32, 16, 0.1).choose(tree, expand, np.random.default_rng(0), 0)
     priors, visits = tree.edges()["prior"], tree.edges()["visits"]
     assert sorted(visits, reverse=True) == [4] * 4 + [2] * 4 + [1] * 8 + [0] * 4
@@ -31,13 +31,13 @@ async def test_visits_halve_and_the_target_follows_the_formula():
 async def test_with_equal_values_moves_are_drawn_from_the_prior():
     priors, rng, counts = np.array([0.6, 0.3, 0.1, 0, 0, 0, 0, 0, 0]), np.random.default_rng(0), np.zeros(9)
     for _ in range(400):
-        async with planted(Position.start(TICTACTOE), SearchRules(), lambda _: (priors, 0), 8) as (tree, expand):
+        async with rooted_tree(Position.start(TICTACTOE), SearchSettings(), lambda _: (priors, 0), 8) as (tree, expand):
             counts[(await GumbelSelfPlay(2, 2, 0.75).choose(tree, expand, rng, 0)).action] += 1
     assert counts / 400 == pytest.approx(priors, abs=0.07)
 
 
 async def test_a_win_takes_the_whole_target():
-    async with planted(TICTACTOE.parse_position("1425"), SearchRules(mate_proofs=True)) as (tree, expand):
+    async with rooted_tree(TICTACTOE.parse_position("1425"), SearchSettings(mate_proofs=True)) as (tree, expand):
         choice = await GumbelSelfPlay(16, 9, 0.75).choose(tree, expand, np.random.default_rng(0), 4)
     assert (choice.action, choice.value) == (2, 1)
     assert choice.policy[0] / choice.policy.sum() > 0.999

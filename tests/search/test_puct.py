@@ -7,10 +7,10 @@ import pytest
 from othello import Othello
 
 from azasync import Position, search_position, textbook_search
-from azasync.search.arrays import ROOT
+from azasync.search.kernels.arrays import ROOT
 from azasync.search.puct import PuctSelfPlay, puct_search
-from azasync.search.tree import SearchRules
-from tests.helpers import CHESS, CONNECT4, TICTACTOE, arbitrary, planted
+from azasync.search.settings import SearchSettings
+from tests.helpers import CHESS, CONNECT4, TICTACTOE, arbitrary, rooted_tree
 
 
 async def test_choices_worked_by_hand():
@@ -29,7 +29,7 @@ async def test_choices_worked_by_hand():
         return [0.5, 0.3, 0.2, 0, 0, 0, 0, 0, 0] if not marks else [1] * 9, values.get(tuple(marks), 0.0)
 
     visits = []
-    async with planted(Position.start(TICTACTOE), SearchRules(c_puct=1), eval_fn) as (tree, expand):
+    async with rooted_tree(Position.start(TICTACTOE), SearchSettings(c_puct=1), eval_fn) as (tree, expand):
         for simulations in range(1, 5):
             await puct_search(tree, expand, simulations)
             visits.append(tree.edges()["visits"][:3].tolist())
@@ -60,7 +60,7 @@ def assert_same_tree(tree, node, reference):
 )
 async def test_the_tree_equals_the_textbook_one(position):
     eval_fn = arbitrary(position.game)
-    async with planted(position, SearchRules(), eval_fn) as (tree, expand):
+    async with rooted_tree(position, SearchSettings(), eval_fn) as (tree, expand):
         await puct_search(tree, expand, 200)
     assert tree.edges()["visits"].sum() == tree.visits == 200
     assert_same_tree(tree, ROOT, textbook_search(position.game, position.state, eval_fn, 200))
@@ -76,7 +76,7 @@ def test_the_public_search_with_a_function_equals_the_textbook_one():
 def test_search_runs_as_plain_python_for_a_debugger():
     script = """
 import azasync, types
-from azasync.search.selection import best_edge
+from azasync.search.kernels.selection import best_edge
 assert isinstance(best_edge, types.FunctionType)
 for name, text in [("tictactoe", "1425"), ("connect4", "121212"), ("chess", "7k/8/6K1/8/8/8/8/R7 w")]:
     game = azasync.load_game(name)
@@ -92,7 +92,7 @@ for name, text in [("tictactoe", "1425"), ("connect4", "121212"), ("chess", "7k/
 async def test_moves_are_drawn_only_before_the_temperature_threshold(ply, varies):
     search, actions = PuctSelfPlay(30, 1.0, 0.0, temperature_threshold=6, mate_proofs=False), set()
     for seed in range(8):
-        async with planted(Position.start(TICTACTOE), SearchRules()) as (tree, expand):
+        async with rooted_tree(Position.start(TICTACTOE), SearchSettings()) as (tree, expand):
             choice = await search.choose(tree, expand, np.random.default_rng(seed), ply)
         assert choice.policy == pytest.approx(tree.edges()["visits"] / 30)
         actions.add(choice.action)

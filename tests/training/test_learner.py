@@ -3,9 +3,9 @@ import pytest
 
 from azasync import AzasyncError, Position
 from azasync.config import Config
-from azasync.inference.central import CentralServer, Question
+from azasync.inference.central import CentralServer, EvalRequest
 from azasync.nets.net import Net
-from azasync.training.examples import Examples
+from azasync.selfplay.examples import Examples
 from azasync.training.learner import Learner, learning_rate
 from tests.helpers import CHESS, RESNET, SPARSE, same_weights
 
@@ -38,7 +38,7 @@ async def test_one_batch_is_overfitted_as_seen_through_the_central_path(architec
     learn(learner, examples, 120)
     batch = CHESS.describe(examples.states)
     async with CentralServer(Net(CHESS, architecture, learner.publish()).evaluator(), 64) as server:
-        values, logits = await server.submit(Question(*batch[:3]), 16)
+        values, logits = await server.submit(EvalRequest(*batch[:3]), 16)
     best = [batch.legal_actions(i)[logits[batch.move_owners() == i].argmax()] for i in range(16)]
     assert best == examples.actions[:, 0].tolist()
     assert values == pytest.approx(examples.values, abs=0.15)

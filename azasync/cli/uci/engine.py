@@ -7,11 +7,11 @@ from contextlib import AsyncExitStack
 
 import chess
 
-from azasync.arena.analysis import Analysis, MoveAnalysis
-from azasync.arena.searcher import Searcher, rules_for
 from azasync.cli.nets import describe_net
 from azasync.cli.uci.limits import Go, depth_of
 from azasync.cli.uci.options import Options
+from azasync.engine.analysis import Analysis, MoveAnalysis
+from azasync.engine.searcher import Searcher
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.notation import parse_fen, to_action
@@ -20,7 +20,7 @@ from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import load_net
-from azasync.search.lone import MAX_VISITS
+from azasync.search.play import MAX_VISITS
 
 INFO_SECONDS = 0.5
 CENTIPAWNS = 290  # For each unit of the value before its tanh. Only for display: the net knows no pawns.
@@ -53,7 +53,7 @@ class Engine:
         await self.close()
         queue = InferenceQueue(self.game, net.evaluator(pick_device("auto", net.architecture)))
         await self._resources.enter_async_context(queue)
-        self._searcher, self._prepared_for = Searcher(queue, rules_for(net), wanted[1] << 20), wanted
+        self._searcher, self._prepared_for = Searcher(queue, net.play_settings, wanted[1] << 20), wanted
         await self._searcher.warm_up(Position.start(self.game))
         self._send(f"info string net {wanted[0]} ({describe_net(net)})")
 

@@ -14,8 +14,8 @@ from azasync.cli.console import report_errors
 from azasync.cli.uci.limits import Go
 from azasync.cli.uci.options import Options
 from azasync.errors import AzasyncError
-from azasync.machine import in_background, run
-from azasync.text import printable
+from azasync.support.machine import in_background, run
+from azasync.support.text import printable
 
 if TYPE_CHECKING:
     from azasync.cli.uci.engine import Engine

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from azasync.errors import ConfigError
-from azasync.machine import total_memory
+from azasync.support.machine import total_memory
 
 #: Each number's default, least and greatest value.
 SPINS = {"Hash": (128, 1, 32_768), "MultiPV": (1, 1, 256), "Move Overhead": (20, 0, 10_000), "Threads": (1, 1, 1)}

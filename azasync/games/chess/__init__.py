@@ -4,13 +4,12 @@ import chess
 
 from azasync.batch import Array, Batch, State, Wave
 from azasync.games.chess.actions import NUM_ACTIONS
-from azasync.games.chess.features import FEATURE_SET, fill_features
+from azasync.games.chess.features import FEATURE_SET
 from azasync.games.chess.moves import MAX_MOVES
 from azasync.games.chess.notation import QUOTES, parse_fen, parse_move, to_action, to_board, to_move, to_state
 from azasync.games.chess.planes import encode_planes
-from azasync.games.chess.position_features import MOST_ACTIVE
 from azasync.games.chess.rules import step
-from azasync.games.features import Features, empty_features
+from azasync.games.features import FeatureSet
 from azasync.games.game import CompiledGame
 from azasync.games.position import Position
 
@@ -25,7 +24,6 @@ class Chess(CompiledGame):
     num_actions = NUM_ACTIONS
     max_moves = MAX_MOVES
     spatial_policy = True
-    feature_set = FEATURE_SET
 
     def initial_state(self) -> State:
         return _START.copy()
@@ -36,10 +34,9 @@ class Chess(CompiledGame):
     def planes(self, states: Array) -> Array:
         return encode_planes(states)
 
-    def features(self, batch: Batch) -> Features:
-        features = empty_features(batch, MOST_ACTIVE)
-        fill_features(batch, features)
-        return features
+    @property
+    def feature_sets(self) -> dict[str, FeatureSet]:
+        return {**super().feature_sets, "rules-2": FEATURE_SET}
 
     def action_name(self, state: State, action: int) -> str:
         return to_move(state, action).uci()

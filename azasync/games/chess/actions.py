@@ -8,7 +8,7 @@ to the last rank becomes a queen. Castling is the king's slide of two squares.
 import numpy as np
 
 from azasync.games.chess.board import BISHOP, DIRECTIONS, KNIGHT, QUEEN, ROOK, walk
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 NUM_ACTIONS = 73 * 64
 FIRST_JUMP, FIRST_UNDERPROMOTION = 56, 64

@@ -8,7 +8,7 @@ import numpy as np
 
 from azasync.batch import Array, State
 from azasync.games.bits import Bitboard, bit, bitboard, highest, lowest, shift_down
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 # The entries of a state. All but the last two are bitboards.
 PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING = range(6)  # Of both sides.

@@ -20,7 +20,7 @@ from azasync.games.chess.board import (
     piece_attacks,
     rook_attacks,
 )
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 PRESSURES, COVERS = 11, 4  # How many values `pressure` and `cover` have.
 

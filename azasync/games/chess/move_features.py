@@ -22,7 +22,7 @@ from azasync.games.chess.board import (
 from azasync.games.chess.control import COVERS, PRESSURES, Control, cover, exposed, mirror, pressure, shields
 from azasync.games.chess.rules import A8
 from azasync.games.features import group_offsets
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 TO, FROM, ARRIVAL, DEPARTURE, THREATS, ERRAND, MOVE_FEATURES = group_offsets(
     6 * 64,  # The piece and where it goes.

@@ -26,7 +26,7 @@ from azasync.games.chess.board import (
     piece_attacks,
     rook_attacks,
 )
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 #: Nine queens and the other pieces, each with all its moves. The most known in a real position is 218.
 MAX_MOVES = 9 * 27 + 2 * 14 + 2 * 13 + 2 * 8 + 8

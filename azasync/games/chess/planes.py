@@ -8,7 +8,7 @@ from azasync.games.bits import squares
 from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, THEM
 from azasync.games.chess.rules import FIFTY_MOVES
 from azasync.games.features import group_offsets
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 PIECES, EN_PASSANT_SQUARE, RIGHTS, IS_BLACK, FIFTY, LENGTH, PLANES = group_offsets(
     12,  # The mover's pawns, knights, bishops, rooks, queens and king, and then the opponent's.

@@ -35,7 +35,7 @@ from azasync.games.chess.control import (
     shields,
 )
 from azasync.games.features import group_offsets
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 # Each side has these features to itself.
 PLACEMENT, CONTACT, PINNED, NUMBER, PAWN_WAY, PAWN_RACE, MOBILITY, APPROACH, CHECKS, ROOM, SIEGE, PERIL, PER_SIDE = (

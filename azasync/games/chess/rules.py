@@ -23,7 +23,7 @@ from azasync.games.chess.board import (
     piece_on,
 )
 from azasync.games.chess.moves import FIRST_RANK, en_passant_capturers, legal_moves
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 FIFTY_MOVES = 100  # In plies.
 A8 = chess.A8

@@ -3,9 +3,9 @@
 import numpy as np
 
 from azasync.batch import Array, Batch, State, Wave
-from azasync.games.connect4.features import FEATURE_SET, MOST_ACTIVE, fill_features
+from azasync.games.connect4.features import FEATURE_SET
 from azasync.games.connect4.rules import COLUMNS, FIRST_COLUMN, ROWS, STRIDE, step
-from azasync.games.features import Features, empty_features
+from azasync.games.features import FeatureSet
 from azasync.games.game import CompiledGame
 from azasync.games.symmetry import Symmetry
 
@@ -17,7 +17,6 @@ class Connect4(CompiledGame):
 
     name = "connect4"
     num_actions = COLUMNS
-    feature_set = FEATURE_SET
 
     def initial_state(self) -> State:
         return np.zeros(2, np.int64)
@@ -30,10 +29,9 @@ class Connect4(CompiledGame):
         boards = np.column_stack([states, ~(states[:, 0] | states[:, 1])])
         return (boards[:, :, None, None] >> _BIT_OF_CELL & 1).astype(np.float32)
 
-    def features(self, batch: Batch) -> Features:
-        features = empty_features(batch, MOST_ACTIVE)
-        fill_features(batch, features)
-        return features
+    @property
+    def feature_sets(self) -> dict[str, FeatureSet]:
+        return {**super().feature_sets, "rules-2": FEATURE_SET}
 
     def symmetries(self) -> list[Symmetry]:
         return [Symmetry(_mirror, np.arange(COLUMNS)[::-1])]

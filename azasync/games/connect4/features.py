@@ -15,8 +15,8 @@ from azasync.games.connect4.rules import (
     THEIRS,
     landing_cell,
 )
-from azasync.games.features import Features, FeatureSet, group_offsets
-from azasync.jit import kernel
+from azasync.games.features import Features, FeatureSet, empty_features, group_offsets
+from azasync.support.jit import kernel
 
 CELLS = COLUMNS * STRIDE
 LINE_BOARDS = np.array(LINES)
@@ -36,7 +36,6 @@ CELL, COLUMN, GAINS, DENIALS, HANDOVER, FILL, MOVE_FEATURES = group_offsets(
     2 * 32,  # and on the cell above.
     CELLS,  # How many discs there are.
 )
-FEATURE_SET = FeatureSet(2, 2 * PER_PLAYER, MOVE_FEATURES)
 MOST_ACTIVE = 2 * CELLS + len(LINES) + COLUMNS
 ODD_ROWS = BOTTOM_ROW * 0b10101
 
@@ -77,7 +76,7 @@ def _describe_side(side: int, own: Bitboard, other: Bitboard, active: Array, siz
 
 
 @kernel
-def fill_features(batch: Batch, features: Features) -> None:
+def _fill_features(batch: Batch, features: Features) -> None:
     """Write the features of every position and move."""
     size = 0
     for i, row in enumerate(batch.rows):
@@ -101,3 +100,12 @@ def fill_features(batch: Batch, features: Features) -> None:
         for place in range(features.starts[i], size):
             features.active[place] += player * PER_PLAYER
         features.starts[i + 1] = size
+
+
+def _extract(batch: Batch) -> Features:
+    features = empty_features(batch, MOST_ACTIVE)
+    _fill_features(batch, features)
+    return features
+
+
+FEATURE_SET = FeatureSet(2 * PER_PLAYER, MOVE_FEATURES, _extract)

@@ -6,7 +6,7 @@ row 0 at the bottom. The seventh bit of each column stays empty, so that no line
 
 from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, Batch, Wave
 from azasync.games.bits import Bitboard
-from azasync.jit import kernel
+from azasync.support.jit import kernel
 
 COLUMNS, ROWS, STRIDE = 7, 6, 7
 MINE, THEIRS = 0, 1

@@ -1,0 +1,19 @@
+"""The flags that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+GAMES = "chess, connect4, tictactoe, or module:Class for your own"
+Game = Annotated[str | None, Option(help=f"{GAMES}. Default: the net's own, or chess.")]
+Checkpoint = Annotated[
+    str | None, Option(help="A net's file, a run's folder, or 'bundled'. Default: the game's run in runs/, or bundled.")
+]
+Simulations = Annotated[
+    int | None, Option(help="Our simulations a move. Default: 10,000 for the sparse chess net, else as in training.")
+]
+ConfigSource = Annotated[str | None, Option(help="A preset or a TOML file. Default: the game's fast preset.")]
+Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")]
+Workers = Annotated[int | None, Option(min=1, help="Self-play processes. Default: one for each core.")]
+Device = Annotated[str | None, Option(help="auto, cpu, cuda or mps. Default: auto.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]

@@ -1,0 +1,65 @@
+"""The flags of `train` and `bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from azasync.cli.commands.flags import (
+    GAMES,
+    Changes,
+    ConfigSource,
+    Device,
+    Json,
+    Workers,
+)
+
+
+def train(
+    name: Annotated[str | None, Argument(metavar="GAME", help=f"{GAMES}.")] = None,
+    games: Annotated[int | None, Option("--games", "--num-games", help="Play exactly this many games.")] = None,
+    minutes: Annotated[float | None, Option(help="Stop after this long.")] = None,
+    iterations: Annotated[int | None, Option(help="Stop after this many rounds.")] = None,
+    config: ConfigSource = None,
+    changes: Changes = None,
+    run: Annotated[Path | None, Option(help="The run's folder. Default: runs/PRESET.")] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Set the old run aside and start from random weights.")] = False,
+    workers: Workers = None,
+    device: Device = None,
+    seed: Annotated[int | None, Option(help="The source of all randomness. Default: 42.")] = None,
+    game: Annotated[str | None, Option(help="Another way to give GAME.")] = None,
+) -> None:
+    """Learn a game by self-play, or continue a run. Ctrl-C saves and stops."""
+    if not (name or game) or (name and game and name != game):
+        raise typer.BadParameter(f"name one game: {GAMES}")
+    from azasync.cli.train import read_recipe, train_command
+    from azasync.runs.budget import Budget
+
+    budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
+    recipe = read_recipe(str(name or game), config, changes, num_workers=workers, device=device, seed=seed)
+    train_command(*recipe, budget, run, fresh)
+
+
+def bench(
+    game: Annotated[str, Option(help=f"{GAMES}.")] = "chess",
+    config: ConfigSource = None,
+    changes: Changes = None,
+    checkpoint: Annotated[str | None, Option(help="The net to play with. Default: one with random weights.")] = None,
+    workers: Workers = None,
+    device: Device = None,
+    seconds: Annotated[float, Option(min=1, help="How long to measure.")] = 10.0,
+    signature: Annotated[
+        bool, Option("--signature", help="Count the nodes of fixed games instead. A refactoring keeps the count.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Measure the speed of self-play."""
+    from azasync.cli.bench import net_to_measure, print_signature, print_speed
+    from azasync.cli.train import read_recipe
+
+    net, settings = net_to_measure(*read_recipe(game, config, changes, num_workers=workers, device=device), checkpoint)
+    if signature:
+        print_signature(net, settings, as_json)
+    else:
+        print_speed(net, settings, seconds, as_json)

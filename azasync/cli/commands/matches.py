@@ -1,0 +1,56 @@
+"""The flags of `eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from azasync.cli.commands.flags import (
+    Checkpoint,
+    Device,
+    Game,
+    Json,
+    Simulations,
+)
+
+
+def evaluate(
+    opponent: Annotated[
+        str | None, Option(help="stockfish, minimax, solver, random, a net, or a UCI engine's path. Default: by game.")
+    ] = None,
+    elo: Annotated[int | None, Option(help="The engine's UCI_Elo. Default for Stockfish: 1500.")] = None,
+    time_per_move: Annotated[float | None, Option(help="The engine's seconds a move. Default: 0.5.")] = None,
+    nodes: Annotated[int | None, Option(help="Play the engine at full strength, with this many nodes a move.")] = None,
+    depth: Annotated[int | None, Option(help="Plies that minimax or an engine looks ahead.")] = None,
+    ladder: Annotated[bool, Option("--ladder", help="Climb the engine's levels, and give one rating.")] = False,
+    sprt: Annotated[
+        float | None,
+        Option(metavar="ELO", help="Play until it is clear whether we are this much stronger, or not at all."),
+    ] = None,
+    games: Annotated[
+        int | None,
+        Option("--games", "--num-games", help="Default: 100; 200 against the solver; up to 4,000 in a SPRT."),
+    ] = None,
+    simulations: Simulations = None,
+    openings: Annotated[Path | None, Option(help="A file of positions or a PGN. Default: a few random moves.")] = None,
+    pgn: Annotated[Path | None, Option(help="Add the games to this file.")] = None,
+    seed: Annotated[int, Option(min=0, help="For the openings and the opponent's random choices.")] = 0,
+    game: Game = None,
+    checkpoint: Checkpoint = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a net in a match. Ctrl-C prints the result so far."""
+    if ladder and sprt is not None:
+        raise typer.BadParameter("give --ladder or --sprt, not both")
+    from azasync.arena.opponents import Strength
+    from azasync.cli.evaluate import SEQUENTIAL_GAMES, Evaluation
+    from azasync.cli.nets import choose_net
+
+    chosen, strength = choose_net(game, checkpoint, device), Strength(elo, time_per_move, nodes, depth)
+    games = SEQUENTIAL_GAMES if games is None and sprt is not None else games
+    evaluation = Evaluation(chosen, simulations, opponent, strength, games, openings, seed, pgn, as_json)
+    if sprt is not None:
+        raise typer.Exit(evaluation.run_sequential_test(sprt))
+    raise typer.Exit(evaluation.run_ladder() if ladder else evaluation.run_match())

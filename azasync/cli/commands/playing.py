@@ -1,0 +1,60 @@
+"""The flags of `play`, `analyse` and `uci`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from azasync.cli.commands.flags import (
+    Checkpoint,
+    Device,
+    Game,
+    Json,
+    Simulations,
+)
+
+
+def play(
+    side: Annotated[str | None, Option("--as", help="white, black, x or o. Default: the side that starts.")] = None,
+    level: Annotated[str | None, Option(help="beginner, casual, club, strong or best; or 1 to 5.")] = None,
+    simulations: Annotated[
+        int | None, Option(help="Simulations a move, in place of a level. The default level, best, has up to 20,000.")
+    ] = None,
+    position: Annotated[str, Option("--position", "--fen", help="Start here: a FEN, or moves as digits.")] = "",
+    pgn: Annotated[Path | None, Option(help="Add a chess game to this file. Default: games.pgn.")] = None,
+    game: Game = None,
+    checkpoint: Checkpoint = None,
+    device: Device = None,
+) -> None:
+    """Play against a net in the terminal."""
+    from azasync.cli.nets import choose_net
+    from azasync.cli.play import play_command
+
+    play_command(choose_net(game, checkpoint, device), side, level, simulations, position, pgn)
+
+
+def analyse(
+    position: Annotated[
+        list[str] | None, Argument(metavar="POSITION|FILE", help="A FEN, moves as digits, or a file: FEN, EPD, PGN.")
+    ] = None,
+    simulations: Simulations = None,
+    top: Annotated[int, Option(min=1, help="How many moves to show.")] = 5,
+    game: Game = None,
+    checkpoint: Checkpoint = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Show what the net thinks of a position, and what search adds."""
+    from azasync.cli.analyse import analyse_command
+    from azasync.cli.nets import choose_net
+
+    chosen = choose_net(game, checkpoint, device)
+    raise typer.Exit(analyse_command(chosen, " ".join(position or []), simulations, top, as_json))
+
+
+def uci(checkpoint: Annotated[str, Option(help="A net's file, a run's folder, or 'bundled'.")] = "bundled") -> None:
+    """Be a chess engine for a GUI. `azasync-uci` does the same, with no arguments."""
+    from azasync.cli.uci.main import serve
+
+    serve(checkpoint)

@@ -1,0 +1,1 @@
+"""The residual net of the AlphaZero paper."""

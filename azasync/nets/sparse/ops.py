@@ -1,0 +1,110 @@
+"""The sparse net's two look-ups. Each is plain torch, with a compiled twin that is faster on a CPU."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from azasync.batch import Array
+from azasync.games.features import features_of
+from azasync.support.jit import kernel
+
+
+def sum_rows(table: Tensor, active: Tensor, starts: Tensor, compiled: bool = True) -> Tensor:
+    """For each position, the sum of its active features' rows."""
+    if compiled and table.is_cpu:
+        return _SumRows.apply(table, active, starts)  # type: ignore[no-untyped-call]
+    return functional.embedding_bag(active, table, starts, mode="sum", include_last_offset=True)
+
+
+def score_moves(
+    policies: Tensor, rows: Tensor, biases: Tensor, moves: Tensor, owners: Tensor, compiled: bool = True
+) -> Tensor:
+    """For each move, its position's policy vector times the ReLU of its features' rows, plus their biases."""
+    if compiled and rows.is_cpu:
+        return _ScoreMoves.apply(policies, rows, biases, moves, owners)  # type: ignore[no-untyped-call]
+    return (policies[owners] * rows[moves].sum(dim=1).relu()).sum(dim=1) + biases[moves].sum(dim=1)
+
+
+def _floats(tensor: Tensor) -> Array:
+    return tensor.detach().contiguous().numpy()
+
+
+def _indices(tensor: Tensor) -> Array:
+    return tensor.numpy().view(np.uint64)  # A signed index costs a check for whether it counts from the end.
+
+
+class _SumRows(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, table: Tensor, active: Tensor, starts: Tensor) -> Tensor:
+        context.saved = table.shape, _indices(active), starts.numpy()
+        return sum_rows(table.detach(), active, starts, compiled=False)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        shape, active, starts = context.saved
+        to_table = torch.zeros(shape)
+        _sum_rows_backward(active, starts, _floats(gradient), to_table.numpy())
+        return to_table, None, None
+
+
+@kernel
+def _sum_rows_backward(active: Array, starts: Array, gradient: Array, to_table: Array) -> None:
+    for i in range(len(gradient)):
+        for feature in active[starts[i] : starts[i + 1]]:
+            for j in range(to_table.shape[1]):
+                to_table[feature, j] += gradient[i, j]
+
+
+class _ScoreMoves(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, policies: Tensor, rows: Tensor, biases: Tensor, moves: Tensor, owners: Tensor) -> Tensor:
+        weights = _floats(policies), _floats(rows), _floats(biases)
+        units, scores = np.empty((len(moves), rows.shape[1]), np.float32), torch.empty(len(moves))
+        context.saved = weights, _indices(moves), _indices(owners), units
+        _score_moves_forward(weights, _indices(moves), _indices(owners), units, scores.numpy())
+        return scores
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        weights, moves, owners, units = context.saved
+        to_weights = tuple(np.zeros_like(array) for array in weights)
+        _score_moves_backward(weights, moves, owners, units, _floats(gradient), to_weights)
+        return *map(torch.from_numpy, to_weights), None, None
+
+
+@kernel
+def _score_moves_forward(weights: tuple[Array, ...], moves: Array, owners: Array, units: Array, scores: Array) -> None:
+    policies, rows, biases = weights
+    for move, owner in enumerate(owners):
+        a, b, c, d, e, f = features_of(moves, move)
+        score = biases[a] + biases[b] + biases[c] + biases[d] + biases[e] + biases[f]
+        for k in range(rows.shape[1]):
+            unit = max(rows[a, k] + rows[b, k] + rows[c, k] + rows[d, k] + rows[e, k] + rows[f, k], np.float32(0))
+            units[move, k] = unit
+            score += policies[owner, k] * unit
+        scores[move] = score
+
+
+@kernel
+def _score_moves_backward(
+    weights: tuple[Array, ...],
+    moves: Array,
+    owners: Array,
+    units: Array,
+    gradient: Array,
+    to_weights: tuple[Array, ...],
+) -> None:
+    """Overwrites `units` with their gradients."""
+    policies, (to_policies, to_rows, to_biases) = weights[0], to_weights
+    for move, owner in enumerate(owners):
+        slope = gradient[move]
+        for k in range(units.shape[1]):
+            to_policies[owner, k] += slope * units[move, k]
+            units[move, k] = slope * policies[owner, k] * np.float32(units[move, k] > 0)
+        for feature in moves[move]:
+            to_biases[feature] += slope
+            for k in range(units.shape[1]):
+                to_rows[feature, k] += units[move, k]

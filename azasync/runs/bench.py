@@ -1,0 +1,35 @@
+"""How fast self-play is, and whether a change has left its games as they were."""
+
+import asyncio
+
+from azasync.config import Config
+from azasync.inference.queue import InferenceQueue
+from azasync.nets.net import Net
+from azasync.runs.warm_up import warm_up
+from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.workers.pool import open_pool
+
+WARM_UP_SHARE = 0.2
+SIGNATURE_GAMES = 16
+
+
+async def simulations_per_second(net: Net, config: Config, seconds: float) -> float:
+    """Root visits a wall-clock second, in endless self-play with a fixed net. Start-up is not counted."""
+    await warm_up(net.game, config)
+    endless = config.model_copy(update={"games_per_iteration": 0, "positions_per_iteration": 2**62})
+    async with open_pool(net, endless) as pool:
+        pool.order(net)
+        while not all(count for _, count in pool.tallies()):
+            await asyncio.sleep(0.05)
+        await asyncio.sleep(WARM_UP_SHARE * seconds)
+        before = pool.tallies()
+        await asyncio.sleep(seconds)
+        return sum((new - old) / (now - then) for (then, old), (now, new) in zip(before, pool.tallies(), strict=True))
+
+
+async def node_signature(net: Net, config: Config) -> int:
+    """The simulations in the seed's first games. One move that differs all but surely changes it."""
+    async with InferenceQueue(net.game, net.evaluator(config.device)) as queue:
+        self_play = SelfPlay(net.game, config, queue.expand)
+        await asyncio.gather(*(self_play.play(number, self_play.new_tree()) for number in range(SIGNATURE_GAMES)))
+    return self_play.simulations

@@ -1,0 +1,89 @@
+"""Everything around the round loop: the clock, the budget, the journal and regular checkpoints."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from azasync.runs.budget import Budget
+from azasync.runs.journal import SHORTEST_TIMING, Journal, Tally
+from azasync.runs.run import Run
+from azasync.selfplay.workers.pool import Pool
+
+CHECKPOINT_SECONDS = 30.0
+FIRST_CHECKPOINT_SECONDS = 5.0
+TICK_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How a run stands. The counters cover all its calls."""
+
+    budget_used: float  # Of this call, from 0 to 1.
+    seconds: float
+    games: int
+    positions: int
+    steps: int
+    rounds: int
+    figures: Mapping[str, float]  # The latest of each in the journal: losses, speeds and results.
+
+
+class Monitor:
+    """Watches one call of `train`. Its clock starts when it is made."""
+
+    def __init__(self, run: Run, budget: Budget, journal: Journal, on_progress: Callable[[Progress], None]) -> None:
+        self.run, self.budget, self._journal, self._on_progress = run, budget, journal, on_progress
+        self.before = Progress(budget_used=0.0, figures={}, **self._counters())
+        self.tally, self._figures = Tally(run.seconds, 0), dict[str, float]()
+        self._started = time.monotonic()
+        journal.write("start", {**self._counters(), "config": run.config.model_dump()}, {})
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds of this call."""
+        return time.monotonic() - self._started
+
+    @property
+    def is_time_up(self) -> bool:
+        """Whether the budget's minutes are over."""
+        return self.elapsed >= 60 * self.budget.minutes
+
+    @property
+    def budget_used(self) -> float:
+        """The share of the budget that is spent, from 0 up."""
+        return self.budget.used(self.run.games - self.before.games, self.elapsed, self.run.rounds - self.before.rounds)
+
+    async def watch(self, pool: Pool) -> None:
+        """Show progress and write checkpoints, whatever the rounds are doing. Never returns."""
+        saved = self.run.seconds
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            self.update(pool)
+            self._on_progress(Progress(min(self.budget_used, 1.0), figures=dict(self._figures), **self._counters()))
+            # A young run saves more often, which gives `report` the start of its curve.
+            if self.run.seconds - saved > min(CHECKPOINT_SECONDS, max(FIRST_CHECKPOINT_SECONDS, saved / 2)):
+                self.run.save(pool.uncollected())
+                saved = self.run.seconds
+
+    def update(self, pool: Pool) -> None:
+        """Bring the run's clock and game number up to date."""
+        self.run.seconds, self.run.next_game = self.before.seconds + self.elapsed, pool.next_number
+
+    def end_round(self, pool: Pool, is_last: bool = False) -> None:
+        """Write an entry for the rounds since the last one. The longer the run, the less often."""
+        self.update(pool)
+        seconds = self.run.seconds
+        if is_last or seconds - self.tally.since > max(SHORTEST_TIMING, seconds / 1000):
+            self.record("round", self.tally.means(seconds, pool.simulations))
+            self.tally = Tally(seconds, pool.simulations)
+
+    def record(self, event: str, figures: Mapping[str, float]) -> None:
+        """Write figures to the journal, and show them from now on."""
+        self._journal.write(event, self._counters(), figures)
+        self._figures |= figures
+
+    def _counters(self) -> dict[str, Any]:
+        run = self.run
+        counts = {"games": run.games, "positions": run.positions, "steps": run.learner.steps, "rounds": run.rounds}
+        return {"seconds": run.seconds, **counts}

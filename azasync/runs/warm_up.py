@@ -1,0 +1,21 @@
+"""Compiling the kernels once, before any shard needs them and before any clock starts."""
+
+import numpy as np
+
+from azasync.config import Config
+from azasync.games.game import Game
+from azasync.inference.queue import InferenceQueue
+from azasync.nets.net import Net
+from azasync.selfplay.game import SelfPlay
+from azasync.training.learner import Learner
+
+
+async def warm_up(game: Game, config: Config) -> None:
+    """Play two moves and learn from them, with a tiny net of the same kind."""
+    tiny = {"n_blocks": 1, "n_channels": 1, "hidden_units": 1, "num_simulations": 2, "max_plies": 2, "device": "cpu"}
+    config = config.model_copy(update=tiny)
+    learner = Learner(game, config)
+    async with InferenceQueue(game, Net(game, config.architecture, learner.publish()).evaluator()) as queue:
+        self_play = SelfPlay(game, config, queue.expand)
+        record = await self_play.play(0, self_play.new_tree())
+    learner.find_gradients(record.examples.pick(np.zeros(2, int)))

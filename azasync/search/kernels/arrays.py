@@ -1,0 +1,73 @@
+"""How a search tree lies in memory.
+
+A *node* is a position in which the game goes on, and an *edge* is one of its legal moves. Both
+hold values from the view of that position's mover. A node's edges lie side by side, and a node
+always comes after its parent.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from azasync.batch import Array
+from azasync.support.jit import inlined, kernel, record_type
+
+ROOT = 0
+UNEXPANDED, FINISHED, REPEATED = 0, -1, -2  # In place of an edge's child.
+MATE = 127  # A proof is `MATE - plies` for a forced win, minus that for a forced loss, else 0.
+
+EDGE = record_type(
+    value_sum=np.float64,
+    prior=np.float32,
+    visits=np.int32,
+    child=np.int32,
+    action=np.int16,
+    in_flight=np.uint8,  # Simulations that came through here and still await the net.
+    proof=np.int8,
+)
+NODE = record_type(
+    key=np.int64,
+    value_sum=np.float64,
+    visits=np.int32,  # Its own evaluation counts as one.
+    first_edge=np.int32,
+    edge_count=np.int32,
+    parent=np.int32,
+    parent_edge=np.int32,
+    proof=np.int8,
+    is_kept=np.bool_,  # Only used while pruning.
+)
+LEAF = record_type(node=np.int32, edge=np.int32)
+#: The `SearchSettings` that kernels read.
+KERNEL_SETTINGS: dict[str, type] = {
+    "c_puct": np.float64,
+    "first_play_reduction": np.float64,
+    "policy_temperature": np.float64,
+    "root_share": np.float64,
+    "virtual_loss": np.float64,
+    "first_play_is_parent": np.bool_,
+    "mate_proofs": np.bool_,
+}
+HEADER = record_type(**KERNEL_SETTINGS, node_count=np.int32, edge_count=np.int32, leaf_count=np.int32)
+
+
+class TreeArrays(NamedTuple):
+    """All that the kernels know of a tree."""
+
+    header: Array  # [1] of HEADER: the `SearchSettings`, and how much of each array is in use.
+    nodes: Array
+    edges: Array
+    states: Array  # [nodes, state width]
+    leaves: Array  # The edges whose children have been asked for.
+    wave: Array  # [leaves, 1 + state width] The request for them.
+
+
+@inlined
+def edges_of(tree: TreeArrays, node: Any) -> Array:
+    """The edges of a node."""
+    return tree.edges[node.first_edge : node.first_edge + node.edge_count]
+
+
+@kernel
+def edge_value(edge: Any) -> float:
+    """Q: what a visited move is worth to the player who chooses it."""
+    return float(np.sign(edge.proof)) if edge.proof else float(edge.value_sum / edge.visits)

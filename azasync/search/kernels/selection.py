@@ -1,0 +1,91 @@
+"""The first half of a simulation: walk down from the root to a move that has not been tried."""
+
+import numpy as np
+
+from azasync.batch import Array, copy_into
+from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays, edges_of
+from azasync.search.kernels.backup import add_visit
+from azasync.support.jit import kernel
+
+PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
+
+
+@kernel
+def best_edge(tree: TreeArrays, node_index: int) -> int:
+    """PUCT. A simulation in flight counts as a visit that went somewhat badly, which sends the next elsewhere."""
+    settings, node = tree.header[0], tree.nodes[node_index]
+    exploration = settings.c_puct * np.sqrt(node.visits)
+    untried = node.value_sum / node.visits - settings.first_play_reduction if settings.first_play_is_parent else 0.0
+    proof_weight = PROOF_WEIGHT if settings.mate_proofs else 0.0
+    best, best_score = 0, -1e30
+    for i, edge in enumerate(edges_of(tree, node)):
+        if edge.visits or edge.in_flight:
+            value = edge.value_sum / edge.visits + proof_weight * edge.proof if edge.visits else untried
+            if edge.in_flight:
+                value -= settings.virtual_loss * edge.in_flight / (edge.visits + edge.in_flight)
+            score = value + exploration * edge.prior / (1 + edge.visits + edge.in_flight)
+        else:
+            score = untried + exploration * edge.prior
+        if score > best_score:
+            best, best_score = i, score
+    return int(node.first_edge) + best
+
+
+@kernel
+def _best_root_edge(tree: TreeArrays) -> int:
+    """Like `best_edge`, but no move is starved: a mate's first move often has a tiny prior."""
+    root = tree.nodes[ROOT]
+    least = int(tree.header[0].root_share * root.visits / root.edge_count)
+    if least:
+        for i, edge in enumerate(edges_of(tree, root)):
+            if edge.visits < least and not edge.in_flight and not edge.proof:
+                return i
+    return best_edge(tree, ROOT)
+
+
+@kernel
+def descend(tree: TreeArrays, node_index: int, edge_index: int) -> bool:
+    """Follow PUCT from an edge to a leaf, and add it to the wave. False if it is there already."""
+    edge = tree.edges[edge_index]
+    while edge.child > ROOT and not edge.proof:
+        node_index = edge.child
+        edge_index = best_edge(tree, node_index)
+        edge = tree.edges[edge_index]
+    if edge.child != UNEXPANDED or edge.proof:  # The result is known: no need to ask the net.
+        add_visit(tree, node_index, edge_index, float(np.sign(edge.proof)))
+    elif edge.in_flight:
+        return False
+    else:
+        _request(tree, node_index, edge_index)
+    return True
+
+
+@kernel
+def _request(tree: TreeArrays, node_index: int, edge_index: int) -> None:
+    slot = tree.header[0].leaf_count
+    tree.header[0].leaf_count += 1
+    tree.leaves[slot].node, tree.leaves[slot].edge = node_index, edge_index
+    tree.wave[slot, 0] = tree.edges[edge_index].action
+    copy_into(tree.wave[slot, 1:], tree.states[node_index])
+    while True:
+        tree.edges[edge_index].in_flight += 1
+        if node_index == ROOT:
+            return
+        node_index, edge_index = tree.nodes[node_index].parent, tree.nodes[node_index].parent_edge
+
+
+@kernel
+def select_leaves(tree: TreeArrays, simulations: int) -> int:
+    """Start up to `simulations` simulations, until two collide. Returns the size of the wave."""
+    for _ in range(simulations):
+        if not descend(tree, ROOT, _best_root_edge(tree)):
+            break
+    return int(tree.header[0].leaf_count)
+
+
+@kernel
+def select_below(tree: TreeArrays, node_index: int, edge_indices: Array) -> int:
+    """Start one simulation through each of these edges of a node. Returns the size of the wave."""
+    for edge_index in edge_indices:
+        descend(tree, node_index, edge_index)
+    return int(tree.header[0].leaf_count)

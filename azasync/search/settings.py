@@ -1,0 +1,42 @@
+"""The tunable constants of the search, in one record. A net's file carries those that it plays with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_WAVE = 64  # The most leaves that a tree can have in flight.
+
+
+class SearchSettings(BaseModel):
+    """How a search chooses what to look at. The defaults are the paper's search."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    c_puct: float = Field(1.5, gt=0, le=100)
+    """The weight of exploration in PUCT."""
+    policy_temperature: float = Field(1.0, ge=0.1, le=100)
+    """The net's logits are divided by this. Above 1, that flattens the priors."""
+    first_play_is_parent: bool = False
+    """Whether an untried move is worth its position's value, less the reduction. Otherwise it is worth a draw."""
+    first_play_reduction: float = Field(0.15, ge=-2, le=2)
+    """That reduction."""
+    mate_proofs: bool = False
+    """Whether forced wins and losses are proven, and carried up the tree."""
+    root_share: float = Field(0.0, ge=0, le=1)
+    """The share of simulations that is spread evenly over the root's moves, so that a tiny prior hides no mate."""
+    max_wave: int = Field(40, ge=1, le=MAX_WAVE)
+    """The most leaves that a search for play sends to the net at once. More are a little faster, and play worse."""
+    visits_per_leaf: int = Field(32, ge=1)
+    """A wave gains a leaf for each this many visits, since its leaves are chosen without each other's results."""
+    virtual_loss: float = Field(0.35, ge=0, le=2)
+    """What a simulation in flight takes off its moves' values. With 0, a wave crowds into one line."""
+
+
+def settings_for_play(training: Mapping[str, Any]) -> SearchSettings:
+    """The settings that suit a net that was trained with the config `training`, until they are tuned."""
+    common: dict[str, Any] = {"first_play_is_parent": True, "mate_proofs": True, "root_share": 1 / 12}
+    if training.get("search") == "gumbel":
+        # Gumbel search teaches very sharp priors. A long search softens them, and then needs less exploration.
+        return SearchSettings(c_puct=0.9, policy_temperature=2.5, **common)
+    return SearchSettings(c_puct=training.get("c_puct", 1.5), **common)

@@ -1,0 +1,1 @@
+"""One game of self-play and the examples that it leaves. `workers` plays many at once."""

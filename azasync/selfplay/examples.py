@@ -1,0 +1,93 @@
+"""What the net learns from: positions, each with a policy target and a value target."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from azasync.batch import Array, Batch, moves_of
+from azasync.games.symmetry import Symmetry
+from azasync.support.jit import direct, kernel
+
+FULL_WEIGHT = 2**16 - 1
+
+
+class Examples(NamedTuple):
+    """One row a position. A policy target is stored as its heaviest moves."""
+
+    states: Array
+    actions: Array  # [positions, top k]
+    weights: Array  # [positions, top k] In 16 bits; 0 where a position has fewer moves.
+    values: Array  # For the position's mover.
+
+    @classmethod
+    def blank(cls, size: int, state_width: int, top_k: int) -> "Examples":
+        """Room for `size` positions."""
+        actions, weights = np.zeros((size, top_k), np.int16), np.zeros((size, top_k), np.uint16)
+        return cls(np.zeros((size, state_width), np.int64), actions, weights, np.zeros(size, np.float32))
+
+    @classmethod
+    def join(cls, parts: Sequence["Examples"]) -> "Examples":
+        """One or more sets, end to end."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def size(self) -> int:
+        """How many positions there are."""
+        return len(self.values)
+
+    def pick(self, indices: Array) -> "Examples":
+        """A copy of some rows."""
+        return Examples(*(column.take(indices, axis=0) for column in self))
+
+
+def value_targets(search_values: Sequence[float], result: float, td_lambda: float, discount: float) -> list[float]:
+    """The lambda-return of each ply, for its mover. `result` is for the mover of the last ply.
+
+    With `td_lambda` and `discount` at 1 that is the game's result, as in the paper. A lower lambda
+    trusts the searches that follow a position more than the distant end of one noisy game.
+    """
+    targets, later = [], result
+    for value in reversed(search_values):
+        targets.append((1 - td_lambda) * value + td_lambda * later)
+        later = -discount * targets[-1]  # The ply before was the opponent's.
+    return targets[::-1]
+
+
+def augment(examples: Examples, symmetries: Sequence[Symmetry], rng: np.random.Generator) -> None:
+    """Show each position from a random viewpoint, in place."""
+    choices = rng.integers(len(symmetries) + 1, size=examples.size)
+    for number, symmetry in enumerate(symmetries):
+        chosen = choices == number
+        examples.states[chosen] = symmetry.transform(examples.states[chosen])
+        examples.actions[chosen] = symmetry.actions[examples.actions[chosen]]
+
+
+@direct
+@kernel
+def store_policy(edges: Array, policy: Array, actions: Array, weights: Array) -> None:
+    """Keep the heaviest moves of `policy`, which need not sum to 1, in a blank row."""
+    top, last = 0.0, len(weights) - 1
+    for share in policy:
+        top = max(top, share)
+    for move in range(len(policy)):
+        weight, slot = int(policy[move] / top * FULL_WEIGHT), last
+        if weight > weights[last]:
+            while slot > 0 and weights[slot - 1] < weight:
+                actions[slot], weights[slot] = actions[slot - 1], weights[slot - 1]
+                slot -= 1
+            actions[slot], weights[slot] = edges[move].action, weight
+
+
+@kernel
+def spread_policies(examples: Examples, batch: Batch, targets: Array) -> None:
+    """Write each stored policy over its position's legal moves, so that it sums to 1."""
+    for i, row in enumerate(batch.rows):
+        moves, total = moves_of(row, batch.moves), 0.0
+        for weight in examples.weights[i]:
+            total += weight
+        for move in range(len(moves)):
+            weight = 0
+            for k in range(examples.actions.shape[1]):
+                weight += int(examples.weights[i, k]) * (examples.actions[i, k] == moves[move])
+            targets[i, move] = weight / total

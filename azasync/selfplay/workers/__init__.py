@@ -1,0 +1,1 @@
+"""Self-play on every core: shards that play rounds, and the pool that keeps them alive."""

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of AlphaZero: compiling, files, text and the machine."""

@@ -1,0 +1,88 @@
+"""The one file format: safetensors, with a JSON header, a format version and a checksum."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from azasync.errors import AzasyncError, DamagedFileError
+
+FORMAT_VERSION = 2
+MAX_FILE_BYTES = 4 << 30
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def write_arrays(path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
+    """Store `arrays` and `header` as a file of the given kind, such as "net"."""
+    # safetensors scrambles an array that is not contiguous.
+    arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
+    text = json.dumps({**header, "kind": kind, "format": FORMAT_VERSION}, sort_keys=True)
+    # One entry, because safetensors writes several in a random order.
+    metadata = {"azasync": f"{_checksum(text, arrays)} {text}"}
+    write_atomically(path, safetensors.numpy.save(arrays, metadata))
+
+
+def read_arrays(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
+    """The header and arrays of a file of the given kind, once its checksum has been verified."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise AzasyncError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GB for a {kind} file")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            checksum, text = (file.metadata() or {})["azasync"].split(" ", 1)
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
+        raise DamagedFileError(f"{path} is damaged, or is not an azasync {kind} file") from error
+    if checksum != _checksum(text, arrays):
+        raise DamagedFileError(f"{path} is damaged: its checksum does not match")
+    header = json.loads(text)
+    if (version := header.pop("format")) > FORMAT_VERSION:
+        raise AzasyncError(f"{path} has format {version}, newer than this azasync reads: upgrade azasync")
+    if (found := header.pop("kind")) != kind:
+        raise AzasyncError(f"{path} is a {found} file, not a {kind} file")
+    return header, arrays
+
+
+def below(prefix: str, arrays: Arrays) -> Arrays:
+    """The arrays named "prefix/name", by their names."""
+    return {name[len(prefix) + 1 :]: array for name, array in arrays.items() if name.startswith(f"{prefix}/")}
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Name `path` if a write fails: the system's error for a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise AzasyncError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace `path` so that a crash or a full disk leaves either the old file or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with writing_to(path):
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _checksum(text: str, arrays: Arrays) -> str:
+    digest = hashlib.sha256(text.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode())
+        digest.update(array.reshape(-1).data)
+    return digest.hexdigest()

@@ -1,0 +1,78 @@
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from azasync.runs.checkpoints import CheckpointStore
+from azasync.training.replay import Replay
+from tests.helpers import processes, wait_until
+
+CHECKPOINTS = Path("run/checkpoints")
+SAVES_OFTEN = (
+    "import azasync.runs.monitor as monitor; monitor.CHECKPOINT_SECONDS = 0;"
+    "settings = {'num_workers': 2, 'concurrent_games': 8, 'max_plies': 12, 'positions_per_iteration': 500};"
+    "import azasync; azasync.train('chess', run='run', minutes=30, settings=settings)"
+)
+
+
+def saves():
+    return max((int(path.stem[-8:]) for path in CHECKPOINTS.glob("checkpoint-*")), default=0)
+
+
+def wait_for_saves(count):
+    goal = saves() + count
+    wait_until(lambda: saves() >= goal)
+
+
+def wait_for_new_positions():
+    """Returns how many a checkpoint then counts."""
+
+    def counted():
+        return CheckpointStore(CHECKPOINTS).load().manifest.provenance.positions
+
+    before = counted()
+    wait_until(lambda: counted() > before)
+    return counted()
+
+
+def stored_positions():
+    """How many the last checkpoint counts. Its replay must hold them all."""
+    store, replay = CheckpointStore(CHECKPOINTS), Replay(3_000_000, 12, 16)
+    store.fill(replay, checkpoint := store.load())
+    assert len(replay) == checkpoint.manifest.provenance.positions
+    return len(replay)
+
+
+@pytest.mark.slow
+def test_fifty_kills_at_random_moments_lose_no_checkpoint_and_leave_nothing_behind(caplog):
+    rng, stored, mid_save, shared_memory = random.Random(0), [0], 0, set(Path("/dev/shm").glob("*"))
+    for _ in range(25):
+        trainer = subprocess.Popen([sys.executable, "-c", SAVES_OFTEN])
+        wait_for_saves(2)
+        saved = wait_for_new_positions()
+        time.sleep(2 * rng.random())
+        shards = [pid for pid, parent in processes("-A") if parent == trainer.pid]
+        os.kill(rng.choice(shards), signal.SIGKILL)
+        wait_for_saves(rng.randint(2, 12))
+        shards += [pid for pid, parent in processes("-A") if parent == trainer.pid]
+        assert len(set(shards)) == 3
+
+        if rng.random() < 0.5:
+            time.sleep(rng.random())
+        else:
+            while not any(Path("run").rglob(".*.partial")):
+                assert trainer.poll() is None
+        trainer.kill()
+        assert trainer.wait() == -signal.SIGKILL
+        mid_save += any(Path("run").rglob(".*.partial"))
+        wait_until(lambda: not processes("-p", ",".join(map(str, shards))), seconds=10)  # noqa: B023
+        stored.append(stored_positions())
+        assert stored[-2] < saved <= stored[-1]
+    print(f"{mid_save} kills came in the middle of a save; positions stored: {stored}")
+    assert mid_save >= 5
+    assert not caplog.records and set(Path("/dev/shm").glob("*")) == shared_memory

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from azasync import Position
+from azasync.config import Config
+from azasync.inference.queue import InferenceQueue
+from azasync.search.kernels.arrays import EDGE
+from azasync.selfplay.examples import Examples, augment, spread_policies, store_policy, value_targets
+from azasync.selfplay.game import SelfPlay
+from azasync.training.replay import Replay
+from tests.helpers import CHESS, CONNECT4, TICTACTOE, random_net
+
+
+async def play_one(game, number=0, **settings):
+    async with InferenceQueue(game, random_net(game).evaluator()) as queue:
+        self_play = SelfPlay(game, Config(**{"num_simulations": 8, **settings}), queue.expand)
+        return await self_play.play(number, self_play.new_tree())
+
+
+@pytest.mark.parametrize("search", ["puct", "gumbel"])
+@pytest.mark.parametrize("game", [TICTACTOE, CONNECT4, CHESS], ids=lambda game: game.name)
+async def test_a_record_is_a_legal_game_with_legal_targets(game, search):
+    examples = (await play_one(game, search=search, max_plies=60, mate_proofs=True)).examples
+    assert np.array_equal(examples.states[0], game.initial_state())
+    for ply, state in enumerate(examples.states):
+        legal = game.legal_actions(state)
+        assert set(examples.actions[ply][examples.weights[ply] > 0]) <= set(legal) and examples.weights[ply].any()
+        if ply + 1 < examples.size:
+            assert any(np.array_equal(game.apply(state, action), examples.states[ply + 1]) for action in legal)
+
+
+async def test_a_game_depends_on_its_number_and_the_seed():
+    games = [await play_one(CONNECT4, number, seed=seed) for number, seed in [(1, 1), (1, 1), (2, 1), (1, 2)]]
+    assert [np.array_equal(games[0].examples.states, each.examples.states) for each in games] == [1, 1, 0, 0]
+
+
+async def test_a_game_that_is_cut_off_has_no_result():
+    record = await play_one(CHESS, max_plies=5, random_plies=6)
+    assert (record.examples.size, record.result) == (5, None)
+    assert 0 < abs(record.examples.values[-1]) < 1
+
+
+def test_value_targets_worked_by_hand():
+    assert value_targets([0.3, -0.2, 0.6], 1, td_lambda=1, discount=1) == [1, -1, 1]
+    # 0.5 * 0.6 + 0.5 * 1 = 0.8;  0.5 * -0.2 + 0.5 * -0.72 = -0.46;  0.5 * 0.3 + 0.5 * 0.414 = 0.357
+    assert value_targets([0.3, -0.2, 0.6], 1, td_lambda=0.5, discount=0.9) == pytest.approx([0.357, -0.46, 0.8])
+
+
+def test_a_policy_keeps_its_heaviest_moves_and_sums_to_one_again():
+    examples, edges, targets = Examples.blank(1, 9, 3), np.zeros(5, EDGE), np.zeros((1, 9), np.float32)
+    edges["action"] = 8, 0, 3, 5, 2
+    store_policy(edges, np.array([1.0, 0.5, 4.0, 0.1, 3.0]), examples.actions[0], examples.weights[0])
+    spread_policies(examples, TICTACTOE.describe(examples.states), targets)
+    assert targets[0] == pytest.approx([0, 0, 3 / 8, 4 / 8, 0, 0, 0, 0, 1 / 8], abs=1e-4)
+
+
+@pytest.mark.parametrize(("game", "moves", "winner", "views"), [(TICTACTOE, "1425", 2, 8), (CONNECT4, "121212", 0, 2)])
+def test_augmenting_turns_the_policy_with_the_board(game, moves, winner, views):
+    examples = Examples.blank(100, len(game.initial_state()), 1)
+    examples.states[:], examples.actions[:] = game.parse_position(moves).state, winner
+    augment(examples, game.symmetries(), np.random.default_rng(0))
+    assert len(np.unique(examples.states, axis=0)) == views
+    for state, (action,) in zip(examples.states, examples.actions, strict=True):
+        assert Position.start(game, state).play(action).result == -1
+
+
+def test_replay_forgets_the_oldest_and_samples_its_window():
+    replay, rng = Replay(10, 1, 1), np.random.default_rng(0)
+    for start, stop in [(0, 7), (7, 13), (13, 38)]:
+        replay.add(Examples.blank(stop - start, 1, 1)._replace(values=np.arange(start, stop)))
+        assert replay.newest(99).values.tolist() == list(range(max(stop - 10, 0), stop))
+    assert set(replay.sample(200, 4, rng).values) == {34, 35, 36, 37}
+    assert set(replay.sample(200, 99, rng).values) == set(range(28, 38))
