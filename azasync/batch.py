@@ -29,6 +29,17 @@ ROW = record_type(
 )
 
 
+class Row(NamedTuple):
+    """One `ROW` as plain numbers, which Python reads far faster than it reads a record."""
+
+    key: int
+    clock: int
+    outcome: int
+    first_move: int
+    move_count: int
+    value: float
+
+
 class Batch(NamedTuple):
     """Positions as the game describes them and, once it has run, as the net judges them."""
 
@@ -37,9 +48,13 @@ class Batch(NamedTuple):
     moves: Array  # [moves] The legal actions of each position, end to end.
     logits: Array  # [moves]
 
+    def row(self, index: int) -> Row:
+        """What is known of one position."""
+        return Row._make(self.rows.item(index))
+
     def legal_actions(self, index: int) -> Array:
         """The legal actions of one position."""
-        row = self.rows[index]
+        row = self.row(index)
         return self.moves[row.first_move : row.first_move + row.move_count]
 
     def move_owners(self) -> Array:
@@ -61,9 +76,10 @@ class Evaluator(Protocol):
 
 
 def wave_of(state: State, action: int = NO_ACTION) -> Wave:
-    """A wave that asks for one position."""
+    """A wave [1, 1 + state width] that asks for one position."""
     wave = np.empty((1, 1 + len(state)), np.int64)
-    wave[0, 0], wave[0, 1:] = action, state
+    wave[0, 0] = action
+    wave[0, 1:] = state
     return wave
 
 

@@ -64,11 +64,15 @@ class Recipe:
         """A config whose `log_dir` and `checkpoint_dir` are right, for finding what the run has stored."""
         return _validate({**_preset_values(self.preset), **self.changes})
 
-    def resolve(self, stored: Mapping[str, Any] | None = None) -> Config:
-        """The config. A run that is continued passes its `stored` settings, which take the preset's place."""
+    def resolve(self, stored: Config | None = None) -> Config:
+        """The config. Raises `ConfigError` for a setting that is unknown, out of range or without effect.
+
+        A run that is continued passes its `stored` settings, which take the preset's place.
+        """
         values = _preset_values(self.preset)
         values["num_workers"] = min(values.get("num_workers", 0), usable_cores())
-        values.update({key: value for key, value in (stored or {}).items() if key not in PER_CALL})
+        if stored:
+            values.update(stored.model_dump(exclude=set(PER_CALL)))
         config = _validate({**values, **self.changes})
         for keys, condition, holds, preset in _CONDITIONAL:
             for key in keys.split():

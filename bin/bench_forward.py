@@ -13,8 +13,7 @@ from azasync.nets.modules import new_module, weights_of
 from azasync.nets.torch_evaluator import TorchEvaluator
 from azasync.presets import Recipe, parse_assignments
 from azasync.runs.bench import simulations_per_second
-from azasync.runs.run import settings_for
-from azasync.runs.session import describe
+from azasync.runs.settings import describe, settings_for
 from azasync.support.machine import run
 
 BATCH_SIZES = (64, 256, 1024, 4096)

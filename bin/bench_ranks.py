@@ -8,7 +8,7 @@ import numpy as np
 from azasync import Position, load_game
 from azasync.nets.devices import use_threads
 from azasync.presets import Recipe
-from azasync.runs.run import settings_for
+from azasync.runs.settings import settings_for
 from azasync.selfplay.examples import Examples
 from azasync.support.machine import run
 from azasync.training.learner import Learner

@@ -11,8 +11,7 @@ from azasync.nets.modules import random_net
 from azasync.nets.net import Net
 from azasync.presets import Recipe
 from azasync.runs.bench import node_signature, simulations_per_second
-from azasync.runs.run import settings_for
-from azasync.runs.session import describe
+from azasync.runs.settings import describe, settings_for
 from azasync.support.machine import run
 
 

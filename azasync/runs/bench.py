@@ -7,7 +7,7 @@ from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.runs.warm_up import warm_up
 from azasync.selfplay.game import SelfPlay
-from azasync.selfplay.workers.pool import open_pool
+from azasync.selfplay.workers.pool import Quota, open_pool
 
 WARM_UP_SHARE = 0.2
 SIGNATURE_GAMES = 16
@@ -17,7 +17,7 @@ async def simulations_per_second(net: Net, config: Config, seconds: float) -> fl
     """Root visits a wall-clock second, in endless self-play with a fixed net. Start-up is not counted."""
     await warm_up(net.game, config)
     endless = config.model_copy(update={"games_per_iteration": 0, "positions_per_iteration": 2**62})
-    async with open_pool(net, endless) as pool:
+    async with open_pool(net, endless, Quota()) as pool:
         pool.order(net)
         while not all(count for _, count in pool.tallies()):
             await asyncio.sleep(0.05)

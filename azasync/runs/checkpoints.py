@@ -14,7 +14,7 @@ from azasync.errors import AzasyncError, DamagedFileError
 from azasync.nets.net import Provenance
 from azasync.selfplay.examples import Examples
 from azasync.support.storage import Arrays, below, read_arrays, write_arrays
-from azasync.training.replay import Replay
+from azasync.training.replay import Ring
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class CheckpointStore:
             return Checkpoint(manifest, below("learner", arrays), Examples(**open_games) if open_games else None)
         return None
 
-    def fill(self, replay: Replay, checkpoint: Checkpoint) -> None:
+    def fill(self, replay: Ring, checkpoint: Checkpoint) -> None:
         """Put a checkpoint's positions back into an empty replay."""
         for name, size in sorted(checkpoint.manifest.chunks.items()):
             try:
@@ -78,7 +78,7 @@ class CheckpointStore:
         if checkpoint.open_games:
             replay.add(checkpoint.open_games)
 
-    def save(self, checkpoint: Checkpoint, replay: Replay) -> None:
+    def save(self, checkpoint: Checkpoint, replay: Ring) -> None:
         """Write the positions that are new, then the checkpoint, then delete what is no longer needed."""
         number = max((int(path.stem.rpartition("-")[2]) for path in self._paths()), default=0) + 1
         if replay.added > self._positions_stored:

@@ -5,7 +5,6 @@ import math
 from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.games.game import Game
-from azasync.nets.architecture import Architecture
 from azasync.nets.net import weight_shapes
 from azasync.search.tree import node_bytes
 from azasync.support.machine import total_memory
@@ -14,14 +13,14 @@ PROCESS_BYTES = 150 << 20
 
 
 def check_unchanged(stored: Config, config: Config) -> None:
-    """Refuse to change what a run's weights and replay were shaped by."""
-    for key in (*Architecture.model_fields, "policy_top_k"):
+    """Raise `ConfigError` if a setting has changed that a run's weights or replay were shaped by."""
+    for key in ("net", "encoding", *stored.kind.sizes, "policy_top_k"):
         if (old := getattr(stored, key)) != (new := getattr(config, key)):
             raise ConfigError(f"{key} cannot change from {old} to {new} in a run: use --fresh, or another --run")
 
 
 def check_memory(game: Game, config: Config) -> None:
-    """Refuse a config that clearly cannot fit in this computer's memory."""
+    """Raise `ConfigError` if the config clearly cannot fit in this computer's memory."""
     needs = memory_needs(game, config)
     if (total := sum(needs.values())) > total_memory():
         sizes = f"about {total / 2**30:,.0f} GB of memory, and there are {total_memory() / 2**30:.0f}"

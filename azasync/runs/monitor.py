@@ -2,14 +2,16 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from azasync.runs.budget import Budget
 from azasync.runs.journal import SHORTEST_TIMING, Journal, Tally
 from azasync.runs.run import Run
-from azasync.selfplay.workers.pool import Pool
+from azasync.selfplay.game import GameRecord
+from azasync.selfplay.workers.pool import SelfPlayPool
+from azasync.training.learner import Losses
 
 CHECKPOINT_SECONDS = 30.0
 FIRST_CHECKPOINT_SECONDS = 5.0
@@ -54,7 +56,15 @@ class Monitor:
         """The share of the budget that is spent, from 0 up."""
         return self.budget.used(self.run.games - self.before.games, self.elapsed, self.run.rounds - self.before.rounds)
 
-    async def watch(self, pool: Pool) -> None:
+    def count_games(self, games: Sequence[GameRecord]) -> None:
+        """Take note of games that have just gone into replay."""
+        self.tally.add(games=games)
+
+    def count_step(self, losses: Losses) -> None:
+        """Take note of a gradient step."""
+        self.tally.add(losses=[losses])
+
+    async def watch(self, pool: SelfPlayPool) -> None:
         """Show progress and write checkpoints, whatever the rounds are doing. Never returns."""
         saved = self.run.seconds
         while True:
@@ -66,11 +76,11 @@ class Monitor:
                 self.run.save(pool.uncollected())
                 saved = self.run.seconds
 
-    def update(self, pool: Pool) -> None:
+    def update(self, pool: SelfPlayPool) -> None:
         """Bring the run's clock and game number up to date."""
         self.run.seconds, self.run.next_game = self.before.seconds + self.elapsed, pool.next_number
 
-    def end_round(self, pool: Pool, is_last: bool = False) -> None:
+    def end_round(self, pool: SelfPlayPool, is_last: bool = False) -> None:
         """Write an entry for the rounds since the last one. The longer the run, the less often."""
         self.update(pool)
         seconds = self.run.seconds

@@ -3,23 +3,30 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from azasync.config import Config
+from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.profiles import profile_of
-from azasync.nets.devices import present_gpu
+from azasync.nets.devices import present_gpu, use_threads
 from azasync.nets.net import Net
 from azasync.presets import Recipe
 from azasync.runs.budget import Budget
 from azasync.runs.folder import RunFolder
 from azasync.runs.journal import open_journal
 from azasync.runs.monitor import Monitor, Progress
-from azasync.runs.run import Run, settings_for
-from azasync.runs.trainer import Trainer
+from azasync.runs.run import Run
+from azasync.runs.schedule import RunSchedule
+from azasync.runs.settings import describe, settings_for
 from azasync.runs.warm_up import warm_up
+from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool, open_pool
+from azasync.support.machine import in_background, usable_cores
 from azasync.support.text import counted, duration
+from azasync.training.lockstep import StoppedError
+from azasync.training.loop import train
 from azasync.training.ranks import Ranks
 
 log = logging.getLogger(__name__)
@@ -45,8 +52,12 @@ class Request:
 
 
 async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable[[Progress], None]) -> Net:
-    """Start or continue a run, and train until the budget is spent or `stop` is set."""
-    folder, ranks = request.folder.of_rank(request.ranks.rank), request.ranks
+    """Start or continue a run, and train until the budget is spent or `stop` is set.
+
+    Raises `AzasyncError` for bad settings, a folder that cannot be used, and a failure of self-play or learning.
+    """
+    ranks = request.ranks
+    folder = request.folder.of_rank(ranks.rank)
     if request.fresh or not folder.path.exists():  # Bad settings must not touch the folder.
         settings_for(request.game, request.recipe)
     with folder.locked(), ranks.joined():
@@ -58,7 +69,53 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
         await warm_up(run.game, run.config)
         with open_journal(folder) as journal:
             monitor = Monitor(run, request.budget.or_else(run.config), journal, on_progress)
-            return await Trainer(run, monitor, stop).train()
+            await _train_and_save(run, monitor, stop)
+        return run.publish()
+
+
+async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> None:
+    """Set up all that the loop is given, and run it. The run is saved, however this ends."""
+    use_threads(_learner_threads(run.config))
+    run.save()
+    run.learner.on_step = monitor.count_step
+    run.lockstep.wants_to_stop = lambda: stop.is_set() or monitor.is_time_up
+    async with open_pool(run.publish(), run.config, _quota(run, monitor.budget)) as pool:
+        pool.wait_for = run.lockstep.wait_for
+        schedule = RunSchedule(run, monitor, pool)
+        try:
+            async with in_background(monitor.watch(pool)):
+                with suppress(StoppedError):
+                    await train(pool, run.replay, run.learner, schedule)
+                run.lockstep.wants_to_stop = stop.is_set
+                with suppress(StoppedError):
+                    await _take_last_games(run, pool, schedule)
+        except BaseException:
+            with suppress(AzasyncError):  # Weights that have diverged refuse to be saved.
+                run.save(pool.uncollected())
+            raise
+    monitor.end_round(pool, is_last=True)
+    run.save()
+
+
+async def _take_last_games(run: Run, pool: SelfPlayPool, schedule: RunSchedule) -> None:
+    """Keep the games of the rounds that were cut short. A short call should still leave a net that has learnt."""
+    games = pool.finish()
+    run.replay.add(games)
+    for _ in range(await schedule.last_steps_for(games)):
+        await run.learner.step(run.replay.sample(run.learner.steps), budget_used=0.0)
+
+
+def _quota(run: Run, budget: Budget) -> Quota:
+    """This rank's share of the budget."""
+    all_games = int(min(budget.games, ENDLESS))
+    own_games = len(range(run.ranks.rank, all_games, run.ranks.size))
+    return Quota(run.next_game, own_games, budget.iterations)
+
+
+def _learner_threads(config: Config) -> int:
+    """The learner has the cores to itself only when the shards wait for it."""
+    shares_cores = config.overlap and config.inference == "shards"
+    return min(config.num_workers, usable_cores()) if config.kind.is_dense and not shares_cores else 1
 
 
 def _introduce(run: Run) -> None:
@@ -73,10 +130,3 @@ def _introduce(run: Run) -> None:
     if config.device == "cpu" and (gpu := present_gpu()):
         preset = profile_of(run.game).gpu_preset
         log.info("The GPU is not used. To use it: azasync train %s --config %s --device %s", run.game.name, preset, gpu)
-
-
-def describe(config: Config) -> str:
-    """The net, the search and the machine, in a line."""
-    search = f"{'Gumbel' if config.search == 'gumbel' else 'PUCT'} search with {config.num_simulations} simulations"
-    workers = counted(config.num_workers, "worker")
-    return f"{config.architecture.describe()}, {search}, on {config.device} with {workers}"

@@ -5,17 +5,16 @@ import numpy as np
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.inference.queue import InferenceQueue
-from azasync.nets.net import Net
 from azasync.selfplay.game import SelfPlay
 from azasync.training.learner import Learner
 
 
 async def warm_up(game: Game, config: Config) -> None:
     """Play two moves and learn from them, with a tiny net of the same kind."""
-    tiny = {"n_blocks": 1, "n_channels": 1, "hidden_units": 1, "num_simulations": 2, "max_plies": 2, "device": "cpu"}
-    config = config.model_copy(update=tiny)
+    tiny_net = dict.fromkeys(config.kind.sizes, 1)
+    config = config.model_copy(update={**tiny_net, "num_simulations": 2, "max_plies": 2, "device": "cpu"})
     learner = Learner(game, config)
-    async with InferenceQueue(game, Net(game, config.architecture, learner.publish()).evaluator()) as queue:
+    async with InferenceQueue(game, learner.published_net().evaluator()) as queue:
         self_play = SelfPlay(game, config, queue.expand)
         record = await self_play.play(0, self_play.new_tree())
     learner.find_gradients(record.examples.pick(np.zeros(2, int)))

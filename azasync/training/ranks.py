@@ -26,12 +26,12 @@ class Ranks:
 
     @classmethod
     def from_environment(cls) -> "Ranks":
-        """The ranks that `torchrun` started this process in, if it did."""
+        """The job that `torchrun` started this process in, or else a job of one rank."""
         return cls(int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
 
     @contextmanager
     def joined(self) -> Iterator[None]:
-        """Connect to the other ranks."""
+        """Connect to the other ranks. Raises `AzasyncError` if they do not answer, as all other methods do."""
         if self.size == 1:
             yield
             return
@@ -59,12 +59,20 @@ class Ranks:
             return list(numbers)
         return (await _add_up(torch.tensor(numbers, dtype=torch.float64))).tolist()
 
+    async def mean(self, number: float) -> float:
+        """The number's mean over the ranks."""
+        (total,) = await self.total(number)
+        return total / self.size
+
     async def average(self, tensors: Sequence[Tensor], flag: bool) -> bool:
         """Replace each tensor by its mean over the ranks. Returns whether any rank's `flag` is set."""
         if self.size == 1:
             return flag
-        parts = [*(tensor.flatten() for tensor in tensors), tensors[0].new_tensor([flag])]
-        *means, flags = (await _add_up(torch.cat(parts))).div_(self.size).split([len(part) for part in parts])
+        # One message is far quicker than one for each tensor.
+        parts = [tensor.flatten() for tensor in tensors]
+        parts.append(tensors[0].new_tensor([flag]))
+        message = await _add_up(torch.cat(parts))
+        *means, flags = message.div_(self.size).split([len(part) for part in parts])
         for tensor, mean in zip(tensors, means, strict=True):
             tensor.copy_(mean.view(tensor.shape))
         return bool(flags)

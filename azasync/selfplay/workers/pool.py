@@ -1,48 +1,61 @@
 """All shards together: order a round, and collect its games."""
 
 import math
-import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
 
 from azasync.config import Config
-from azasync.errors import ConfigError
-from azasync.games.game import Game
 from azasync.inference.central import CentralServer
-from azasync.nets.devices import pick_device
 from azasync.nets.net import Net
 from azasync.selfplay.game import GameRecord
 from azasync.selfplay.workers.shard import Order, Setup
 from azasync.selfplay.workers.supervisor import Supervisor
-from azasync.support.machine import in_background, usable_cores
+from azasync.support.machine import in_background
 
 ENDLESS = 2**62  # Games.
 
 
-def fit_to_machine(game: Game, config: Config) -> Config:
-    """The config with every "auto" decided."""
-    device = pick_device(config.device, config.architecture)
-    if device != "cpu" and config.inference == "shards":
-        raise ConfigError(f'shards never use {device}: set inference = "central", or device = "cpu"')
-    inference = "shards" if device == "cpu" and config.inference != "central" else "central"
-    # Another process cannot import a class from a script or a notebook.
-    can_spawn = os.name == "posix" and type(game).__module__ != "__main__"
-    if config.num_workers > 1 and not can_spawn:
-        raise ConfigError("several workers need Linux or macOS, and a game that is defined in a module")
-    cores = max(usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)  # torchrun's ranks share them.
-    workers = config.num_workers or (cores if can_spawn else 1)
-    return config.model_copy(update={"device": device, "inference": inference, "num_workers": workers})
+#: Awaits the end of a round. A job on many machines uses it to keep its ranks in step.
+Waiter = Callable[[Coroutine[Any, Any, None]], Awaitable[None]]
 
 
-class Pool:
-    """Use `open_pool` to make one."""
+@dataclass(frozen=True)
+class Quota:
+    """The games that a pool may play."""
 
-    def __init__(self, config: Config, shards: list[Supervisor], server: CentralServer | None, games: int) -> None:
-        self._config, self._shards, self._server, self._games_to_order = config, shards, server, games
+    first_number: int = 0
+    games: int = ENDLESS
+    rounds: float = math.inf
+
+
+class SelfPlayPool:
+    """All shards together. Use `open_pool` to make one."""
+
+    def __init__(self, config: Config, shards: list[Supervisor], server: CentralServer | None, quota: Quota) -> None:
+        self._config = config
+        self._shards = shards
+        self._server = server
+        self._games_to_order = quota.games
+        self._rounds_to_order = quota.rounds
+        self.wait_for: Waiter = lambda work: work
+
+    async def play_round(self, net: Net) -> list[GameRecord]:
+        """Order a round with `net`, and return the games of the oldest round that is open.
+
+        With `overlap` that is the round before, so the shards play on while the learner works.
+        """
+        open_rounds = 2 if self._config.overlap else 1
+        while len(self._shards[0].rounds) < open_rounds and self._rounds_to_order > 0:
+            self.order(net)
+        await self.wait_for(self._oldest_round())
+        # Shard by shard, so that timing cannot change the games' order.
+        return [game for shard in self._shards for game in shard.rounds.popleft().games]
 
     @property
     def simulations(self) -> int:
-        """How many the shards have run."""
+        """How many simulations the shards have run."""
         return sum(shard.simulations for shard in self._shards)
 
     def tallies(self) -> list[tuple[float, int]]:
@@ -56,21 +69,21 @@ class Pool:
 
     def order(self, net: Net) -> None:
         """Have the shards play a round with `net`, as soon as they have played those before it."""
-        config, workers = self._config, len(self._shards)
+        config = self._config
+        workers = len(self._shards)
         if self._server:
             self._server.evaluator = net.evaluator(config.device)
         games = min(config.games_per_iteration or ENDLESS, self._games_to_order)
         self._games_to_order -= games
+        self._rounds_to_order -= 1
         positions = math.inf if config.games_per_iteration else config.positions_per_iteration / workers
         for index, shard in enumerate(self._shards):
             share = len(range(index, games, workers))
             shard.order(Order(None if self._server else net.weights, share, positions))
 
-    async def collect(self) -> list[GameRecord]:
-        """The games of the oldest round, shard by shard, so that timing cannot change their order."""
+    async def _oldest_round(self) -> None:
         for shard in self._shards:
             await shard.rounds[0].is_over.wait()
-        return [game for shard in self._shards for game in shard.rounds.popleft().games]
 
     def uncollected(self) -> list[GameRecord]:
         """The finished games of rounds that are still open."""
@@ -85,10 +98,11 @@ class Pool:
 
 
 @asynccontextmanager
-async def open_pool(net: Net, config: Config, first_number: int = 0, games: int = ENDLESS) -> AsyncIterator[Pool]:
-    """Shards that will play at most `games`. If one fails for good, its error interrupts the block."""
+async def open_pool(net: Net, config: Config, quota: Quota) -> AsyncIterator[SelfPlayPool]:
+    """Start the shards. If one fails for good, its `AzasyncError` interrupts the block."""
     is_central = config.inference == "central"
     server = CentralServer(net.evaluator(config.device), config.inference_batch_size) if is_central else None
-    shards = [Supervisor(Setup(net.game, config, first_number + i), server) for i in range(config.num_workers)]
+    setups = [Setup(net.game, config, quota.first_number + index) for index in range(config.num_workers)]
+    shards = [Supervisor(setup, server) for setup in setups]
     async with server or nullcontext(), in_background(*(shard.run() for shard in shards)):
-        yield Pool(config, shards, server, games)
+        yield SelfPlayPool(config, shards, server, quota)

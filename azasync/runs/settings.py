@@ -1,0 +1,63 @@
+"""The settings that a run works with: what the user asked for, what the run has stored, and what the machine allows."""
+
+import dataclasses
+import os
+
+from azasync.config import Config
+from azasync.errors import ConfigError
+from azasync.games.game import Game
+from azasync.nets.architecture import format_1_encoding
+from azasync.nets.devices import pick_device
+from azasync.presets import Recipe
+from azasync.runs.checkpoints import Manifest
+from azasync.runs.limits import check_memory, check_unchanged
+from azasync.support.machine import usable_cores
+from azasync.support.text import counted
+
+
+def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tuple[str, Config]:
+    """The preset's name and the config. Raises `ConfigError` if they cannot be used.
+
+    A run that is continued keeps its own settings, unless the user changes them or names another preset.
+    """
+    stored = stored_config(game, past) if past else None
+    if past and recipe.is_default:
+        recipe = dataclasses.replace(recipe, preset=past.preset)
+    keeps_preset = past is not None and recipe.preset == past.preset
+    config = recipe.resolve(stored if keeps_preset else None)
+    if stored and config.encoding == Config().encoding:  # The newest encoding is for new runs.
+        config = config.model_copy(update={"encoding": stored.encoding})
+    if stored:
+        check_unchanged(stored, config)
+    config = fit_to_machine(game, config.for_game(game))
+    check_memory(game, config)
+    return recipe.preset, config
+
+
+def stored_config(game: Game, manifest: Manifest) -> Config:
+    """A checkpoint's config. A key that is newer than the checkpoint gets the value that keeps the old behaviour."""
+    values = manifest.provenance.config
+    return Config(**{"encoding": format_1_encoding(values["net"], game), **values})
+
+
+def fit_to_machine(game: Game, config: Config) -> Config:
+    """The config with its device, inference and workers decided. Raises `ConfigError` if they cannot be had."""
+    device = pick_device(config.device, config.architecture)
+    if device != "cpu" and config.inference == "shards":
+        raise ConfigError(f'shards never use {device}: set inference = "central", or device = "cpu"')
+    inference = "shards" if device == "cpu" and config.inference != "central" else "central"
+    # Another process cannot import a class from a script or a notebook.
+    can_spawn = os.name == "posix" and type(game).__module__ != "__main__"
+    if config.num_workers > 1 and not can_spawn:
+        raise ConfigError("several workers need Linux or macOS, and a game that is defined in a module")
+    ranks_here = int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # torchrun's ranks share the cores.
+    cores = max(usable_cores() // ranks_here, 1)
+    workers = config.num_workers or (cores if can_spawn else 1)
+    return config.model_copy(update={"device": device, "inference": inference, "num_workers": workers})
+
+
+def describe(config: Config) -> str:
+    """The net, the search and the machine, in a line."""
+    search = f"{'Gumbel' if config.search == 'gumbel' else 'PUCT'} search with {config.num_simulations} simulations"
+    workers = counted(config.num_workers, "worker")
+    return f"{config.architecture.describe()}, {search}, on {config.device} with {workers}"
