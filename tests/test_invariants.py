@@ -1,21 +1,25 @@
 """The six things that every AlphaZero must get right, and that fail silently when they are wrong."""
 
+import asyncio
+import copy
+
 import chess
 import numpy as np
 import pytest
 
 import azasync
-from azasync import Position
+from azasync import Net, Position
 from azasync.config import Config
 from azasync.engine.searcher import Searcher
 from azasync.games.chess.notation import to_action
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.function import FunctionEvaluator
+from azasync.nets.sparse.evaluator import SparseEvaluator
+from azasync.search.gumbel import GumbelSelfPlay
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.puct import PuctSelfPlay, puct_search
 from azasync.search.settings import SearchSettings, settings_for_play
 from azasync.selfplay.game import SelfPlay
-from azasync.selfplay.workers.pool import Pool
 from azasync.training.learner import Learner
 from azasync.training.replay import Replay
 from tests.helpers import CHESS, QUICK, TICTACTOE, Uniform, arbitrary, rooted_tree, same_weights
@@ -28,31 +32,56 @@ def spy_on(monkeypatch, owner, method, note):
     monkeypatch.setattr(owner, method, lambda self, *given: (note(self, *given), original(self, *given))[1])
 
 
-def test_1_self_play_uses_a_published_copy_that_is_renewed_after_every_round(monkeypatch):
-    ordered, steps = [], []
+@pytest.mark.parametrize("inference", ["shards", "central"])
+@pytest.mark.parametrize("overlap", [False, True])
+def test_1_self_play_uses_a_published_copy_that_is_renewed_after_every_round(overlap, inference, monkeypatch):
+    before_step, nets, used = [], {}, []
+    make_evaluator = Net.evaluator
 
-    def note_order(_pool, net):
-        ordered.append((net, {name: array.copy() for name, array in net.weights.items()}))
+    def note_evaluator(net, *device):
+        evaluator = make_evaluator(net, *device)
+        nets[evaluator] = net, copy.deepcopy(net.weights)
+        return evaluator
 
-    spy_on(monkeypatch, Pool, "order", note_order)
-    spy_on(monkeypatch, Learner, "apply_gradients", lambda learner, _: steps.append(learner.publish()))
-    azasync.train("tictactoe", iterations=3, settings=ROUNDS)
-    for number, (net, as_ordered) in enumerate(ordered):
-        assert same_weights(net.weights, as_ordered), "learning reached into a published net"
-        assert same_weights(net.weights, steps[2 * number]), "a round did not get the newest net"
-    assert len(ordered) == 3 and not same_weights(ordered[1][1], ordered[2][1])
+    monkeypatch.setattr(Net, "evaluator", note_evaluator)
+    monkeypatch.setattr("azasync.runs.session.warm_up", lambda *_: asyncio.sleep(0))
+    spy_on(monkeypatch, SparseEvaluator, "evaluate", lambda evaluator, _: used.append(evaluator))
+    spy_on(monkeypatch, Learner, "apply_gradients", lambda learner, _: before_step.append(learner.published_net()))
+    settings = {**ROUNDS, "net": "sparse", "overlap": overlap, "inference": inference}
+    azasync.train("tictactoe", config="classic", iterations=4, settings={**settings, "min_buffer_size": 0})
+
+    steps_learnt = []
+    for net, as_published in map(nets.get, dict.fromkeys(used)):
+        assert same_weights(net.weights, as_published), "learning reached into a published net"
+        steps_learnt += [step for step, each in enumerate(before_step) if same_weights(net.weights, each.weights)]
+    # A round has two steps. With overlap, the last round is ordered before the third is learnt from.
+    assert list(dict.fromkeys(steps_learnt)) == ([0, 2, 4] if overlap else [0, 2, 4, 6])
 
 
-async def test_2_noise_is_at_the_root_only_and_in_self_play_only():
-    start = Position.start(TICTACTOE)
-    async with rooted_tree(start, SearchSettings()) as (tree, expand):
-        await PuctSelfPlay(60, 0.3, 0.25, 0, False).choose(tree, expand, np.random.default_rng(0), 0)
-    spreads = [np.ptp(tree.edges(node)["prior"]) for node in range(tree.arrays.header[0].node_count)]
+async def prior_spreads(search, seed):
+    """The move that a self-play search picks when all priors are equal, and how far they then differ in each node."""
+    async with rooted_tree(Position.start(TICTACTOE), SearchSettings()) as (tree, expand):
+        choice = await search.choose(tree, expand, np.random.default_rng(seed), 0)
+    return choice, [np.ptp(tree.edges(node)["prior"]) for node in range(tree.arrays.header[0].node_count)]
+
+
+async def test_2_dirichlet_noise_is_at_the_root_only():
+    _, spreads = await prior_spreads(PuctSelfPlay(60, 0.3, 0.25, 0, False), seed=0)
     assert spreads[ROOT] > 0.01 and max(spreads[1:]) == 0
 
+
+async def test_2_gumbel_noise_picks_the_roots_moves_and_reaches_no_prior_and_no_target():
+    searches = [await prior_spreads(GumbelSelfPlay(16, 4, 0.75), seed) for seed in range(8)]
+    assert len({choice.action for choice, _ in searches}) > 2
+    assert all(max(spreads) == np.ptp(choice.policy) == 0 for choice, spreads in searches)
+
+
+@pytest.mark.parametrize("trained_by", ["puct", "gumbel"])
+async def test_2_a_search_for_play_has_no_noise(trained_by):
     async with InferenceQueue(TICTACTOE, Uniform()) as queue:
-        await (searcher := Searcher(queue, settings_for_play({}), 1)).analyse(start, 60)
-    assert np.ptp(searcher.tree.edges()["prior"]) == 0
+        searcher = Searcher(queue, settings_for_play({"search": trained_by}), 1)
+        first, second = [await searcher.analyse(Position.start(TICTACTOE), 60) for _ in range(2)]
+    assert first == second and np.ptp(searcher.tree.edges()["prior"]) == 0
 
 
 async def test_3_values_flip_at_each_ply_and_are_read_from_the_choosers_side():
@@ -102,7 +131,7 @@ async def test_5_a_value_target_is_from_the_view_of_that_plys_mover():
 
 def test_6_replay_is_never_reset_by_a_round_or_by_a_resume(monkeypatch):
     seen = []
-    spy_on(monkeypatch, Replay, "sample", lambda replay, *_: seen.append(replay.newest(10**6).states))
+    spy_on(monkeypatch, Replay, "sample", lambda replay, *_: seen.append(replay.ring.newest(10**6).states))
     azasync.train("tictactoe", iterations=2, settings=ROUNDS)
     net = azasync.train("tictactoe", iterations=1, settings=ROUNDS)
     first, second, resumed = seen[::2]

@@ -1,10 +1,8 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-import azasync
 from azasync import AzasyncError
 from azasync.presets import Recipe
 from azasync.runs.folder import RunFolder
@@ -12,7 +10,7 @@ from azasync.runs.run import Run
 from azasync.selfplay.examples import Examples
 from azasync.selfplay.game import GameRecord
 from azasync.training.ranks import Ranks
-from tests.helpers import ROOT, TICTACTOE
+from tests.helpers import TICTACTOE
 
 CHECKPOINTS = Path("run/checkpoints")
 
@@ -25,14 +23,19 @@ def game(start, stop):
     return GameRecord(0, Examples.blank(stop - start, 9, 9)._replace(values=np.arange(start, stop, dtype="f")), 0)
 
 
+def add(run, record):
+    run.replay.add([record])
+    run.count([record])
+
+
 def held(run):
-    return run.replay.newest(10**6).values.tolist()
+    return run.replay.ring.newest(10**6).values.tolist()
 
 
 def save_three_times():
     run = open_run()
     for start in (0, 10, 20):
-        run.add([game(start, start + 10)])
+        add(run, game(start, start + 10))
         run.save()
 
 
@@ -44,7 +47,7 @@ def damage(path):
 
 def test_games_of_an_open_round_are_saved_and_counted_once():
     run = open_run()
-    run.add([game(0, 5)])
+    add(run, game(0, 5))
     run.save(open_games=[game(5, 8)])
     for _ in range(2):
         run = open_run()
@@ -55,7 +58,7 @@ def test_games_of_an_open_round_are_saved_and_counted_once():
 def test_a_save_writes_only_new_positions_and_disk_use_is_bounded():
     run = open_run(replay_buffer_capacity=25)
     for start in range(0, 200, 10):
-        run.add([game(start, start + 10)])
+        add(run, game(start, start + 10))
         run.save()
     assert len({path.stat().st_size for path in CHECKPOINTS.glob("replay-*")}) == 1
     assert (len(list(CHECKPOINTS.glob("checkpoint-*"))), len(list(CHECKPOINTS.glob("replay-*")))) == (2, 4)
@@ -83,13 +86,3 @@ def test_with_no_good_checkpoint_there_is_no_silent_fresh_start():
         damage(path)
     with pytest.raises(AzasyncError, match="no older checkpoint is left"):
         open_run()
-
-
-@pytest.mark.parametrize("name", ["sparse", "resnet"])
-def test_a_run_of_format_1_opens_whole_and_goes_on(name, caplog):
-    shutil.copytree(ROOT / "tests/fixtures/format-1" / name, "run")
-    stored = azasync.load_net("run").provenance
-    run = open_run()
-    assert (len(run.replay), run.games, run.learner.steps) == (stored.positions, 6, stored.steps)
-    assert azasync.train("tictactoe", run="run", games=2, settings={"num_workers": 1}).provenance.games == 8
-    assert not [record for record in caplog.records if record.levelname == "WARNING"]

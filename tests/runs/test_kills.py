@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from azasync.runs.checkpoints import CheckpointStore
-from azasync.training.replay import Replay
+from azasync.training.replay import Ring
 from tests.helpers import processes, wait_until
 
 CHECKPOINTS = Path("run/checkpoints")
@@ -42,7 +42,7 @@ def wait_for_new_positions():
 
 def stored_positions():
     """How many the last checkpoint counts. Its replay must hold them all."""
-    store, replay = CheckpointStore(CHECKPOINTS), Replay(3_000_000, 12, 16)
+    store, replay = CheckpointStore(CHECKPOINTS), Ring(3_000_000, 12, 16)
     store.fill(replay, checkpoint := store.load())
     assert len(replay) == checkpoint.manifest.provenance.positions
     return len(replay)

@@ -2,6 +2,7 @@ import json
 import logging
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -24,11 +25,13 @@ def entries(event):
 @pytest.mark.parametrize("game", ["tictactoe", "connect4", "chess", "othello:Othello"])
 @pytest.mark.parametrize("architecture", [SPARSE, RESNET], ids=["sparse", "resnet"])
 @pytest.mark.parametrize(("search", "inference"), [("puct", "central"), ("gumbel", "shards")])
-def test_either_net_learns_with_either_search_on_every_game(game, architecture, search, inference):
+def test_gradients_reach_either_net_with_either_search_on_every_game(game, architecture, search, inference):
     shape = architecture.model_dump(exclude_unset=True)
-    net = train(game, {**shape, "search": search, "inference": inference, "max_plies": 4}, games=3)
+    net = train(game, {**shape, "search": search, "inference": inference, "max_plies": 4, "weight_decay": 0}, games=3)
     assert net.provenance.games == 3 and net.provenance.steps > 0
-    assert not same_weights(net.weights, random_net(net.game, architecture, seed=42).weights)
+    first = random_net(net.game, architecture, seed=42).weights
+    unchanged = [name for name, array in net.weights.items() if array.ndim > 1 and np.array_equal(array, first[name])]
+    assert not unchanged
 
 
 @pytest.mark.parametrize("workers", [1, 2])

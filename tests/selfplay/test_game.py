@@ -7,7 +7,7 @@ from azasync.inference.queue import InferenceQueue
 from azasync.search.kernels.arrays import EDGE
 from azasync.selfplay.examples import Examples, augment, spread_policies, store_policy, value_targets
 from azasync.selfplay.game import SelfPlay
-from azasync.training.replay import Replay
+from azasync.training.replay import Ring
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, random_net
 
 
@@ -65,7 +65,7 @@ def test_augmenting_turns_the_policy_with_the_board(game, moves, winner, views):
 
 
 def test_replay_forgets_the_oldest_and_samples_its_window():
-    replay, rng = Replay(10, 1, 1), np.random.default_rng(0)
+    replay, rng = Ring(10, 1, 1), np.random.default_rng(0)
     for start, stop in [(0, 7), (7, 13), (13, 38)]:
         replay.add(Examples.blank(stop - start, 1, 1)._replace(values=np.arange(start, stop)))
         assert replay.newest(99).values.tolist() == list(range(max(stop - 10, 0), stop))

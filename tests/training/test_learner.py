@@ -4,7 +4,6 @@ import pytest
 from azasync import AzasyncError, Position
 from azasync.config import Config
 from azasync.inference.central import CentralServer, EvalRequest
-from azasync.nets.net import Net
 from azasync.selfplay.examples import Examples
 from azasync.training.learner import Learner, learning_rate
 from tests.helpers import CHESS, RESNET, SPARSE, same_weights
@@ -37,7 +36,7 @@ async def test_one_batch_is_overfitted_as_seen_through_the_central_path(architec
     examples, learner = one_batch(), new_learner(architecture, learning_rate=5e-3, value_loss=value_loss)
     learn(learner, examples, 120)
     batch = CHESS.describe(examples.states)
-    async with CentralServer(Net(CHESS, architecture, learner.publish()).evaluator(), 64) as server:
+    async with CentralServer(learner.published_net().evaluator(), 64) as server:
         values, logits = await server.submit(EvalRequest(*batch[:3]), 16)
     best = [batch.legal_actions(i)[logits[batch.move_owners() == i].argmax()] for i in range(16)]
     assert best == examples.actions[:, 0].tolist()
@@ -57,18 +56,18 @@ def test_a_restored_learner_goes_on_exactly_as_the_first_does(architecture):
 
 def test_the_published_net_is_a_moving_average():
     learner = new_learner(SPARSE, weight_averaging=0.75)
-    before = learner.publish()["head_rows"]
+    before = learner.published_net().weights["head_rows"]
     learn(learner, one_batch(), 1)
     latest = learner.state()["learning/head_rows"]
     assert not np.allclose(latest, before)
-    assert learner.publish()["head_rows"] == pytest.approx(0.75 * before + 0.25 * latest, abs=1e-7)
+    assert learner.published_net().weights["head_rows"] == pytest.approx(0.75 * before + 0.25 * latest, abs=1e-7)
 
 
 def test_weights_that_have_diverged_are_not_handed_out():
     learner, examples = new_learner(SPARSE), one_batch()
     examples.values[0] = np.nan
     learn(learner, examples, 1)
-    for way_out in (learner.publish, learner.state):
+    for way_out in (learner.published_net, learner.state):
         with pytest.raises(AzasyncError, match="diverged"):
             way_out()
 
