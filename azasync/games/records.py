@@ -8,7 +8,7 @@ from pathlib import Path
 from azasync.errors import NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.notation import QUOTES, parse_fen, parse_move, to_action
-from azasync.games.chess.pgn import is_pgn, read_games
+from azasync.games.chess.pgn_reader import is_pgn, read_games
 from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.support.text import read_text

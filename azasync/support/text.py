@@ -1,8 +1,14 @@
 """Text from users, and for them."""
 
+import os
+import re
 from pathlib import Path
 
 from azasync.errors import AzasyncError
+
+PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")  # Text has none. Escape and DOS's Ctrl-Z pass.
+_SAMPLE = 4096  # Characters that are enough to tell text from other data.
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -17,6 +23,16 @@ def read_text(path: Path, max_bytes: int) -> str:
     if "\0" in text:
         raise AzasyncError(f"{path} is not UTF-8 text (UTF-16, perhaps): save it as UTF-8")
     return text
+
+
+def is_plain_text_file(path: Path) -> bool:
+    """Whether UTF-8 can be added to the file, which need not exist yet, without spoiling it."""
+    if path.suffix.lower() in (*PACKED_SUFFIXES, ".zip"):
+        return False
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return True
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return not _CONTROL_CHARACTER.search(file.read(_SAMPLE))
 
 
 def duration(seconds: float) -> str:

@@ -1,115 +1,64 @@
-"""Reading and writing chess games as PGN.
-
-python-chess's reader skips what it cannot parse, and starts a new game at any blank line. Either
-would give wrong positions without a word, so the text is read here, token by token.
-"""
+"""Writing chess games as PGN. `pgn_reader` reads them."""
 
 import datetime
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-import chess
 import chess.pgn
 
-from azasync.errors import ConfigError, NotationError
-from azasync.games.chess.notation import parse_fen, parse_move, to_game_board
+from azasync.errors import ConfigError
+from azasync.games.chess.notation import to_game_board
 from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.support.storage import writing_to
-from azasync.support.text import printable
+from azasync.support.text import is_plain_text_file, printable
 
-MAX_PLIES = 20_000
 RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: "*"}  # By White's result.
-_STANDARD = ("", "standard", "chess", "normal", "classical", "from position")
-_TOKEN = re.compile(
-    r"""(?P<skip> \{[^}]*\} | ;.* | ^%.* | \$\d+ | \d+\s*[.…][.\s]* | [!?.…\ufeff]+ | e\.p\. | [-+=/]+(?<!--)(?!\S))
-      | \[\s*(?P<tag>\w+)\s*["“](?P<value>(?:[^\n\\]|\\.)*?)["”]\s*\]
-      | (?P<result> (?:1[-–]0 | 0[-–]1 | 1/2[-–]1/2 | ½[-–]½ | \*)(?![\w-]))
-      | (?P<open>\() | (?P<close>\))
-      | (?P<move> [^\s(){}\[;$!?]+ | \{[^}]* | \S)""",  # noqa: RUF001
-    re.VERBOSE | re.MULTILINE,
-)
 
 
-class PgnGame(NamedTuple):
-    """A game's main line or, if `problem` is set, why it cannot be read."""
+def game_text(end: Position, tags: Mapping[str, str]) -> str:
+    """The PGN of the game that led to `end`, with a final line break.
 
-    line: int
-    board: chess.Board
-    problem: str | None
-
-
-def is_pgn(text: str) -> bool:
-    """Whether the text starts with a tag or a first move."""
-    return bool(re.match(r'\s*(\[\s*\w+\s*"|1\.)', text))
-
-
-def read_games(text: str) -> Iterator[PgnGame]:
-    """Each game in the text."""
-    line, counted_to = 1, 0
-    for tokens in _split_games(text):
-        line, counted_to = line + text.count("\n", counted_to, tokens[0].start()), tokens[0].start()
-        try:
-            yield PgnGame(line, _main_line(tokens), None)
-        except NotationError as error:
-            yield PgnGame(line, chess.Board(), str(error))
-
-
-def _split_games(text: str) -> Iterator[list[re.Match[str]]]:
-    """A game ends with its result, or where the next one's tags begin."""
-    tokens, tags, depth = list[re.Match[str]](), set[str](), 0
-    for token in _TOKEN.finditer(text):
-        if token["tag"] and tokens and (not tokens[-1]["tag"] or token["tag"] in tags & {"Event", "FEN"}):
-            yield tokens
-            tokens, tags, depth = [], set(), 0
-        if not token["skip"]:
-            tokens.append(token)
-            tags.add(token["tag"])
-            depth += bool(token["open"]) - bool(token["close"])
-        if token["result"] and depth <= 0:
-            yield tokens
-            tokens, tags, depth = [], set(), 0
-    if tokens:
-        yield tokens
-
-
-def _main_line(tokens: list[re.Match[str]]) -> chess.Board:
-    tags = {token["tag"].lower(): token["value"].strip() for token in tokens if token["tag"]}
-    if tags.get("variant", "").lower() not in _STANDARD:
-        raise NotationError(f"the variant {tags['variant'][:40]!r} is not standard chess")
-    board, depth = parse_fen(tags.get("fen", "startpos")), 0
-    for token in tokens:
-        if (depth := depth + bool(token["open"]) - bool(token["close"])) < 0:
-            raise NotationError("a ) closes no variation")
-        if token["move"] and token["move"][0] in "{[":
-            raise NotationError("a comment or a tag is not closed")
-        if token["move"] and not depth:
-            if len(board.move_stack) == MAX_PLIES:
-                raise NotationError(f"a game has at most {MAX_PLIES:,} plies")
-            try:
-                board.push(parse_move(board, token["move"][:40]))
-            except NotationError as error:
-                raise NotationError(f"at move {board.fullmove_number}, {error}") from None
-    if depth:
-        raise NotationError("a variation is not closed")
-    return board
+    `Date` is today unless `tags` gives it. `Result` is read from the board unless `tags` gives it.
+    """
+    game = chess.pgn.Game.from_board(to_game_board(end))
+    game.headers["Date"] = f"{datetime.date.today():%Y.%m.%d}"
+    for name, value in tags.items():
+        game.headers[name] = printable(value)
+    return game.accept(chess.pgn.StringExporter()) + "\n"
 
 
 def check_pgn_file(path: Path, game: Game) -> None:
-    """Find out now, and not after a long game, that it could not be saved."""
+    """Raise `ConfigError` if games could not be added to `path`. Call it before playing, so that none is lost."""
     if game.name != "chess":
         raise ConfigError(f"PGN is for chess, not for {game.name}")
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise ConfigError(f"cannot write games to {path}: give another file with --pgn")
+    if not is_plain_text_file(path):
+        raise ConfigError(
+            f"cannot add games to {path}, since it is not plain UTF-8 text (compressed or UTF-16, perhaps):"
+            " give another file with --pgn"
+        )
 
 
-def append_game(path: Path, end: Position, white: str, black: str, event: str, number: int, result: str) -> None:
-    """Add a game to a PGN file."""
-    game, today = chess.pgn.Game.from_board(to_game_board(end)), f"{datetime.date.today():%Y.%m.%d}"
-    tags = {"Event": event, "Date": today, "Round": str(number), "White": white, "Black": black, "Result": result}
-    game.headers.update({name: printable(value) for name, value in tags.items()})
+def append_game(
+    path: Path,
+    end: Position,
+    white: str,
+    black: str,
+    event: str,
+    number: int,
+    result: str,
+    more_tags: Mapping[str, str] = {},
+) -> None:
+    """Add the game that led to `end` to a PGN file. `more_tags` are such as TimeControl and Termination.
+
+    Raises `ConfigError` as `check_pgn_file` does, and `AzasyncError` if the write fails.
+    """
+    check_pgn_file(path, end.game)
+    tags = {"Event": event, "Round": str(number), "White": white, "Black": black, "Result": result, **more_tags}
+    text = game_text(end, tags)
     with writing_to(path), path.open("a", encoding="utf-8") as file:
-        file.write("\n" * bool(file.tell()) + game.accept(chess.pgn.StringExporter()) + "\n")
+        follows_a_game = file.seekable() and file.tell() > 0
+        file.write("\n" + text if follows_a_game else text)
