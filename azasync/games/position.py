@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from numbers import Integral
 
 import numpy as np
 
 from azasync.batch import DRAW, NO_ACTION, ONGOING, State, wave_of
 from azasync.errors import NotationError
 from azasync.games.game import Game
+from azasync.games.states import as_state
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,20 +24,30 @@ class Position:
     mover: int  # An index into `game.sides`.
     legal_actions: list[int]  # Empty when the game is over.
     result: int | None  # For the mover; None while the game goes on.
-    keys: tuple[int, ...]  # Of the positions that could still recur; this one's is last.
+    key: int  # Equal for positions that repeat each other.
+    reversible_plies: int  # Since the last move that cannot be undone.
     parent: Position | None
     last_action: int
 
     @classmethod
     def start(cls, game: Game, state: State | None = None, mover: int = 0) -> Position:
-        """A position with no history: by default the game's first."""
-        first = game.initial_state()
-        if state is not None and np.shape(state) != first.shape:
-            raise NotationError(f"a state of {game.name} is a row of {len(first)} integers")
-        return cls._reach(game, first if state is None else state, NO_ACTION, mover, None)
+        """A position with no history: by default the game's first.
+
+        Raises `NotationError` if `state` is not one of the game's, or `mover` is neither 0 nor 1.
+        """
+        if not isinstance(game, Game):
+            raise NotationError(f"a position needs a game, such as `load_game` returns, not {game!r}")
+        if not isinstance(mover, Integral) or mover not in (0, 1):
+            raise NotationError(f"the mover is 0 or 1, not {mover!r}")
+        if state is None:
+            state = game.initial_state()
+        else:
+            state = as_state(game, state)
+            game.terminal_value(state)  # A compiled game checks a state here, but not in `step`.
+        return cls._reach(game, state, NO_ACTION, mover, None)
 
     def play(self, action: int) -> Position:
-        """The position after a legal action."""
+        """The position after an action. Raises `NotationError` if it is not legal."""
         if action not in self.legal_actions:
             raise NotationError(f"{action!r} is not one of the position's legal actions")
         return self.play_on(action)
@@ -44,7 +57,7 @@ class Position:
         return self._reach(self.game, self.state, int(action), 1 - self.mover, self)
 
     def play_all(self, moves: Iterable[str]) -> Position:
-        """The position after moves given as text."""
+        """The position after moves given as text. Raises `NotationError` if one is not legal."""
         position = self
         for text in moves:
             if position.result is not None:
@@ -69,21 +82,34 @@ class Position:
             line.append(line[-1].parent)
         return line[::-1]
 
+    @property
+    def keys(self) -> tuple[int, ...]:
+        """The keys of the positions that could still recur. This one's is last."""
+        earlier = [each.key for each in _last_positions(self.parent, self.reversible_plies)]
+        return (*reversed(earlier), self.key)
+
     def actions_since(self, earlier: Position) -> list[int] | None:
         """The moves from `earlier` to here, or None if this game did not go through it."""
-        mine, theirs = self.history(), earlier.history()
-        if [each.keys[-1] for each in mine[: len(theirs)]] != [each.keys[-1] for each in theirs]:
+        history = self.history()
+        earlier_keys = [each.key for each in earlier.history()]
+        shared, later = history[: len(earlier_keys)], history[len(earlier_keys) :]
+        if [each.key for each in shared] != earlier_keys:
             return None
-        is_same = np.array_equal(mine[len(theirs) - 1].state, earlier.state)  # Keys leave out the clocks.
-        return [each.last_action for each in mine[len(theirs) :]] if is_same else None
+        if not np.array_equal(shared[-1].state, earlier.state):  # Keys leave out the move counters.
+            return None
+        return [each.last_action for each in later]
 
     def names(self, actions: Iterable[int], for_people: bool = False) -> list[str]:
-        """A line of play from here, as programs write it or as people do."""
-        name, names, position = self.game.action_label if for_people else self.game.action_name, [], self
+        """A line of play from here, as programs write it or as people do.
+
+        The line may go on past a draw that nobody claimed. Raises `NotationError` if an action is not legal.
+        """
+        name_of = self.game.action_label if for_people else self.game.action_name
+        names = []
+        position = self
         for action in actions:
-            # A GUI may ask for a line from a position that is drawn by repetition.
-            child = position.play_on(action) if position.result == DRAW else position.play(action)
-            names.append(name(position.state, action))
+            child = position.play_on(action) if position._can_play_past_draw(action) else position.play(action)
+            names.append(name_of(position.state, action))
             position = child
         return names
 
@@ -94,14 +120,35 @@ class Position:
             return self.game.ending(self.state)
         return None if self.result is None else "threefold repetition"
 
+    def _can_play_past_draw(self, action: int) -> bool:
+        """Whether this is a draw, and `action` would be legal if it were not. Only the notation knows such moves."""
+        if self.result != DRAW or not isinstance(action, Integral) or not 0 <= action < self.game.num_actions:
+            return False
+        try:
+            return self.game.parse_action(self.state, self.game.action_name(self.state, action)) == action
+        except (NotationError, IndexError):  # An action that leads off the board has no name.
+            return False
+
     @classmethod
     def _reach(cls, game: Game, state: State, action: int, mover: int, parent: Position | None) -> Position:
         batch = game.step(wave_of(state, action))
-        key, clock, outcome, *_ = batch.rows.item(0)
-        keys = extend_keys(parent.keys if parent else (), key, clock)
-        result = game_result(outcome, keys)
+        key, reversible_plies, outcome, *_ = batch.rows.item(0)
+        result = None if outcome == ONGOING else outcome
+        if result is None and reversible_plies:
+            same_mover = islice(_last_positions(parent, reversible_plies), 1, None, 2)
+            if sum(each.key == key for each in same_mover) >= 2:
+                result = DRAW
         legal = batch.moves.tolist() if result is None else []
-        return cls(game, batch.states[0], mover, legal, result, keys, parent, action)
+        return cls(game, batch.states[0], mover, legal, result, key, reversible_plies, parent, action)
+
+
+def _last_positions(position: Position | None, count: int) -> Iterator[Position]:
+    """`position` and those before it, newest first: at most `count`."""
+    for _ in range(count):
+        if position is None:
+            return
+        yield position
+        position = position.parent
 
 
 def extend_keys(keys: tuple[int, ...], key: int, clock: int) -> tuple[int, ...]:
