@@ -57,6 +57,11 @@ class Batch(NamedTuple):
         row = self.row(index)
         return self.moves[row.first_move : row.first_move + row.move_count]
 
+    def first(self, count: int | None) -> "Batch":
+        """A view of the first `count` positions or, with None, of all."""
+        moves = self.rows["move_count"][:count].sum()
+        return Batch(self.states[:count], self.rows[:count], self.moves[:moves], self.logits[:moves])
+
     def move_owners(self) -> Array:
         """For each move, the index of its position."""
         return np.repeat(np.arange(len(self.rows)), self.rows["move_count"])

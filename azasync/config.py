@@ -17,9 +17,15 @@ class Config(Architecture):
     search: Literal["puct", "gumbel"] = "puct"
     """The paper's search, or one that needs far fewer simulations."""
     num_simulations: int = Field(50, ge=1, le=100_000)
-    """Simulations for each move."""
+    """Simulations for each move, at the start of a run."""
+    games_per_simulation: int = Field(0, ge=0)
+    """A move gets one more simulation for each this many games that the run has played; 0 for no growth."""
+    max_simulations: int = Field(1_000, ge=1, le=100_000)
+    """That growth stops here."""
     c_puct: float = Field(1.5, gt=0, le=100)
     """How much the search explores."""
+    policy_temperature: float = Field(1.0, ge=0.1, le=100)
+    """Self-play divides the net's logits by this. Above 1, that flattens the priors."""
     first_play: Literal["draw", "parent"] = "draw"
     """What an untried move is taken to be worth: a draw, or a little less than its position."""
     mate_proofs: bool = False
@@ -46,8 +52,12 @@ class Config(Architecture):
     """A game starts with up to this many random moves, which are not learnt from."""
     max_plies: int = Field(512, ge=1, le=10_000)
     """A game is cut off here, and scored by its last search."""
+    decided_value: float = Field(1.0, gt=0, le=1)
+    """Three games in four are cut off once four searches in a row are this sure of the winner; 1 for none."""
 
     # Targets and replay.
+    tree_example_visits: int = Field(0, ge=0, le=100_000)
+    """The value also learns from each position inside a search that has this many visits; 0 for none."""
     td_lambda: float = Field(1.0, ge=0, le=1)
     """With 1 the value target is the game's result. Less mixes in the values of later searches."""
     discount: float = Field(1.0, gt=0, le=1)
@@ -55,7 +65,7 @@ class Config(Architecture):
     policy_top_k: int = Field(32, ge=1, le=1024)
     """How many moves of each policy target are stored."""
     replay_buffer_capacity: int = Field(50_000, ge=1, le=1_000_000_000)
-    """Positions that replay holds. The oldest go first."""
+    """Examples that replay holds: the games' positions, and those from inside searches. The oldest go first."""
     min_buffer_size: int = Field(5_000, ge=0)
     """Positions needed before learning starts."""
     window_share: float = Field(1.0, gt=0, le=1)
@@ -67,7 +77,7 @@ class Config(Architecture):
     sample_reuse: float = Field(3.0, gt=0, le=1_000)
     """Positions sampled for each new one."""
     batch_size: int = Field(64, ge=2, le=65_536)
-    """Positions in a gradient step."""
+    """Positions of games in a gradient step. Their share of the examples from inside searches comes on top."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
     """AdamW's learning rate."""
     warmup_steps: int = Field(0, ge=0)
@@ -116,6 +126,16 @@ class Config(Architecture):
     """Where run folders go."""
     checkpoint_dir: str = ""
     """Where checkpoints go, if not in the run's folder."""
+
+    @property
+    def most_simulations(self) -> int:
+        """The most simulations that a move of self-play ever gets."""
+        return max(self.max_simulations, self.num_simulations) if self.games_per_simulation else self.num_simulations
+
+    def simulations_after(self, games: int) -> int:
+        """The simulations a move once a run has played that many games. A better net is worth a longer search."""
+        growth = games // self.games_per_simulation if self.games_per_simulation else 0
+        return min(self.num_simulations + growth, self.most_simulations)
 
     @property
     def architecture(self) -> Architecture:

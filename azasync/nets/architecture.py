@@ -31,6 +31,8 @@ class Architecture(BaseModel):
     """Hidden units in the ResNet's value head."""
     hidden_units: int = Field(256, ge=1, le=8192)
     """Width of the sparse net's first layer."""
+    policy_hidden_units: int = Field(0, ge=0, le=8192)
+    """Width of a first layer that the policy has to itself, leaving `hidden_units` to the value. 0 shares one."""
     value_units: int = Field(16, ge=1, le=256)
     """Hidden units in the sparse net's value head."""
     policy_units: int = Field(32, ge=1, le=256)

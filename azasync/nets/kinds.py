@@ -44,7 +44,7 @@ KINDS = {
     ),
     "sparse": NetKind(
         summary="sparse net of {hidden_units} units",
-        sizes=("hidden_units", "value_units", "policy_units"),
+        sizes=("hidden_units", "policy_hidden_units", "value_units", "policy_units"),
         preset="fast",
         module="azasync.nets.sparse.module:SparseModule",
         compiled="azasync.nets.sparse.evaluator:SparseEvaluator",

@@ -16,8 +16,8 @@ class NetModule(nn.Module):
     `forward(*inputs(batch))` gives the logits [legal moves] and the values [positions], before their tanh.
     """
 
-    def inputs(self, batch: Batch) -> list[Array]:
-        """The arguments of `forward`."""
+    def inputs(self, batch: Batch, policies: int | None = None) -> list[Array]:
+        """The arguments of `forward`. With `policies`, only that many positions, the first, get logits."""
         raise NotImplementedError
 
     def freeze(self) -> None:

@@ -32,12 +32,12 @@ def memory_needs(game: Game, config: Config) -> dict[str, float]:
     width = len(game.initial_state())
     position = 8 * width + 4 * config.policy_top_k + 4
     games = min(config.concurrent_games * config.num_workers, config.games_per_iteration or math.inf)
-    one_game = config.num_simulations * node_bytes(width, game.max_moves) + config.max_plies * position
+    one_game = config.most_simulations * node_bytes(width, game.max_moves) + config.max_plies * position
     weights = 4 * sum(math.prod(shape) for shape in weight_shapes(game, config.architecture).values())
     if config.kind.is_dense:
         activations = 4 * 4 * config.n_blocks * config.n_channels * math.prod(game.plane_shape[1:])
     else:
-        activations = 4 * 4 * (config.hidden_units + 2 * game.max_moves)
+        activations = 4 * 4 * (config.hidden_units + config.policy_hidden_units + 2 * game.max_moves)
     return {
         "replay_buffer_capacity": config.replay_buffer_capacity * position,
         "concurrent_games or num_simulations": games * one_game,

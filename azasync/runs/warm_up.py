@@ -11,7 +11,7 @@ from azasync.training.learner import Learner
 
 async def warm_up(game: Game, config: Config) -> None:
     """Play two moves and learn from them, with a tiny net of the same kind."""
-    tiny_net = dict.fromkeys(config.kind.sizes, 1)
+    tiny_net = {size: min(getattr(config, size), 1) for size in config.kind.sizes}
     config = config.model_copy(update={**tiny_net, "num_simulations": 2, "max_plies": 2, "device": "cpu"})
     learner = Learner(game, config)
     async with InferenceQueue(game, learner.published_net().evaluator()) as queue:

@@ -13,12 +13,12 @@ FULL_WEIGHT = 2**16 - 1
 
 
 class Examples(NamedTuple):
-    """One row a position. A policy target is stored as its heaviest moves."""
+    """Positions with their targets, one a row. A policy target is stored as its heaviest moves."""
 
-    states: Array
+    states: Array  # [positions, state width]
     actions: Array  # [positions, top k]
     weights: Array  # [positions, top k] In 16 bits; 0 where a position has fewer moves.
-    values: Array  # For the position's mover.
+    values: Array  # [positions] For the position's mover.
 
     @classmethod
     def blank(cls, size: int, state_width: int, top_k: int) -> "Examples":
@@ -35,6 +35,11 @@ class Examples(NamedTuple):
     def size(self) -> int:
         """How many positions there are."""
         return len(self.values)
+
+    @property
+    def has_policy(self) -> Array:
+        """For each example, whether it has a policy target. One from inside a search has only a value."""
+        return self.weights[:, 0] > 0
 
     def pick(self, indices: Array) -> "Examples":
         """A copy of some rows."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from azasync.batch import NO_ACTION, Expand, State, wave_of
+from azasync.batch import NO_ACTION, Expand, wave_of
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.games.position import Position, extend_keys, game_result
@@ -14,16 +14,28 @@ from azasync.search.gumbel import GumbelSelfPlay
 from azasync.search.puct import PuctSelfPlay
 from azasync.search.settings import SearchSettings
 from azasync.search.tree import Tree
-from azasync.selfplay.examples import Examples, store_policy, value_targets
+from azasync.selfplay.examples import Examples
+from azasync.selfplay.notes import GameNotes
+
+NUMBERS_PER_RANK = 2**40  # On many machines, each rank numbers its games from a multiple of this.
+PLAYED_OUT_SHARE = 0.25  # Of decided games. Without them, the net would never learn to finish a game.
+
+SelfPlaySearch = PuctSelfPlay | GumbelSelfPlay
 
 
 class GameRecord(NamedTuple):
     """A finished game."""
 
     number: int
-    examples: Examples
+    examples: Examples  # One for each position that was searched.
     result: int | None  # For the first player; None if the game was cut off.
     actions: Sequence[int] = ()  # From the game's first position on, random opening moves included.
+    tree_examples: Examples | None = None  # From inside its searches.
+
+
+def examples_of(games: Sequence[GameRecord]) -> Examples:
+    """All examples of one or more games, from their positions and from inside their searches."""
+    return Examples.join([part for game in games for part in (game.examples, game.tree_examples) if part is not None])
 
 
 class SelfPlay:
@@ -34,7 +46,6 @@ class SelfPlay:
         self.config = config
         self.expand = expand
         self.start = Position.start(game)
-        self.search = self_play_search(game, config)
         self._searching: set[Tree] = set()
         self._past_simulations = 0
 
@@ -47,8 +58,13 @@ class SelfPlay:
         """A tree that is large enough for any move's search."""
         config = self.config
         is_parent = config.first_play == "parent"
-        settings = SearchSettings(c_puct=config.c_puct, first_play_is_parent=is_parent, mate_proofs=config.mate_proofs)
-        return Tree(settings, len(self.start.state), self.game.max_moves, nodes=config.num_simulations + 1)
+        settings = SearchSettings(
+            c_puct=config.c_puct,
+            policy_temperature=config.policy_temperature,
+            first_play_is_parent=is_parent,
+            mate_proofs=config.mate_proofs,
+        )
+        return Tree(settings, len(self.start.state), self.game.max_moves, nodes=config.most_simulations + 1)
 
     async def play(self, number: int, tree: Tree) -> GameRecord:
         """Play one game. What happens in it depends only on the net, the seed and its number."""
@@ -56,6 +72,8 @@ class SelfPlay:
         rng = np.random.default_rng([config.seed, number])
         opening = self.start.play_randomly(int(rng.integers(config.random_plies + 1)), rng)
         actions = [position.last_action for position in opening.history()[1:]]
+        search = self_play_search(self.game, config, config.simulations_after(number % NUMBERS_PER_RANK))
+        may_end_early = config.decided_value < 1 and rng.random() > PLAYED_OUT_SHARE
         notes = GameNotes(config, len(opening.state))
         state, action, keys = opening.state, NO_ACTION, tuple[int, ...]()
         while True:
@@ -65,59 +83,30 @@ class SelfPlay:
             row = batch.row(index)
             keys = extend_keys(keys, row.key, row.clock)
             result = game_result(row.outcome, keys)
-            if result is not None or notes.plies == config.max_plies:
+            if result is not None or notes.plies == config.max_plies or (may_end_early and notes.is_decided):
                 break
             tree.set_root(answer, keys)
-            choice = await self._choose(tree, rng, len(actions))
+            choice = await self._choose(search, tree, rng, len(actions))
             notes.add(state, tree, choice)
             action = choice.action
             actions.append(action)
 
         is_first_players_turn = len(actions) % 2 == 0
         first_players_result = result if result is None or is_first_players_turn else -result
-        return GameRecord(number, notes.examples(result), first_players_result, actions)
+        return GameRecord(number, notes.examples(result), first_players_result, actions, notes.tree_examples())
 
-    async def _choose(self, tree: Tree, rng: np.random.Generator, ply: int) -> Choice:
+    async def _choose(self, search: SelfPlaySearch, tree: Tree, rng: np.random.Generator, ply: int) -> Choice:
         self._searching.add(tree)
-        choice = await self.search.choose(tree, self.expand, rng, ply)
+        choice = await search.choose(tree, self.expand, rng, ply)
         self._searching.remove(tree)
         self._past_simulations += tree.visits
         return choice
 
 
-class GameNotes:
-    """What the searches of one game found. They become examples once the game's result is known."""
-
-    def __init__(self, config: Config, state_width: int) -> None:
-        self._config = config
-        self._rows = Examples.blank(config.max_plies, state_width, config.policy_top_k)
-        self._search_values: list[float] = []
-
-    @property
-    def plies(self) -> int:
-        """How many positions have been searched."""
-        return len(self._search_values)
-
-    def add(self, state: State, tree: Tree, choice: Choice) -> None:
-        """Note a position, with the policy and the value that its search gave."""
-        ply = self.plies
-        self._rows.states[ply] = state
-        store_policy(tree.arrays.edges, choice.policy, self._rows.actions[ply], self._rows.weights[ply])
-        self._search_values.append(choice.value)
-
-    def examples(self, result: int | None) -> Examples:
-        """One example for each position. `result` is for the side to move at the end, or None after a cut-off."""
-        config = self._config
-        last_movers_result = self._search_values[-1] if result is None else -result
-        examples = self._rows.pick(np.arange(self.plies))
-        examples.values[:] = value_targets(self._search_values, last_movers_result, config.td_lambda, config.discount)
-        return examples
-
-
-def self_play_search(game: Game, config: Config) -> PuctSelfPlay | GumbelSelfPlay:
-    """The search that `config` asks for."""
+def self_play_search(game: Game, config: Config, simulations: int) -> SelfPlaySearch:
+    """The kind of search that `config` asks for."""
     if config.search == "gumbel":
         candidates = min(config.gumbel_candidates, game.max_moves)
-        return GumbelSelfPlay(config.num_simulations, candidates, config.gumbel_value_scale)
+        return GumbelSelfPlay(simulations, candidates, config.gumbel_value_scale)
     noise = config.dirichlet_alpha, config.dirichlet_weight
-    return PuctSelfPlay(config.num_simulations, *noise, config.temperature_threshold, config.mate_proofs)
+    return PuctSelfPlay(simulations, *noise, config.temperature_threshold, config.mate_proofs)

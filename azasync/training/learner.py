@@ -58,11 +58,13 @@ class Learner:
     def find_gradients(self, examples: Examples) -> Losses:
         """Run the net on a batch, and work out how each weight would have to change to lower the losses."""
         config = self.config
+        examples = examples.pick(np.argsort(~examples.has_policy, kind="stable"))  # Those with a policy first.
+        policies = int(examples.has_policy.sum())
         batch = self.game.describe(examples.states)
-        inputs = [to_device(array, config.device) for array in self.module.inputs(batch)]
+        inputs = [to_device(array, config.device) for array in self.module.inputs(batch, policies)]
         with torch.autocast(config.device, torch.bfloat16, enabled=self._mixed_precision):
             logits, values = self.module(*inputs)
-        policy_error = policy_loss(logits.float(), batch, examples)
+        policy_error = policy_loss(logits.float(), batch.first(policies), examples)
         value_error = value_loss(values.float(), examples, config.value_loss)
         self.optimizer.zero_grad()
         (policy_error + config.value_weight * value_error).backward()

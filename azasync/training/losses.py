@@ -16,7 +16,7 @@ def policy_loss(logits: Tensor, batch: Batch, examples: Examples) -> Tensor:
     """The mean cross-entropy of each position's policy against its target. `logits` is [legal moves]."""
     device = logits.device.type
     # A table with a row for each position, of the places of its moves in `logits`.
-    columns = np.arange(batch.rows["move_count"].max())
+    columns = np.arange(batch.rows["move_count"].max(initial=0))
     is_padding = columns >= batch.rows["move_count"][:, None]
     places = np.where(is_padding, len(logits), batch.rows["first_move"][:, None] + columns)
     targets = np.zeros(places.shape, np.float32)
@@ -24,7 +24,7 @@ def policy_loss(logits: Tensor, batch: Batch, examples: Examples) -> Tensor:
 
     padded = functional.pad(logits, (0, 1), value=_NO_MOVE)
     table = padded.gather(0, to_device(places.ravel(), device)).view(places.shape)
-    return -(to_device(targets, device) * table.log_softmax(1)).sum() / len(table)
+    return -(to_device(targets, device) * table.log_softmax(1)).sum() / max(len(table), 1)
 
 
 def value_loss(values: Tensor, examples: Examples, measure: str) -> Tensor:

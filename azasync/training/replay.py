@@ -7,7 +7,7 @@ import numpy as np
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.selfplay.examples import Examples, augment
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.game import GameRecord, examples_of
 
 SMALLEST_WINDOW = 20_000
 _FIRST_STREAM = 1  # Keeps the learner's random numbers apart from the games'.
@@ -19,7 +19,7 @@ class Replay:
     def __init__(self, game: Game, config: Config, rank: int = 0) -> None:
         self.config = config
         self.ring = Ring(config.replay_buffer_capacity, len(game.initial_state()), config.policy_top_k)
-        self.examples_made = 0  # In the whole run, with those that have been dropped.
+        self.examples_made = 0  # Positions of games, in the whole run.
         self._symmetries = game.symmetries()
         self._stream = _FIRST_STREAM + rank
 
@@ -28,20 +28,20 @@ class Replay:
 
     @property
     def window(self) -> int:
-        """How many of the newest examples are learnt from. Early games soon go stale, so it starts small."""
+        """How many of the newest positions are learnt from. Early games soon go stale, so it starts small."""
         return SMALLEST_WINDOW + int(self.config.window_share * self.examples_made)
 
     def add(self, games: Sequence[GameRecord]) -> None:
         """Append the games' examples."""
         if games:
-            examples = Examples.join([game.examples for game in games])
-            self.ring.add(examples)
-            self.examples_made += examples.size
+            self.ring.add(examples_of(games))
+            self.examples_made += sum(game.examples.size for game in games)
 
     def sample(self, step: int) -> Examples:
         """The batch for a gradient step: drawn evenly from the window, and each turned by a random symmetry."""
         rng = np.random.default_rng([self.config.seed, step, self._stream])
-        examples = self.ring.sample(self.config.batch_size, self.window, rng)
+        positions, rows = self.ring.span(self.window)
+        examples = self.ring.sample(self.config.batch_size * rows // max(positions, 1), rows, rng)
         augment(examples, self._symmetries, rng)
         return examples
 
@@ -53,6 +53,8 @@ class Ring:
         self.capacity = capacity
         self.added = 0
         self._rows = Examples.blank(capacity, state_width, top_k)
+        # After each `add`: how many examples had been added, and how many of those were positions of games.
+        self._marks = np.zeros((1, 2), np.int64)
 
     def __len__(self) -> int:
         return min(self.added, self.capacity)
@@ -64,6 +66,17 @@ class Ring:
         for column, new in zip(self._rows, examples, strict=True):
             column[places] = new[-self.capacity :]
         self.added += examples.size
+        positions = self._marks[-1, 1] + examples.has_policy.sum()
+        gone = np.count_nonzero(self._marks[1:, 0] <= self.added - self.capacity)
+        self._marks = np.vstack([self._marks[gone:], [self.added, positions]])
+
+    def span(self, positions: int) -> tuple[int, int]:
+        """How many of the newest `positions` positions of games are held, and about how many examples they brought."""
+        examples_added, positions_added = self._marks.T
+        oldest_held = np.interp(self.added - len(self), examples_added, positions_added)
+        first = max(positions_added[-1] - positions, oldest_held)
+        first_example = np.interp(first, positions_added, examples_added)
+        return round(positions_added[-1] - first), round(self.added - first_example)
 
     def newest(self, count: int) -> Examples:
         """The last `count` examples, or all that are held, oldest first."""

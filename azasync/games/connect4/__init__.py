@@ -5,6 +5,7 @@ import numpy as np
 from azasync.batch import Array, Batch, State, Wave
 from azasync.games.connect4.features import FEATURE_SET
 from azasync.games.connect4.rules import COLUMNS, FIRST_COLUMN, ROWS, STRIDE, step
+from azasync.games.connect4.states import check_state
 from azasync.games.features import FeatureSet
 from azasync.games.game import CompiledGame
 from azasync.games.symmetry import Symmetry
@@ -20,6 +21,9 @@ class Connect4(CompiledGame):
 
     def initial_state(self) -> State:
         return np.zeros(2, np.int64)
+
+    def check_state(self, state: State) -> None:
+        check_state(state)
 
     def step_into(self, wave: Wave, batch: Batch) -> int:
         return step(wave, batch)

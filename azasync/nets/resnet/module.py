@@ -51,14 +51,15 @@ class ResNet(NetModule):
         self.value_head = nn.Sequential(*value_layers, nn.ReLU(inplace=True), nn.Linear(architecture.head_units, 1))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def inputs(self, batch: Batch) -> list[Array]:
+    def inputs(self, batch: Batch, policies: int | None = None) -> list[Array]:
         """The planes [positions, planes, height, width], and the place of each legal move among all logits."""
         game = self._game
-        actions = batch.moves.astype(np.int64)
+        wanted = batch.first(policies)
+        actions = wanted.moves.astype(np.int64)
         if game.spatial_policy:  # The policy planes lie in memory cell by cell, not plane by plane.
             cells = game.plane_shape[1] * game.plane_shape[2]
             actions = actions % cells * (game.num_actions // cells) + actions // cells
-        return [game.planes(batch.states), batch.move_owners() * game.num_actions + actions]
+        return [game.planes(batch.states), wanted.move_owners() * game.num_actions + actions]
 
     def forward(self, planes: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
         """The logit of each legal move, and each position's value before its tanh."""
