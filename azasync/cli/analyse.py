@@ -1,4 +1,4 @@
-"""`azasync analyse`."""
+"""`azasync analyse`: searches each position, and prints a table or a line of JSON for it."""
 
 import json
 import os
@@ -11,16 +11,16 @@ from azasync.cli.nets import ChosenNet
 from azasync.engine.analysis import Analysis, MoveAnalysis
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.game import Game
-from azasync.games.records import Record, parse_record, read_records
+from azasync.games.records import FileWideError, Record, parse_record, read_records
 from azasync.support.machine import run
-from azasync.support.text import printable
+from azasync.support.text import PACKED_SUFFIXES, printable
 
-FILE_SUFFIXES = (".pgn", ".epd", ".fen", ".txt")
+FILE_SUFFIXES = (".pgn", ".epd", ".fen", ".csv", ".txt", *PACKED_SUFFIXES)
 SHOWN_PLIES = 8
 
 
 def analyse_command(chosen: ChosenNet, text: str, simulations: int | None, top: int, as_json: bool) -> int:
-    """Print each position's analysis. Returns the exit status: 1 if any record was bad."""
+    """Analyse the position or the file that `text` gives. Returns the exit status: 1 if any record was bad."""
     records = _records(chosen.net.game, text)
     return run(_analyse_all(chosen, records, simulations, top, as_json))
 
@@ -34,32 +34,47 @@ def _records(game: Game, text: str) -> Iterable[Record | NotationError]:
 async def _analyse_all(
     chosen: ChosenNet, records: Iterable[Record | NotationError], simulations: int | None, top: int, as_json: bool
 ) -> int:
-    net, verdicts, bad = chosen.net, list[bool | None](), 0
-    async with NetPlayer(net, simulations, device=chosen.device) as player:
+    describe = _as_json if as_json else _as_table
+    verdicts: list[bool | None] = []  # Whether each position was solved.
+    bad_records = 0
+    has_told_file_wide = False
+    async with NetPlayer(chosen.net, simulations, device=chosen.device) as player:
         searcher = player.new_searcher()
         for record in records:
             if isinstance(record, NotationError):
-                say(f"error: {printable(str(record))}")
-                bad += 1
+                bad_records += 1
+                is_file_wide = isinstance(record, FileWideError)
+                if not (is_file_wide and has_told_file_wide):
+                    say(f"error: {printable(str(record))}")
+                has_told_file_wide |= is_file_wide
                 continue
             analysis = await searcher.analyse(record.position, player.simulations, top)
-            verdicts.append(record.is_solved_by(analysis.best.action if analysis.best else None))
-            print((_as_json if as_json else _as_table)(record, analysis, verdicts[-1]), flush=True)
-    if not (verdicts or bad):
+            best = analysis.best
+            is_solved = record.is_solved_by(best.action, best.mate) if best else record.is_solved_by(None)
+            verdicts.append(is_solved)
+            print(describe(record, analysis, is_solved), flush=True)
+    _print_totals(verdicts, bad_records, as_json)
+    return 1 if bad_records else 0
+
+
+def _print_totals(verdicts: list[bool | None], bad_records: int, as_json: bool) -> None:
+    if not (verdicts or bad_records):
         raise AzasyncError("the file holds no position")
     if tests := len(verdicts) - verdicts.count(None):
         solved = verdicts.count(True)
-        (say if as_json else print)(f"Solved {solved} of {tests} ({solved / tests:.1%})")
-    if bad:
-        say(f"{bad} of the file's records could not be read")
-    return int(bad > 0)
+        show = say if as_json else print  # With JSON, stdout holds nothing else.
+        show(f"Solved {solved} of {tests} ({solved / tests:.1%})")
+    if verdicts and bad_records:
+        say(f"{bad_records} of the file's records could not be read")
 
 
 def _as_json(record: Record, analysis: Analysis, is_solved: bool | None) -> str:
-    position, best = record.position, analysis.best
+    position = record.position
+    best = analysis.best
 
     def summary(move: MoveAnalysis) -> dict[str, object]:
-        name, value = position.game.action_name(position.state, move.action), move.value and round(move.value, 4)
+        name = position.game.action_name(position.state, move.action)
+        value = None if move.value is None else round(move.value, 4)
         return {"move": name, "prior": round(move.prior, 4), "visits": move.visits, "value": value, "mate": move.mate}
 
     line = position.names(best.line) if best else []
@@ -74,33 +89,47 @@ def _as_json(record: Record, analysis: Analysis, is_solved: bool | None) -> str:
         "simulations": analysis.simulations,
         "moves": [summary(move) for move in analysis.moves],
     }
-    extras = {"id": record.name or None, "solved": is_solved}
-    return json.dumps(row | {key: value for key, value in extras.items() if value is not None})
+    if record.name:
+        row["id"] = record.name
+    if is_solved is not None:
+        row["solved"] = is_solved
+    return json.dumps(row)
 
 
 def _as_table(record: Record, analysis: Analysis, is_solved: bool | None) -> str:
     position = record.position
+    place = f"{record.place}:" if record.place else ""
     name = position.game.position_name(position) or "The start"
-    lines = [printable(" ".join(filter(None, [record.place and f"{record.place}:", record.name, name])))]
+    title = printable(" ".join(part for part in (place, record.name, name) if part))
     if not analysis.best:
-        return f"{lines[0]}\nThe game is over: {position.ending}\n"
-    lines.append(
+        return f"{title}\nThe game is over: {position.ending}\n"
+    lines = [
+        title,
         f"For {position.game.sides[position.mover]}, the net alone says {analysis.net_value:+.2f};"
-        f" after {analysis.simulations:,} simulations, {_value(analysis.best)}"
-    )
-    lines.append(f"  {'move':<8}{'prior':>7}{'visits':>10}{'value':>13}  line")
+        f" after {analysis.simulations:,} simulations, {_value(analysis.best)}",
+        f"  {'move':<8}{'prior':>7}{'visits':>10}{'value':>13}  line",
+    ]
     for move in analysis.moves:
         first, *rest = position.names(move.line[:SHOWN_PLIES], for_people=True)
         lines.append(f"  {first:<8}{move.prior:>7.1%}{move.visits:>10,}{_value(move):>13}  {' '.join(rest)}".rstrip())
     if is_solved is not None:
-        wanted = [position.game.action_label(position.state, action) for action in record.best or record.avoid]
-        lines.append(
-            "Solved" if is_solved else f"Not solved: {'play' if record.best else 'avoid'} {' or '.join(wanted)}"
-        )
+        lines.append("Solved" if is_solved else f"Not solved: {_solution(record)}")
     return "\n".join(lines) + "\n"
+
+
+def _solution(record: Record) -> str:
+    position = record.position
+    moves = [position.game.action_label(position.state, action) for action in record.best or record.avoid]
+    if record.mate and not moves:
+        return f"{position.game.sides[position.mover]} {_mate(record.mate)}"
+    return f"{'play' if record.best else 'avoid'} {' or '.join(moves)}"
 
 
 def _value(move: MoveAnalysis) -> str:
     if move.mate:
-        return f"{'wins' if move.mate > 0 else 'loses'} in {abs(move.mate)}"
+        return _mate(move.mate)
     return "untried" if move.value is None else f"{move.value:+.2f}"
+
+
+def _mate(moves: int) -> str:
+    return f"{'wins' if moves > 0 else 'loses'} in {abs(moves)}"

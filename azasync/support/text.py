@@ -2,7 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
+
+from xopen import xopen
 
 from azasync.errors import AzasyncError
 
@@ -11,18 +16,49 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")  # Text has no
 _SAMPLE = 4096  # Characters that are enough to tell text from other data.
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    """The file as UTF-8. Stray bytes, as in a Latin-1 name or comment, become U+FFFD."""
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """Open a UTF-8 file for reading, and unpack it if it is gzip, zstd, bzip2 or xz.
+
+    A byte that is not UTF-8, such as 0xBD, is kept as a lone surrogate, U+DCBD: see `mark_stray_bytes`.
+    Any failure inside the block is taken for the file's and raised as `AzasyncError`, so do nothing there but read.
+    """
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(max_bytes + 1)
-    except OSError as error:
-        raise AzasyncError(f"cannot read {path}: {error.strerror}") from error
+        with xopen(path, "rt", threads=0, encoding="utf-8-sig", errors="surrogateescape") as file:
+            yield file
+    except Exception as error:  # Each decompressor has classes of its own.
+        system_reason = error.strerror if isinstance(error, OSError) else None
+        reason = system_reason or f"the archive is cut short or damaged ({error})"
+        raise AzasyncError(f"cannot read {path}: {reason}") from error
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """All of a file, as `open_text` gives it.
+
+    Raises `AzasyncError` if it cannot be read, is not text, or is longer than `max_bytes` when unpacked.
+    """
+    with open_text(path) as file:
+        text = file.read(max_bytes + 1)
     if len(text) > max_bytes:
-        raise AzasyncError(f"{path} is larger than the limit of {max_bytes >> 10:,} KB")
+        limit = f"{max_bytes >> 20} MB" if max_bytes >> 20 else f"{max_bytes >> 10} KB"
+        raise AzasyncError(f"{path} is larger than the limit of {limit} of text")
     if "\0" in text:
-        raise AzasyncError(f"{path} is not UTF-8 text (UTF-16, perhaps): save it as UTF-8")
+        raise AzasyncError(f"{path} is not UTF-8 text (UTF-16 or a zip file, perhaps): save it as UTF-8, or unzip it")
     return text
+
+
+def mark_stray_bytes(text: str) -> str:
+    """The text with U+FFFD in place of each byte that was not UTF-8, so that it can be shown and stored."""
+    return re.sub("[\udc80-\udcff]", "\ufffd", text)
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not empty, with its line break, after its number from 1."""
+    number, counted_to = 1, 0
+    for line in re.finditer(r".+\n?", text):
+        number += text.count("\n", counted_to, line.start())
+        counted_to = line.start()
+        yield number, line[0]
 
 
 def is_plain_text_file(path: Path) -> bool:

@@ -2,7 +2,8 @@ import chess
 import pytest
 
 from azasync.errors import NotationError
-from azasync.games.chess.notation import parse_fen, parse_move
+from azasync.games.chess.notation import parse_fen
+from azasync.games.chess.san import parse_move
 
 BUSY = "r3k2r/1P6/8/8/2p5/1P1B4/4P3/R3K1NR w KQkq - 0 1"
 
@@ -21,6 +22,11 @@ BUSY = "r3k2r/1P6/8/8/2p5/1P1B4/4P3/R3K1NR w KQkq - 0 1"
         ("bxa8n", "b7a8n"),
         ("bxc4", "b3c4"),
         ("Bxc4", "d3c4"),
+        ("♘f3", "g1f3"),
+        ("b8=♞", "b7b8n"),
+        ("b8(N)", "b7b8n"),
+        ("e2\u2013e4", "e2e4"),
+        ("E4", "e2e4"),
     ],
 )
 def test_moves_as_people_type_them(typed, uci):
@@ -58,3 +64,46 @@ def test_positions_as_people_paste_them(text):
 def test_impossible_positions_are_refused_with_the_reason(text, reason):
     with pytest.raises(NotationError, match=reason):
         parse_fen(text)
+
+
+@pytest.mark.parametrize("typed", ["Sf3", "Cf3", "Lxc4", "Tb1", "b8=D", "Кf3"])  # noqa: RUF001
+def test_piece_letters_of_another_language_are_named(typed):
+    with pytest.raises(NotationError, match="another language"):
+        parse_move(chess.Board(BUSY), typed)
+
+
+def test_a_capital_file_is_a_pawns_only_where_no_piece_can_be_meant():
+    assert parse_move(chess.Board("4k3/8/8/8/3p4/2P5/8/4K3 w - - 0 1"), "Cxd4").uci() == "c3d4"
+    with pytest.raises(NotationError, match="another language"):
+        parse_move(chess.Board("4k3/8/8/8/3p4/2P2N2/8/4K3 w - - 0 1"), "Cxd4")
+
+
+def test_every_chess960_start_is_refused_by_name_or_castles_as_standard_chess_does():
+    for number in range(960):
+        board = chess.Board.from_chess960_pos(number)
+        for fen in (board.fen(), board.shredder_fen()):
+            if board.king(chess.WHITE) == chess.E1 and board.rooks == chess.BB_CORNERS:
+                assert parse_fen(fen).castling_rights == chess.BB_CORNERS
+            else:
+                with pytest.raises(NotationError, match="Chess960"):
+                    parse_fen(fen)
+
+
+@pytest.mark.parametrize("fen", ["1r2k1r1/8/8/8/8/8/8/1R2K1R1 w GBgb", "1r1k2r1/8/8/8/8/8/8/1R1K2R1 w KQkq"])
+def test_chess960_is_refused_in_the_middle_of_a_game(fen):
+    with pytest.raises(NotationError, match="Chess960"):
+        parse_fen(fen)
+
+
+@pytest.mark.parametrize(
+    ("placement", "kept"),
+    [
+        ("r3k2r/8/8/8/8/8/8/R3K1R1", "Qkq"),
+        ("1r2k1r1/8/8/8/8/8/8/1R2K1R1", "-"),
+        ("r4rk1/8/8/8/8/8/8/R4RK1", "-"),
+        ("r4k1r/8/8/8/8/8/8/R4K1R", "-"),
+        ("rnbqkbnr/pppppppp/8/8/8/5N2/PPPPPPPP/RNBQKBR1", "Qkq"),
+    ],
+)
+def test_stale_ordinary_rights_are_dropped(placement, kept):
+    assert parse_fen(f"{placement} w KQkq - 0 9").castling_xfen() == kept

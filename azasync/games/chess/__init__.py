@@ -1,23 +1,31 @@
 """Chess. The rules run on bitboards; python-chess only reads and writes notation."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import chess
 
 from azasync.batch import Array, Batch, State, Wave
+from azasync.errors import NotationError
 from azasync.games.chess.actions import NUM_ACTIONS
+from azasync.games.chess.epd import parse_epd
 from azasync.games.chess.features import FEATURE_SET
+from azasync.games.chess.files import chess_records
 from azasync.games.chess.moves import MAX_MOVES
-from azasync.games.chess.notation import QUOTES, parse_fen, parse_move, to_action, to_board, to_move, to_state
+from azasync.games.chess.notation import QUOTES, parse_fen, to_action, to_board, to_move, to_position, to_state
 from azasync.games.chess.planes import encode_planes
 from azasync.games.chess.rules import step
+from azasync.games.chess.san import parse_move
 from azasync.games.features import FeatureSet
 from azasync.games.game import CompiledGame
 from azasync.games.position import Position
+from azasync.games.records import FileFormats, Record
 
 _START = to_state(chess.Board())
 
 
-class Chess(CompiledGame):
-    """See `board` for the states and `actions` for the moves."""
+class Chess(CompiledGame, FileFormats):
+    """Standard chess. `board` describes the states, and `actions` the moves."""
 
     name = "chess"
     sides = ("white", "black")
@@ -49,19 +57,21 @@ class Chess(CompiledGame):
 
     def position_of(self, board: chess.Board) -> Position:
         """A board as a position, with its moves as the history."""
-        root = board.root()
-        position = Position.start(self, to_state(root), int(root.turn == chess.BLACK))
-        for move in board.move_stack:
-            position = position.play_on(to_action(position.state, move))
-        return position
+        return to_position(self, board)
 
     def parse_position(self, text: str) -> Position:
-        """A FEN, `startpos` or nothing, and then perhaps `moves` and some moves."""
+        """A position from a FEN, `startpos` or nothing, and then perhaps `moves` and some moves."""
         fen, _, moves = text.strip().strip(QUOTES).partition("moves")
         board = parse_fen(fen.strip().removeprefix("fen ") or "startpos")
         for move in moves.split():
             board.push(parse_move(board, move))
         return self.position_of(board)
+
+    def parse_record(self, text: str, place: str) -> Record:
+        return parse_epd(self, text, place)
+
+    def parse_file(self, text: str, path: Path) -> Iterator[Record | NotationError]:
+        return chess_records(self, text, path)
 
     def position_name(self, position: Position) -> str:
         return to_board(position.state).fen()

@@ -1,90 +1,132 @@
-"""Reading chess games as PGN.
+"""Reading chess games from PGN, one at a time, so that a file may be of any size.
 
-python-chess's reader skips what it cannot parse, and starts a new game at any blank line. Either
-would give wrong positions without a word, so the text is read here, token by token.
+python-chess's reader skips what it cannot parse, ignores move numbers, and starts a new game at any
+blank line. Each would give wrong positions without a word, so the text is read here, token by token.
 """
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
-import chess
-import chess.pgn
-
-from azasync.errors import NotationError
-from azasync.games.chess.notation import parse_fen, parse_move
+from azasync.games.chess.pgn_game import PgnGame, WrittenMove
+from azasync.games.chess.pgn_tokens import Token, read_tokens
+from azasync.games.chess.san import DASHES
+from azasync.support.text import mark_stray_bytes
 
 MAX_PLIES = 20_000
-_STANDARD = ("", "standard", "chess", "normal", "classical", "from position")
-_TOKEN = re.compile(
-    r"""(?P<skip> \{[^}]*\} | ;.* | ^%.* | \$\d+ | \d+\s*[.…][.\s]* | [!?.…\ufeff]+ | e\.p\. | [-+=/]+(?<!--)(?!\S))
-      | \[\s*(?P<tag>\w+)\s*["“](?P<value>(?:[^\n\\]|\\.)*?)["”]\s*\]
-      | (?P<result> (?:1[-–]0 | 0[-–]1 | 1/2[-–]1/2 | ½[-–]½ | \*)(?![\w-]))
-      | (?P<open>\() | (?P<close>\))
-      | (?P<move> [^\s(){}\[;$!?]+ | \{[^}]* | \S)""",  # noqa: RUF001
-    re.VERBOSE | re.MULTILINE,
-)
+_TAG_KINDS = ("tag", "broken_tag")
+_RESULT_KINDS = {"white_wins": 1, "draw": 0, "black_wins": -1, "unknown_result": None}
+_DOUBLE_FORFEIT = re.compile(f"0[-:{DASHES}]0")
 
 
-class PgnGame(NamedTuple):
-    """A game's main line or, if `problem` is set, why it cannot be read."""
-
-    line: int
-    board: chess.Board
-    problem: str | None
-
-
-def is_pgn(text: str) -> bool:
-    """Whether the text starts with a tag or a first move."""
-    return bool(re.match(r'\s*(\[\s*\w+\s*"|1\.)', text))
-
-
-def read_games(text: str) -> Iterator[PgnGame]:
-    """Each game in the text."""
-    line, counted_to = 1, 0
-    for tokens in _split_games(text):
-        line, counted_to = line + text.count("\n", counted_to, tokens[0].start()), tokens[0].start()
-        try:
-            yield PgnGame(line, _main_line(tokens), None)
-        except NotationError as error:
-            yield PgnGame(line, chess.Board(), str(error))
+def read_games(lines: Iterable[tuple[int, str]]) -> Iterator[PgnGame]:
+    """Each game in numbered lines, such as `enumerate(file, 1)`. A bad game raises only when asked for its board."""
+    reader = None
+    for token in read_tokens(lines):
+        if reader and reader.ends_before(token):
+            yield reader.finish()
+            reader = None
+        if not reader:
+            if token.kind in _RESULT_KINDS:  # The last game's, written twice.
+                continue
+            reader = _GameReader(token.line)
+        reader.add(token)
+        if reader.has_result:
+            yield reader.finish()
+            reader = None
+    if reader:
+        yield reader.finish()
 
 
-def _split_games(text: str) -> Iterator[list[re.Match[str]]]:
-    """A game ends with its result, or where the next one's tags begin."""
-    tokens, tags, depth = list[re.Match[str]](), set[str](), 0
-    for token in _TOKEN.finditer(text):
-        if token["tag"] and tokens and (not tokens[-1]["tag"] or token["tag"] in tags & {"Event", "FEN"}):
-            yield tokens
-            tokens, tags, depth = [], set(), 0
-        if not token["skip"]:
-            tokens.append(token)
-            tags.add(token["tag"])
-            depth += bool(token["open"]) - bool(token["close"])
-        if token["result"] and depth <= 0:
-            yield tokens
-            tokens, tags, depth = [], set(), 0
-    if tokens:
-        yield tokens
+class _GameReader:
+    """Collects one game's tags and main line from its tokens."""
+
+    def __init__(self, line: int) -> None:
+        self.game = PgnGame(line)
+        self.has_result = False
+        self._is_past_tags = False
+        self._depth = 0  # Of variations.
+        self._number: Token | None = None  # The move number that waits for its move.
+
+    def ends_before(self, token: Token) -> bool:
+        """Whether `token` starts the next game, although this one has had no result."""
+        if token.kind in _TAG_KINDS:
+            name = token.match["name"]
+            return self._is_past_tags or (name in ("Event", "FEN") and name in self.game.tags)
+        is_first_number = token.kind == "number" and token.match[0] in ("1", "1.")
+        return is_first_number and bool(self.game.moves) and self._depth == 0 and token.starts_line
+
+    def add(self, token: Token) -> None:
+        """Take in the game's next token."""
+        self._is_past_tags |= token.kind not in _TAG_KINDS
+        match token.kind:
+            case "tag":
+                value = re.sub(r'\\(["\\])', r"\1", token.match["value"])
+                self.game.tags[token.match["name"]] = mark_stray_bytes(value.strip())
+            case "broken_tag":
+                self._fail(f'the tag on line {token.line} is not closed, or not of the form [Name "value"]')
+            case "unclosed_comment":
+                self._fail(f"the comment on line {token.line} is not closed")
+            case "open":
+                self._depth += 1
+            case "close" if self._depth == 0:
+                self._fail(f"the ) on line {token.line} closes no variation")
+            case "close":
+                self._depth -= 1
+            case _ if self._depth == 0:
+                self._add_to_main_line(token)
+
+    def finish(self) -> PgnGame:
+        """The game, once all its tokens are in."""
+        game = self.game
+        if self._depth:
+            self._fail("a variation is not closed")
+        if not (self.has_result or self._is_past_tags or game.tag("FEN")):
+            self._fail("the game stops after its tags")
+        if not self.has_result and self._ends_in_double_forfeit():
+            game.moves.pop()
+        game.result = self._agreed_result()
+        return game
+
+    def _add_to_main_line(self, token: Token) -> None:
+        if token.kind in _RESULT_KINDS:
+            self.has_result = True
+            self.game.result = _RESULT_KINDS[token.kind]
+        elif token.kind == "number":
+            self._number = token
+        elif token.kind == "null_move" or self.game.has_null_move:
+            self.game.has_null_move = True
+        elif len(self.game.moves) == MAX_PLIES:
+            self._fail(f"a game has at most {MAX_PLIES:,} plies")
+        else:
+            self.game.moves.append(_written_move(token, self._number))
+            self._number = None
+
+    def _ends_in_double_forfeit(self) -> bool:
+        """Whether the last word is the result 0-0, and not castling."""
+        moves = self.game.moves
+        if not moves or self.game.has_null_move or moves[-1].number or not _DOUBLE_FORFEIT.fullmatch(moves[-1].text):
+            return False
+        if _DOUBLE_FORFEIT.fullmatch(self.game.tag("Result")):
+            return True
+        # After a numbered move and Black's answer, White's castling would have had a number of its own.
+        if len(moves) < 3:
+            return False
+        whites, blacks = moves[-3:-1]
+        return blacks.is_marked_blacks or (whites.number is not None and blacks.number is None)
+
+    def _agreed_result(self) -> int | None:
+        """White's result, from the end of the moves and from the Result tag. None if they differ."""
+        in_tag = [_RESULT_KINDS.get(token.kind) for token in read_tokens([(0, self.game.tag("Result"))])]
+        results = {self.game.result, *in_tag} - {None}
+        return results.pop() if len(results) == 1 else None
+
+    def _fail(self, problem: str) -> None:
+        self.game.problem = self.game.problem or problem
 
 
-def _main_line(tokens: list[re.Match[str]]) -> chess.Board:
-    tags = {token["tag"].lower(): token["value"].strip() for token in tokens if token["tag"]}
-    if tags.get("variant", "").lower() not in _STANDARD:
-        raise NotationError(f"the variant {tags['variant'][:40]!r} is not standard chess")
-    board, depth = parse_fen(tags.get("fen", "startpos")), 0
-    for token in tokens:
-        if (depth := depth + bool(token["open"]) - bool(token["close"])) < 0:
-            raise NotationError("a ) closes no variation")
-        if token["move"] and token["move"][0] in "{[":
-            raise NotationError("a comment or a tag is not closed")
-        if token["move"] and not depth:
-            if len(board.move_stack) == MAX_PLIES:
-                raise NotationError(f"a game has at most {MAX_PLIES:,} plies")
-            try:
-                board.push(parse_move(board, token["move"][:40]))
-            except NotationError as error:
-                raise NotationError(f"at move {board.fullmove_number}, {error}") from None
-    if depth:
-        raise NotationError("a variation is not closed")
-    return board
+def _written_move(move: Token, number: Token | None) -> WrittenMove:
+    text = move.match[0][:40].rstrip(",.~")
+    if not number:
+        return WrittenMove(text, None, False, move.ends_text)
+    has_ellipsis = any(dots in number.match[0] for dots in ("..", "…"))
+    return WrittenMove(text, int(number.match["digits"]), has_ellipsis, move.ends_text)

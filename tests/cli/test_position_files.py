@@ -1,0 +1,44 @@
+import gzip
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHESS960 = "1r2k1r1/pppppppp/8/8/8/8/PPPPPPPP/1R2K1R1 w GBgb - 0 1"
+
+
+@pytest.mark.parametrize("command", [["analyse"], ["play", "--fen"]])
+def test_chess960_is_refused_by_name(cli, command):
+    status, out, err = cli(*command, CHESS960, stdin="quit\n")
+    assert (status, out) == (1, "") and "Chess960" in err
+
+
+def test_the_engine_refuses_chess960_by_name():
+    commands = f"position fen {CHESS960}\nisready\nquit\n"
+    engine = subprocess.run([sys.executable, "-m", "azasync", "uci"], input=commands, capture_output=True, text=True)
+    assert "Chess960" in engine.stdout
+
+
+def test_mate_counts_and_packed_puzzles_are_scored(cli):
+    Path("mates.epd").write_text("7k/8/6K1/8/8/8/8/R7 w - - bm #1;\n7k/8/8/8/8/8/8/R3K3 w - - bm #1;\n")
+    status, out, _ = cli("analyse", "mates.epd", "--simulations", 100)
+    assert status == 0 and "Not solved: white wins in 1" in out and "Solved 1 of 2" in out
+    Path("puzzles.csv.gz").write_bytes(gzip.compress(b"x1,6k1/8/6K1/8/8/8/8/R7 b - - 0 1,g8h8 a1a8,900\n"))
+    row = json.loads(cli("analyse", "puzzles.csv.gz", "--simulations", 100, "--json").out)
+    assert (row["id"], row["best"], row["solved"]) == ("x1", "a1a8", True)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("1. e4 *\n1. Sf3 *\n1. Sc3 *\n1. e4 e5 2. Lc4 *\n", "another language"),
+        ("name,age\n" + "Ann,30\n" * 50, "none of the file's 51 records"),
+    ],
+    ids=["language", "kind"],
+)
+def test_a_fault_of_the_whole_file_is_told_once(cli, content, cause):
+    Path("file.txt").write_text(content)
+    status, _, err = cli("analyse", "file.txt", "--simulations", 2)
+    assert status == 1 and err.count("error:") == 1 and cause in err
