@@ -14,6 +14,7 @@ from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.nets.kinds import KINDS
 from azasync.support.machine import usable_cores
+from azasync.support.storage import user_path
 from azasync.support.text import read_text
 
 log = logging.getLogger(__name__)
@@ -47,18 +48,19 @@ class Recipe:
 
     @classmethod
     def read(cls, game: str, source: str | Path | None = None, changes: Mapping[str, Any] | None = None) -> "Recipe":
-        """`source` is a preset's name or a TOML file; by default, the game's fast preset."""
-        is_file = source is not None and (Path(source).is_file() or Path(source).suffix == ".toml")
-        written = _read_toml(Path(str(source))) if is_file else {"base": source or "fast"}
+        """Read `source`, which is a preset's name or a TOML file; by default, the game's fast preset.
+
+        Raises `AzasyncError` if there is no such preset, or the file cannot be read.
+        """
+        path = user_path(source or "")
+        is_file = path.is_file() or path.suffix == ".toml"
+        written = _read_toml(path) if is_file else {"base": source or "fast"}
         preset = _preset_name(game, str(written.pop("base", "classic")).strip().lower())
         written.update(changes or {})
         for key in [key for key in written if key.startswith("arena_")]:
             log.warning("%s is ignored: every round's net is published, with no match to earn it", key)
             del written[key]
-        short = game.rpartition(":")[2].lower()
-        label = Path(str(source)).stem if is_file else preset
-        name = short if label == "fast" else label if label.startswith(short) else f"{short}-{label}"
-        return cls(game, preset, written, name, source is None)
+        return cls(game, preset, written, _run_name(game, path.stem if is_file else preset), source is None)
 
     def places(self) -> Config:
         """A config whose `log_dir` and `checkpoint_dir` are right, for finding what the run has stored."""
@@ -101,6 +103,14 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
         if not equals:
             raise ConfigError(f"a setting is written KEY=VALUE, not {key!r}")
     return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs}
+
+
+def _run_name(game: str, config_name: str) -> str:
+    """The name of a run's folder: the game's, followed by the config's unless that is the default."""
+    short = game.rpartition(":")[2].lower()
+    if config_name == "fast":
+        return short
+    return config_name if config_name.startswith(short) else f"{short}-{config_name}"
 
 
 def _preset_name(game: str, name: str) -> str:

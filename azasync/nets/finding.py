@@ -6,6 +6,7 @@ from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.profiles import DEFAULT_GAME
 from azasync.nets.net import Net, read_net
+from azasync.support.storage import user_path
 
 BUNDLED = "bundled"
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
@@ -22,7 +23,9 @@ def find_net(checkpoint: str | Path | None, game: str) -> Path:
         others = [path for path in newest_first if ".old" not in path.parent.suffix]
         candidates = [RUNS / short / NET_FILE, *others, bundled]
     else:
-        candidates = [bundled] if checkpoint == BUNDLED else [Path(checkpoint), Path(checkpoint, NET_FILE)]
+        candidates = (
+            [bundled] if checkpoint == BUNDLED else [user_path(checkpoint), user_path(Path(checkpoint, NET_FILE))]
+        )
     for path in candidates:
         if path.is_file():
             return path

@@ -13,7 +13,7 @@ from azasync.games.game import Game
 from azasync.games.registry import load_game
 from azasync.nets.architecture import Architecture, format_1_encoding
 from azasync.search.settings import SearchSettings, settings_for_play
-from azasync.support.storage import Arrays, read_arrays, write_arrays
+from azasync.support.storage import Arrays, read_arrays, user_path, write_arrays
 
 
 class Provenance(pydantic.BaseModel, frozen=True):
@@ -62,7 +62,7 @@ class Net:
             "play": self.play_settings.model_dump(),
             "provenance": self.provenance.model_dump(),
         }
-        write_arrays(Path(path), "net", header, self.weights)
+        write_arrays(user_path(path), "net", header, self.weights)
 
 
 def read_net(path: Path, game: Game | None = None) -> Net:

@@ -3,16 +3,17 @@
 import dataclasses
 from collections.abc import Sequence
 
+import numpy as np
 import safetensors.numpy
 
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
-from azasync.nets.net import Net, Provenance, check_weights
+from azasync.nets.net import Net, Provenance, check_weights, read_net
 from azasync.presets import Recipe
 from azasync.runs.checkpoints import Checkpoint, CheckpointStore, Manifest
 from azasync.runs.folder import RunFolder
 from azasync.runs.limits import check_unchanged
-from azasync.runs.settings import settings_for, stored_config
+from azasync.runs.settings import lasting_changes, settings_for, stored_config
 from azasync.selfplay.examples import Examples
 from azasync.selfplay.game import GameRecord
 from azasync.support.storage import below
@@ -36,10 +37,11 @@ class Run:
         self.folder = folder
         self.ranks = ranks
         self.lockstep = Lockstep(ranks)
-        self._store = CheckpointStore(folder.checkpoints)
+        self._store = CheckpointStore(folder.claim_checkpoints())
         own = self._store.load()
         if not own and folder.net.exists():
-            raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: use --fresh")
+            remedy = "give the checkpoint_dir that it was trained with, or use --fresh"
+            raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: {remedy}")
         self.next_game = own.manifest.next_game if own else ranks.rank * NUMBERS_PER_RANK
         # Rank 0's learner, counters and settings are everyone's. Only replay is each rank's own.
         self._start_from(own if ranks.rank == 0 else self._receive_from_rank_0(), recipe, command)
@@ -51,6 +53,8 @@ class Run:
             self._check_game(own.manifest)
             check_unchanged(stored_config(game, own.manifest), self.config)
             self._store.fill(self.replay.ring, own)
+            if self._is_net_file_of(own):
+                folder.mark_net_as_own()
 
     def count(self, games: Sequence[GameRecord]) -> None:
         """Add this rank's new games to the counters."""
@@ -82,6 +86,8 @@ class Run:
         if manifest:
             self._check_game(manifest)
         self.preset, self.config = settings_for(self.game, recipe, manifest)
+        #: The settings that this call changes for good, each with its old and its new value.
+        self.changes = lasting_changes(stored_config(self.game, manifest), self.config) if manifest else {}
         past = manifest.provenance if manifest else Provenance()
         self.rounds = manifest.rounds if manifest else 0
         self.seconds = past.seconds
@@ -94,6 +100,19 @@ class Run:
             weights = below("average", checkpoint.learner)
             check_weights(Net(self.game, self.config.architecture, weights), self.folder.checkpoints)
             self.learner.restore(checkpoint.learner, past.steps)
+
+    def _is_net_file_of(self, checkpoint: Checkpoint) -> bool:
+        """Whether the folder's net is the one that was saved with `checkpoint`, and so can be made again."""
+        try:
+            found = read_net(self.folder.net, self.game)
+        except (AzasyncError, OSError):
+            return False
+        weights = below("average", checkpoint.learner)
+        return (
+            found.provenance == checkpoint.manifest.provenance
+            and found.play_settings == dataclasses.replace(found, own_settings=None).play_settings
+            and all(np.array_equal(array, weights.get(name, ())) for name, array in found.weights.items())
+        )
 
     def _send_to_other_ranks(self) -> None:
         self.ranks.share(self._manifest().model_dump_json().encode())

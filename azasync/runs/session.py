@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,9 +60,7 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
     folder = request.folder.of_rank(ranks.rank)
     if request.fresh or not folder.path.exists():  # Bad settings must not touch the folder.
         settings_for(request.game, request.recipe)
-    with folder.locked(), ranks.joined():
-        if request.fresh:
-            folder.set_aside()
+    with ranks.joined(), _take_folder(folder, ranks, request.fresh):
         run = Run(request.game, request.recipe, folder, request.command, ranks)
         if ranks.rank == 0:
             _introduce(run)
@@ -71,6 +69,19 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
             monitor = Monitor(run, request.budget.or_else(run.config), journal, on_progress)
             await _train_and_save(run, monitor, stop)
         return run.publish()
+
+
+@contextmanager
+def _take_folder(folder: RunFolder, ranks: Ranks, fresh: bool) -> Iterator[None]:
+    """Lock the folder and, if `fresh`, empty it. Rank 0 goes first, since the others' folders are inside its own."""
+    if ranks.rank > 0:
+        ranks.share(b"")
+    with folder.locked():
+        if fresh:
+            folder.set_aside()
+        if ranks.rank == 0 and ranks.size > 1:
+            ranks.share(b"ready")
+        yield
 
 
 async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> None:
@@ -127,6 +138,9 @@ def _introduce(run: Run) -> None:
         log.info("Continuing %s after %s and %s", run.folder.path, duration(run.seconds), counted(run.games, "game"))
     else:
         log.info("Starting from random weights in %s", run.folder.path)
+    if run.changes:
+        changes = ", ".join(f"{key} from {old} to {new}" for key, (old, new) in run.changes.items())
+        log.warning("this call changes %s. The run keeps that in later calls, until you set it back", changes)
     if config.device == "cpu" and (gpu := present_gpu()):
         preset = profile_of(run.game).gpu_preset
         log.info("The GPU is not used. To use it: azasync train %s --config %s --device %s", run.game.name, preset, gpu)

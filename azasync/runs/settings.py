@@ -2,13 +2,14 @@
 
 import dataclasses
 import os
+from typing import Any
 
 from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.games.game import Game
 from azasync.nets.architecture import format_1_encoding
 from azasync.nets.devices import pick_device
-from azasync.presets import Recipe
+from azasync.presets import PER_CALL, Recipe
 from azasync.runs.checkpoints import Manifest
 from azasync.runs.limits import check_memory, check_unchanged
 from azasync.support.machine import usable_cores
@@ -38,6 +39,12 @@ def stored_config(game: Game, manifest: Manifest) -> Config:
     """A checkpoint's config. A key that is newer than the checkpoint gets the value that keeps the old behaviour."""
     values = manifest.provenance.config
     return Config(**{"encoding": format_1_encoding(values["net"], game), **values})
+
+
+def lasting_changes(stored: Config, config: Config) -> dict[str, tuple[Any, Any]]:
+    """The old and the new value of each setting that differs, and that later calls will inherit."""
+    old = stored.model_dump(exclude=set(PER_CALL))
+    return {key: (value, getattr(config, key)) for key, value in old.items() if value != getattr(config, key)}
 
 
 def fit_to_machine(game: Game, config: Config) -> Config:

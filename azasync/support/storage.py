@@ -17,12 +17,15 @@ from azasync.errors import AzasyncError, DamagedFileError
 
 FORMAT_VERSION = 2
 MAX_FILE_BYTES = 4 << 30
+_MAX_HEADER_BYTES = 1 << 20
 
 Arrays = dict[str, NDArray[Any]]
 
 
 def write_arrays(path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
-    """Store `arrays` and `header` as a file of the given kind, such as "net"."""
+    """Store `arrays` and `header` as a file of the given kind, such as "net". Raises `AzasyncError` if that fails."""
+    if sum(array.nbytes for array in arrays.values()) > MAX_FILE_BYTES - _MAX_HEADER_BYTES:
+        raise AzasyncError(f"cannot write {path}: a {kind} file may have at most {MAX_FILE_BYTES >> 30} GB")
     # safetensors scrambles an array that is not contiguous.
     arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
     text = json.dumps({**header, "kind": kind, "format": FORMAT_VERSION}, sort_keys=True)
@@ -32,7 +35,10 @@ def write_arrays(path: Path, kind: str, header: Mapping[str, Any], arrays: Array
 
 
 def read_arrays(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
-    """The header and arrays of a file of the given kind, once its checksum has been verified."""
+    """The header and arrays of a file of the given kind, once its checksum has been verified.
+
+    Raises `DamagedFileError`, or `AzasyncError` for a file that is too large, too new or of another kind.
+    """
     if path.stat().st_size > MAX_FILE_BYTES:
         raise AzasyncError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GB for a {kind} file")
     try:
@@ -49,6 +55,21 @@ def read_arrays(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
     if (found := header.pop("kind")) != kind:
         raise AzasyncError(f"{path} is a {found} file, not a {kind} file")
     return header, arrays
+
+
+def peek_header(path: Path) -> dict[str, Any] | None:
+    """A file's header with its `kind`, unverified and without reading the arrays. None if it is unreadable."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            _checksum_text, text = (file.metadata() or {})["azasync"].split(" ", 1)
+        return dict(json.loads(text))
+    except (safetensors.SafetensorError, KeyError, ValueError, TypeError, OSError):
+        return None
+
+
+def user_path(path: str | Path) -> Path:
+    """A path as a user means it: a leading `~` is the home folder, unless the path exists as it is written."""
+    return Path(path if os.path.exists(path) else os.path.expanduser(path))
 
 
 def below(prefix: str, arrays: Arrays) -> Arrays:
