@@ -9,7 +9,7 @@ import torch
 from azasync import Net, load_game
 from azasync.config import Config
 from azasync.nets.devices import use_threads
-from azasync.nets.modules import new_module, weights_of
+from azasync.nets.modules import random_net
 from azasync.nets.torch_evaluator import TorchEvaluator
 from azasync.presets import Recipe, parse_assignments
 from azasync.runs.bench import simulations_per_second
@@ -37,7 +37,7 @@ def forward_rate(net: Net, config: Config, size: int) -> float:
 def main(preset: str = "chess-classic", *assignments: str) -> None:
     game = load_game("chess")
     _, config = settings_for(game, Recipe.read("chess", preset, parse_assignments(assignments)))
-    net = Net(game, config.architecture, weights_of(new_module(game, config.architecture)))
+    net = random_net(game, config.architecture)
     speeds, rates = [], {size: [] for size in BATCH_SIZES}
     use_threads(config.num_workers)
     for _ in range(TURNS):

@@ -23,11 +23,9 @@ async def measure(preset: str, ranks: Ranks) -> str:
     learner, examples = Learner(game, config), Examples.blank(config.batch_size, len(game.initial_state()), 1)
     for row in range(examples.size):
         position = Position.start(game).play_randomly(60, rng)
-        examples.states[row], examples.actions[row], examples.weights[row] = (
-            position.state,
-            position.legal_actions[0],
-            1,
-        )
+        examples.states[row] = position.state
+        examples.actions[row] = position.legal_actions[0]
+        examples.weights[row] = 1
     steps, averagings = [], []
     for _ in range(STEPS):
         start = time.perf_counter()

@@ -43,13 +43,17 @@ class BareChess(Chess):
     """Chess with no features derived from the rules: only which piece stands where, and which goes where."""
 
     name = "bench_recipe:BareChess"
-    feature_set = FeatureSet(1, 2 * SQUARES_AND_PIECES, 2 * SQUARES_AND_PIECES + 1)
 
-    def features(self, batch: Batch) -> Features:
-        features = empty_features(batch, 32)
-        features.moves[:, 2:] = 2 * SQUARES_AND_PIECES
-        _fill_bare(batch, features)
-        return features
+    @property
+    def feature_sets(self) -> dict[str, FeatureSet]:
+        return {"bare": FeatureSet(2 * SQUARES_AND_PIECES, 2 * SQUARES_AND_PIECES + 1, _bare_features)}
+
+
+def _bare_features(batch: Batch) -> Features:
+    features = empty_features(batch, 32)
+    features.moves[:, 2:] = 2 * SQUARES_AND_PIECES
+    _fill_bare(batch, features)
+    return features
 
 
 @numba.njit

@@ -23,8 +23,12 @@ class Examples(NamedTuple):
     @classmethod
     def blank(cls, size: int, state_width: int, top_k: int) -> "Examples":
         """Room for `size` positions."""
-        actions, weights = np.zeros((size, top_k), np.int16), np.zeros((size, top_k), np.uint16)
-        return cls(np.zeros((size, state_width), np.int64), actions, weights, np.zeros(size, np.float32))
+        return cls(
+            states=np.zeros((size, state_width), np.int64),
+            actions=np.zeros((size, top_k), np.int16),
+            weights=np.zeros((size, top_k), np.uint16),
+            values=np.zeros(size, np.float32),
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
@@ -52,7 +56,8 @@ def value_targets(search_values: Sequence[float], result: float, td_lambda: floa
     With `td_lambda` and `discount` at 1 that is the game's result, as in the paper. A lower lambda
     trusts the searches that follow a position more than the distant end of one noisy game.
     """
-    targets, later = [], result
+    targets = []
+    later = result
     for value in reversed(search_values):
         targets.append((1 - td_lambda) * value + td_lambda * later)
         later = -discount * targets[-1]  # The ply before was the opponent's.
@@ -71,24 +76,28 @@ def augment(examples: Examples, symmetries: Sequence[Symmetry], rng: np.random.G
 @direct
 @kernel
 def store_policy(edges: Array, policy: Array, actions: Array, weights: Array) -> None:
-    """Keep the heaviest moves of `policy`, which need not sum to 1, in a blank row."""
-    top, last = 0.0, len(weights) - 1
+    """Keep the heaviest moves of `policy` [root moves], which need not sum to 1, in a blank row [top k]."""
+    top = 0.0
     for share in policy:
         top = max(top, share)
-    for move in range(len(policy)):
-        weight, slot = int(policy[move] / top * FULL_WEIGHT), last
-        if weight > weights[last]:
+    for move in range(len(policy)):  # An insertion sort, heaviest first.
+        weight = int(policy[move] / top * FULL_WEIGHT)
+        slot = len(weights) - 1
+        if weight > weights[slot]:
             while slot > 0 and weights[slot - 1] < weight:
-                actions[slot], weights[slot] = actions[slot - 1], weights[slot - 1]
+                actions[slot] = actions[slot - 1]
+                weights[slot] = weights[slot - 1]
                 slot -= 1
-            actions[slot], weights[slot] = edges[move].action, weight
+            actions[slot] = edges[move].action
+            weights[slot] = weight
 
 
 @kernel
 def spread_policies(examples: Examples, batch: Batch, targets: Array) -> None:
-    """Write each stored policy over its position's legal moves, so that it sums to 1."""
+    """Write each stored policy into `targets` [positions, most legal moves], so that it sums to 1."""
     for i, row in enumerate(batch.rows):
-        moves, total = moves_of(row, batch.moves), 0.0
+        moves = moves_of(row, batch.moves)
+        total = 0.0
         for weight in examples.weights[i]:
             total += weight
         for move in range(len(moves)):

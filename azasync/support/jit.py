@@ -1,4 +1,4 @@
-"""The decorators that compile inner loops with numba, and keep their cache honest.
+"""The decorators that compile inner loops with numba, and see that their cache is never stale.
 
 With `NUMBA_DISABLE_JIT=1` they do nothing, and every kernel runs as plain Python.
 """
@@ -64,13 +64,13 @@ def record_type(**fields: type) -> np.dtype[Any]:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once why nothing seems to happen."""
+    """Tells the user, once, that kernels are being compiled."""
 
-    has_spoken = False
+    has_announced = False
 
     def on_start(self, _event: event.Event) -> None:
-        if not self.has_spoken and str(_event.data["dispatcher"].py_func.__module__).startswith("azasync"):
-            self.has_spoken = True
+        if not self.has_announced and str(_event.data["dispatcher"].py_func.__module__).startswith("azasync"):
+            self.has_announced = True
             logging.getLogger(__name__).info("Compiling kernels. This takes up to a minute, and they are then kept.")
 
     def on_end(self, _event: event.Event) -> None:

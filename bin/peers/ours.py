@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 from itertools import count
 
-from azasync import Net, load_net
+from azasync import load_net
 from azasync.batch import Batch
 from azasync.inference.queue import InferenceQueue
-from azasync.nets.modules import new_module, weights_of
+from azasync.nets.modules import random_net
 from azasync.presets import Recipe
 from azasync.selfplay.game import SelfPlay
 from azasync.support.machine import run
@@ -43,5 +43,5 @@ async def _self_play_speed(queue: InferenceQueue, games: int) -> float:
 
 
 def speed(net: str, games: int) -> float:
-    player = Net(CHESS, RESNET, weights_of(new_module(CHESS, RESNET))) if net == WITH_RESNET else BUNDLED
+    player = random_net(CHESS, RESNET) if net == WITH_RESNET else BUNDLED
     return run(_self_play_speed(InferenceQueue(CHESS, NoNet() if net == NO_NET else player.evaluator()), games))

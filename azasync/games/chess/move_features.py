@@ -24,7 +24,7 @@ from azasync.games.chess.rules import A8
 from azasync.games.features import group_offsets
 from azasync.support.jit import kernel
 
-TO, FROM, ARRIVAL, DEPARTURE, THREATS, ERRAND, MOVE_FEATURES = group_offsets(
+TO, FROM, ARRIVAL, DEPARTURE, THREATS, SUPPORT, MOVE_FEATURES = group_offsets(
     6 * 64,  # The piece and where it goes.
     6 * 64,  # The piece and where it was.
     6 * 6 * PRESSURES * 2 * 2,  # The piece, its victim, what attacks it there, whether it is backed up, and checks.
@@ -36,29 +36,34 @@ TO, FROM, ARRIVAL, DEPARTURE, THREATS, ERRAND, MOVE_FEATURES = group_offsets(
 
 @kernel
 def describe_moves(state: State, ours: Control, theirs: Control, moves: Array, out: Array) -> None:
-    """Write one feature of each group for each move."""
-    flip, occupied, ring = mirror(state), state[US] | state[THEM], KING_ATTACKS[king_square(state, THEM)]
-    uncovering, in_peril = shields(state, THEM), exposed(state, US, ours, theirs)
+    """Write one feature of each group for each move, into `out` [legal moves, PER_MOVE]."""
+    flip = mirror(state)
+    occupied = state[US] | state[THEM]
+    ring = KING_ATTACKS[king_square(state, THEM)]
+    uncovering = shields(state, THEM)
+    our_exposed = exposed(state, US, ours, theirs)
     for i in range(len(moves)):
         source, target = int(moves[i]) & 63, int(TARGET[moves[i]])
-        piece, victim, others = piece_on(state, source), piece_on(state, target), occupied ^ bit(source)
+        piece, victim = piece_on(state, source), piece_on(state, target)
+        others = occupied ^ bit(source)
         becomes = int(PROMOTION[moves[i]]) if piece == PAWN and target >= A8 else piece
         attacks = pawn_attacks(US, bit(target)) if becomes == PAWN else piece_attacks(becomes, target, others)
         # A piece attacks the square that it moves to, so backing is a second attack, except in a push.
         backed = (ours.once if piece == PAWN and victim == NO_PIECE else ours.twice) >> target & 1
+        # 0 if the target is not attacked; 1 if it is, but we back it up and no earlier kind attacks it; else 2.
         risk = (theirs.once >> target & 1) * (2 - (backed & ~(theirs.before[piece] >> target)))
 
         arrival = ((piece * 6 + victim + 1) * PRESSURES + pressure(target, theirs)) * 2 + backed
         departure = (piece * PRESSURES + pressure(source, theirs)) * COVERS + cover(source, ours)
         attacker = piece if becomes == piece else KING + becomes
         defends = bool(attacks & others & state[US] & theirs.once)
-        errand = bool(in_peril & others) + 2 * (in_peril >> source & 1) + 4 * defends + 8 * (victim != NO_PIECE)
+        support = bool(our_exposed & others) + 2 * (our_exposed >> source & 1) + 4 * defends + 8 * (victim != NO_PIECE)
         out[i, 0] = TO + 64 * piece + (target ^ flip)
         out[i, 1] = FROM + 64 * piece + (source ^ flip)
         out[i, 2] = ARRIVAL + arrival * 2 + bool(attacks & state[THEM] & state[KING])
         out[i, 3] = DEPARTURE + departure * 2 + (uncovering >> source & 1)
         out[i, 4] = THREATS + (attacker * 32 + _targets(state, attacks & state[THEM], theirs)) * 3 + risk
-        out[i, 5] = ERRAND + ((piece * 16 + errand) * 5 + min(count(attacks & ring), 4)) * 3 + risk
+        out[i, 5] = SUPPORT + ((piece * 16 + support) * 5 + min(count(attacks & ring), 4)) * 3 + risk
 
 
 @kernel

@@ -89,7 +89,9 @@ def describe_position(state: State, ours: Control, theirs: Control, out: Array) 
 
 @kernel
 def _describe_pieces(state: State, side: int, own: Control, enemy: Control, out: Array) -> int:
-    size, flip, pinned = 0, mirror(state), shields(state, side)
+    size = 0
+    flip = mirror(state)
+    pinned = shields(state, side)
     for piece in range(PAWN, KING + 1):
         pieces = state[piece] & state[side]
         for square in squares(pieces):
@@ -109,10 +111,12 @@ def _describe_pieces(state: State, side: int, own: Control, enemy: Control, out:
 
 @kernel
 def _describe_pawns(state: State, side: int, out: Array) -> int:
-    size, own, enemy = 0, state[PAWN] & state[side], state[PAWN] & state[other(side)]
+    size = 0
+    own, enemy = state[PAWN] & state[side], state[PAWN] & state[other(side)]
     king, enemy_king = king_square(state, side), king_square(state, other(side))
     for square in squares(own):
-        file, beside, ahead = FILES[square], NEXT_FILES[square], RANKS_AHEAD[side - US, square]
+        file, beside = FILES[square], NEXT_FILES[square]
+        ahead = RANKS_AHEAD[side - US, square]
         rank, next_square = (square // 8, square + 8) if side == US else (7 - square // 8, square - 8)
         opposed = bool(enemy & ahead & file) + 2 * bool(enemy & ahead & beside)
         blocked = ((state[US] | state[THEM]) >> next_square & 1) + 2 * bool(own & ahead & file)
@@ -128,10 +132,13 @@ def _describe_pawns(state: State, side: int, out: Array) -> int:
 
 @kernel
 def _describe_activity(state: State, side: int, own: Control, enemy: Control, out: Array) -> int:
-    size, checking, enemy_king = 0, checking_squares(state, side), king_square(state, other(side))
+    size = 0
+    checking = checking_squares(state, side)
+    enemy_king = king_square(state, other(side))
     contested = enemy.once & ~own.twice
     for piece in range(KNIGHT, KING):
-        kind, safe = piece - KNIGHT, ~(state[side] | enemy.before[piece] | contested)
+        kind = piece - KNIGHT
+        safe = ~(state[side] | enemy.before[piece] | contested)
         for square in squares(state[piece] & state[side]):
             mobility = min(count(reach(state, side, piece, square) & safe), 15)
             pawns = FILES[square] & state[PAWN] if piece == ROOK else 0
@@ -149,13 +156,17 @@ def _describe_activity(state: State, side: int, own: Control, enemy: Control, ou
 
 @kernel
 def _describe_king(state: State, side: int, own: Control, enemy: Control, out: Array) -> int:
-    king, pawns = king_square(state, side), state[PAWN] & state[side]
-    ring, besiegers = KING_ATTACKS[king], 0
+    king = king_square(state, side)
+    pawns = state[PAWN] & state[side]
+    ring = KING_ATTACKS[king]
+    besiegers = 0  # A bit for each kind.
     for piece in range(PAWN, KING):
         besiegers = 2 * besiegers + bool(enemy.by[piece] & ring)
-    room, shelter = count(ring & ~state[side] & ~enemy.once), min(count(ring & pawns), 3)
+    room = count(ring & ~state[side] & ~enemy.once)
+    shelter = min(count(ring & pawns), 3)
     out[0] = ROOM + (room * 4 + shelter) * 2 + bool(state[CASTLING] & state[side])
     out[1] = SIEGE + besiegers * 4 + min(count(ring & enemy.once & ~own.twice), 3)
-    pieces, loose_pawns = count(exposed(state, side, own, enemy)), count(pawns & enemy.once & ~own.once)
+    pieces = count(exposed(state, side, own, enemy))
+    loose_pawns = count(pawns & enemy.once & ~own.once)
     out[2] = PERIL + (min(pieces, 3) * 4 + min(loose_pawns, 3)) * 2 + (enemy.once >> king & 1)
     return 3

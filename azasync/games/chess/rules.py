@@ -36,7 +36,8 @@ GOLDEN_RATIO = bitboard(0x9E3779B97F4A7C15)
 def play(state: State, action: int) -> None:
     """Make a legal move in place, and turn the board to face the next player."""
     source, target = action % 64, int(TARGET[action])
-    piece, path = piece_on(state, source), bit(source) | bit(target)
+    piece = piece_on(state, source)
+    path = bit(source) | bit(target)
     is_en_passant = piece == PAWN and bit(target) == state[EN_PASSANT]
     captured = bit(target - 8) if is_en_passant else bit(target) & state[THEM]
     for board in range(PAWN, THEM + 1):
@@ -98,7 +99,7 @@ def _key(state: State) -> int:
 
 @kernel
 def step(wave: Wave, batch: Batch) -> int:
-    """See `Game.step`. Returns the number of moves."""
+    """Play a wave's moves and fill `batch`, as `Game.step` describes. Returns the number of legal moves."""
     total = 0
     for i, row in enumerate(batch.rows):
         state = batch.states[i]
@@ -106,7 +107,10 @@ def step(wave: Wave, batch: Batch) -> int:
         if wave[i, 0] != NO_ACTION:
             play(state, int(wave[i, 0]))
         move_count = legal_moves(state, batch.moves[total:])
-        row.key, row.clock, row.outcome = _key(state), state[CLOCK], _outcome(state, move_count)
-        row.first_move, row.move_count = total, move_count if row.outcome == ONGOING else 0
+        row.key = _key(state)
+        row.clock = state[CLOCK]
+        row.outcome = _outcome(state, move_count)
+        row.first_move = total
+        row.move_count = move_count if row.outcome == ONGOING else 0
         total += int(row.move_count)
     return total

@@ -55,7 +55,8 @@ def _new_threats(own: Bitboard, occupied: Bitboard, disc: Bitboard) -> int:
     """What `disc` adds: how many threats can be played next, and whether on odd rows, even rows, or one on another."""
     occupied |= disc
     threats = _threats(own | disc, occupied)
-    new, playable = threats & ~_threats(own, occupied), threats & occupied + BOTTOM_ROW
+    new = threats & ~_threats(own, occupied)
+    playable = threats & occupied + BOTTOM_ROW
     later = new & ~playable
     kinds = bool(later & ODD_ROWS) + 2 * bool(later & ~ODD_ROWS) + 4 * bool(new & (threats << 1 | threats >> 1))
     return 8 * min(count(playable), 3) + kinds
@@ -81,16 +82,20 @@ def _fill_features(batch: Batch, features: Features) -> None:
     size = 0
     for i, row in enumerate(batch.rows):
         mine, theirs = batch.states[i, MINE], batch.states[i, THEIRS]
-        occupied, out = mine | theirs, moves_of(row, features.moves)
-        player, my_threats, their_threats = count(occupied) % 2, _threats(mine, occupied), _threats(theirs, occupied)
+        occupied = mine | theirs
+        player = count(occupied) % 2
+        my_threats, their_threats = _threats(mine, occupied), _threats(theirs, occupied)
+        out = moves_of(row, features.moves)
         size = _describe_side(MINE, mine, theirs, features.active, size)
         size = _describe_side(THEIRS, theirs, mine, features.active, size)
         for move, column in enumerate(moves_of(row, batch.moves)):
             disc = landing_cell(occupied, int(column))
-            cell, above = lowest(disc), disc << 1 & BOARD
+            cell = lowest(disc)
+            above = disc << 1 & BOARD
             near = disc | above | above << 1 & BOARD
             for_me, for_them = (my_threats & near) >> cell, (their_threats & near) >> cell
-            out[move, 0], out[move, 1] = CELL + player * CELLS + cell, COLUMN + (player * 8 + for_me) * 8 + for_them
+            out[move, 0] = CELL + player * CELLS + cell
+            out[move, 1] = COLUMN + (player * 8 + for_me) * 8 + for_them
             out[move, 2] = GAINS + 32 * player + _new_threats(mine, occupied, disc)
             out[move, 3] = DENIALS + 32 * player + _new_threats(theirs, occupied, disc)
             out[move, 4] = HANDOVER + 32 * player + _new_threats(theirs, occupied | disc, above)

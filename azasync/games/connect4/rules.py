@@ -43,15 +43,18 @@ def landing_cell(occupied: Bitboard, column: int) -> Bitboard:
 
 @kernel
 def step(wave: Wave, batch: Batch) -> int:
-    """See `Game.step`. Returns the number of moves."""
+    """Play a wave's moves and fill `batch`, as `Game.step` describes. Returns the number of legal moves."""
     total = 0
     for i in range(len(wave)):
-        column, mine, theirs = wave[i, 0], wave[i, 1 + MINE], wave[i, 1 + THEIRS]
+        column = wave[i, 0]
+        mine, theirs = wave[i, 1 + MINE], wave[i, 1 + THEIRS]
         if column != NO_ACTION:
             mine, theirs = theirs, mine | landing_cell(mine | theirs, column)
         batch.states[i, MINE], batch.states[i, THEIRS] = mine, theirs
-        row, occupied = batch.rows[i], mine | theirs
-        row.key, row.first_move = mine + occupied, total
+        row = batch.rows[i]
+        occupied = mine | theirs
+        row.key = mine + occupied
+        row.first_move = total
         row.outcome = LOSS if has_four(theirs) else DRAW if occupied == BOARD else ONGOING
         for column in range(COLUMNS):
             if row.outcome == ONGOING and landing_cell(occupied, column):
