@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from azasync import load_net
 from azasync.arena.uci_player import find_stockfish
 from azasync.batch import wave_of
 from azasync.errors import EngineError
@@ -18,7 +19,11 @@ from azasync.inference.queue import InferenceQueue
 from azasync.nets import modules
 from azasync.nets.architecture import Architecture
 from azasync.nets.function import FunctionEvaluator
+from azasync.presets import Recipe
+from azasync.runs.folder import RunFolder
+from azasync.runs.run import Run
 from azasync.search.tree import Tree
+from azasync.training.ranks import Ranks
 
 CHESS, CONNECT4, TICTACTOE = Chess(), Connect4(), TicTacToe()
 ROOT = Path(__file__).parent.parent
@@ -47,6 +52,12 @@ def public_data(name):
 
 def random_net(game, architecture=SPARSE, seed=0):
     return modules.random_net(game, architecture, seed)
+
+
+def open_run(folder):
+    """The run in a folder, as `train` would find it."""
+    game = load_net(folder).game
+    return Run(game, Recipe.read(game.name), RunFolder(Path(folder)), "", Ranks())
 
 
 def arbitrary(game):

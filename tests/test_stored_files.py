@@ -2,17 +2,13 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 import azasync
 from azasync.config import Config
 from azasync.presets import Recipe
-from azasync.runs.folder import RunFolder
-from azasync.runs.run import Run
-from azasync.training.ranks import Ranks
-from tests.helpers import ROOT
+from tests.helpers import ROOT, open_run
 
 FIXTURES = ROOT / "tests/fixtures"
 RUNS = sorted(path.parent for path in FIXTURES.glob("format-*/*/checkpoints"))
@@ -34,8 +30,7 @@ def assert_gives(net, outputs_file):
 
 def open_copy(folder):
     shutil.copytree(folder, "run")
-    game = azasync.load_net("run").game
-    return Run(game, Recipe.read(game.name), RunFolder(Path("run")), "", Ranks())
+    return open_run("run")
 
 
 @pytest.mark.parametrize("folder", NETS_WITH_OUTPUTS, ids=label)

@@ -16,6 +16,7 @@ from azasync.nets.sparse.ops import score_moves, sum_rows
 from azasync.nets.torch_evaluator import TorchEvaluator
 from tests.helpers import CHESS, CONNECT4, RESNET, SPARSE, TICTACTOE, random_net
 
+TWO_TOWERS = Architecture(net="sparse", hidden_units=32, policy_hidden_units=24, value_units=5, policy_units=20)
 GAMES = pytest.mark.parametrize("game", [CHESS, CONNECT4, TICTACTOE, Othello()], ids=lambda game: game.name)
 
 
@@ -42,7 +43,7 @@ async def assert_equals_module(net, evaluator, tolerance):
 
 
 @GAMES
-@pytest.mark.parametrize("architecture", [SPARSE, RESNET], ids=["sparse", "resnet"])
+@pytest.mark.parametrize("architecture", [SPARSE, TWO_TOWERS, RESNET], ids=["sparse", "two towers", "resnet"])
 async def test_the_evaluator_equals_the_torch_module(game, architecture, monkeypatch):
     monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
     net = shaken(random_net(game, architecture))

@@ -4,9 +4,10 @@ import pytest
 from azasync import Position
 from azasync.config import Config
 from azasync.inference.queue import InferenceQueue
+from azasync.nets.function import FunctionEvaluator
 from azasync.search.kernels.arrays import EDGE
 from azasync.selfplay.examples import Examples, augment, spread_policies, store_policy, value_targets
-from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.game import NUMBERS_PER_RANK, SelfPlay
 from azasync.training.replay import Ring
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, random_net
 
@@ -71,3 +72,35 @@ def test_replay_forgets_the_oldest_and_samples_its_window():
         assert replay.newest(99).values.tolist() == list(range(max(stop - 10, 0), stop))
     assert set(replay.sample(200, 4, rng).values) == {34, 35, 36, 37}
     assert set(replay.sample(200, 99, rng).values) == set(range(28, 38))
+
+
+async def test_simulations_grow_with_the_games_number_up_to_their_limit():
+    config = Config(num_simulations=4, games_per_simulation=10, max_simulations=9, max_plies=1)
+    used = []
+    async with InferenceQueue(CONNECT4, random_net(CONNECT4).evaluator()) as queue:
+        for number in (0, 9, 10, 35, 10_000, NUMBERS_PER_RANK + 10):
+            self_play = SelfPlay(CONNECT4, config, queue.expand)
+            await self_play.play(number, self_play.new_tree())
+            used.append(self_play.simulations)
+    assert used == [4, 4, 5, 7, 9, 5]
+
+
+@pytest.mark.parametrize(("leader_only", "cut_off"), [(True, range(22, 38)), (False, [0])])
+async def test_most_games_end_once_both_players_agree_on_the_winner(leader_only, cut_off):
+    def sure(state):  # That the first player wins or, without `leader_only`, that the mover does.
+        is_second_players_turn = (int(state[0]) | int(state[1])).bit_count() % 2
+        return [1] * 7, -0.95 if is_second_players_turn and leader_only else 0.95
+
+    async with InferenceQueue(CONNECT4, FunctionEvaluator(CONNECT4, sure)) as queue:
+        self_play = SelfPlay(CONNECT4, Config(num_simulations=1, decided_value=0.9, max_plies=6), queue.expand)
+        games = [await self_play.play(number, self_play.new_tree()) for number in range(40)]
+    short = [game for game in games if game.examples.size < 6]
+    assert len(short) in cut_off
+    for game in short:
+        assert game.examples.values == pytest.approx([0.95, -0.95, 0.95, -0.95])
+
+
+async def test_a_record_has_every_move_of_its_game():
+    record = await play_one(CONNECT4, number=3, random_plies=6)
+    end = CONNECT4.parse_position("".join(str(action + 1) for action in record.actions))
+    assert len(record.actions) > record.examples.size and record.result == end.result * (-1) ** end.mover
