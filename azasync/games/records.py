@@ -57,12 +57,12 @@ def read_records(game: Game, path: Path) -> Iterator[Record | NotationError]:
 
     A file with no good record gives a single error. Raises `AzasyncError` as `read_text` does.
     """
-    text = read_text(path, MAX_FILE_BYTES)
+    text = read_text(path, MAX_FILE_BYTES, keep_stray_bytes=True)
     if isinstance(game, FileFormats):
         records = game.parse_file(text, path)
     else:
         records = line_records(path, numbered_lines(text), lambda line, place: parse_record(game, line, place))
-    errors = []
+    errors: list[NotationError] = []  # Held back until a good record shows that the file is of the right kind.
     for record in records:
         if isinstance(record, Record):
             yield from errors

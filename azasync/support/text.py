@@ -17,14 +17,15 @@ _SAMPLE = 4096  # Characters that are enough to tell text from other data.
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
+def open_text(path: Path, keep_stray_bytes: bool = False) -> Iterator[TextIO]:
     """Open a UTF-8 file for reading, and unpack it if it is gzip, zstd, bzip2 or xz.
 
-    A byte that is not UTF-8, such as 0xBD, is kept as a lone surrogate, U+DCBD: see `mark_stray_bytes`.
+    A byte that is not UTF-8, such as 0xBD, becomes U+FFFD or, with `keep_stray_bytes`, the lone surrogate U+DCBD.
     Any failure inside the block is taken for the file's and raised as `AzasyncError`, so do nothing there but read.
     """
+    errors = "surrogateescape" if keep_stray_bytes else "replace"
     try:
-        with xopen(path, "rt", threads=0, encoding="utf-8-sig", errors="surrogateescape") as file:
+        with xopen(path, "rt", threads=0, encoding="utf-8-sig", errors=errors) as file:
             yield file
     except Exception as error:  # Each decompressor has classes of its own.
         system_reason = error.strerror if isinstance(error, OSError) else None
@@ -32,12 +33,12 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise AzasyncError(f"cannot read {path}: {reason}") from error
 
 
-def read_text(path: Path, max_bytes: int) -> str:
+def read_text(path: Path, max_bytes: int, keep_stray_bytes: bool = False) -> str:
     """All of a file, as `open_text` gives it.
 
     Raises `AzasyncError` if it cannot be read, is not text, or is longer than `max_bytes` when unpacked.
     """
-    with open_text(path) as file:
+    with open_text(path, keep_stray_bytes) as file:
         text = file.read(max_bytes + 1)
     if len(text) > max_bytes:
         limit = f"{max_bytes >> 20} MB" if max_bytes >> 20 else f"{max_bytes >> 10} KB"

@@ -35,8 +35,9 @@ def test_mate_counts_and_packed_puzzles_are_scored(cli):
     [
         ("1. e4 *\n1. Sf3 *\n1. Sc3 *\n1. e4 e5 2. Lc4 *\n", "another language"),
         ("name,age\n" + "Ann,30\n" * 50, "none of the file's 51 records"),
+        ("PuzzleId,FEN,Moves\n", "holds no position"),
     ],
-    ids=["language", "kind"],
+    ids=["language", "kind", "empty"],
 )
 def test_a_fault_of_the_whole_file_is_told_once(cli, content, cause):
     Path("file.txt").write_text(content)

@@ -88,7 +88,6 @@ def test_a_game_stops_before_a_null_move(null):
         ('[FEN "4k3/8/8/8/8/8/8/R3K2R w KQ - 0 1"]\n1. O-O', "half a move"),
         ('[FEN "4k3/P7/8/8/8/8/8/4K3 w - - 0 1"]\n1. a8', "half a move"),
         ('[Event "A"]\n[Site "B"]\n', "stops after its tags"),
-        ("Nf3 Nf6 Ng1 Ng8 " * (MAX_PLIES // 4 + 1), "at most 20,000 plies"),
     ],
     ids=lambda value: ascii(value[:30]),
 )
@@ -110,6 +109,13 @@ def test_a_study_may_number_its_moves_afresh(in_fen, written):
 def test_a_game_carries_its_tags_and_result(tag, ending, result):
     (game,) = games(f'[White "R\xe9ti, \\"R\\""]\n[Result "{tag}"]\n1. e4 {ending}\n'.encode("latin-1"))
     assert (game.tags, game.result) == ({"White": 'R\ufffdti, "R"', "Result": tag}, result)
+
+
+def test_a_game_that_is_too_long_is_refused_and_the_next_is_read():
+    too_long, short = games("Nf3 Nf6 Ng1 Ng8\n" * (MAX_PLIES // 2) + "*\n1. e4 *\n")
+    with pytest.raises(NotationError, match="at most 20,000 plies"):
+        too_long.board()
+    assert short.board().move_stack == [chess.Move.from_uci("e2e4")]
 
 
 def test_a_game_is_given_before_the_next_is_read():

@@ -16,6 +16,7 @@ from azasync.games.chess.notation import QUOTES, parse_fen, to_action, to_board,
 from azasync.games.chess.planes import encode_planes
 from azasync.games.chess.rules import step
 from azasync.games.chess.san import parse_move
+from azasync.games.chess.states import check_state
 from azasync.games.features import FeatureSet
 from azasync.games.game import CompiledGame
 from azasync.games.position import Position
@@ -35,6 +36,9 @@ class Chess(CompiledGame, FileFormats):
 
     def initial_state(self) -> State:
         return _START.copy()
+
+    def check_state(self, state: State) -> None:
+        check_state(state)
 
     def step_into(self, wave: Wave, batch: Batch) -> int:
         return step(wave, batch)

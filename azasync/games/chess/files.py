@@ -1,6 +1,5 @@
 """Tells the kinds of chess file apart, and gives each one's positions as records."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -9,15 +8,13 @@ from pathlib import Path
 from azasync.errors import NotationError
 from azasync.games.chess.epd import BOARD, has_romance_letters, parse_epd
 from azasync.games.chess.notation import to_position
-from azasync.games.chess.pgn_reader import read_games
+from azasync.games.chess.pgn_reader import GAME_START, read_games
 from azasync.games.chess.puzzles import PuzzleTable
 from azasync.games.game import Game
 from azasync.games.records import Record, at_place, line_records
 from azasync.support.text import numbered_lines
 
 _HEAD_LINES = 20  # A file shows its kind within so many lines.
-_TAG = re.compile(r'\s*\[\s*\w+\s*["“]')
-_FIRST_MOVE = re.compile(r"\s*1\.")
 
 
 def chess_records(game: Game, text: str, path: Path) -> Iterator[Record | NotationError]:
@@ -35,7 +32,7 @@ def chess_records(game: Game, text: str, path: Path) -> Iterator[Record | Notati
 def _is_pgn(path: Path, head: list[str]) -> bool:
     """The first line that shows a kind decides. If none does, the file's name decides."""
     for line in head:
-        if _TAG.match(line) or _FIRST_MOVE.match(line):
+        if GAME_START.match(line):
             return True
         if BOARD.search(line):
             return False

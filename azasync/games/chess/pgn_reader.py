@@ -6,6 +6,7 @@ blank line. Each would give wrong positions without a word, so the text is read 
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from azasync.games.chess.pgn_game import PgnGame, WrittenMove
 from azasync.games.chess.pgn_tokens import Token, read_tokens
@@ -13,13 +14,25 @@ from azasync.games.chess.san import DASHES
 from azasync.support.text import mark_stray_bytes
 
 MAX_PLIES = 20_000
+GAME_START = re.compile(r'\s*(\[\s*\w+\s*["“]|1\.)')  # A line that opens with a tag or a first move.
 _TAG_KINDS = ("tag", "broken_tag")
 _RESULT_KINDS = {"white_wins": 1, "draw": 0, "black_wins": -1, "unknown_result": None}
 _DOUBLE_FORFEIT = re.compile(f"0[-:{DASHES}]0")
 
 
 def read_games(lines: Iterable[tuple[int, str]]) -> Iterator[PgnGame]:
-    """Each game in numbered lines, such as `enumerate(file, 1)`. A bad game raises only when asked for its board."""
+    """Each game in numbered lines. A bad game raises only when it is asked for its board.
+
+    To stream a file, pass `enumerate(file, 1)` of `open_text(path, keep_stray_bytes=True)`.
+    """
+    rest = iter(lines)
+    yield from _games_until_one_is_too_long(rest)
+    for line in rest:  # What is left of a game that is too long is passed over by lines, which is much quicker.
+        if GAME_START.match(line[1]):
+            yield from _games_until_one_is_too_long(chain([line], rest))
+
+
+def _games_until_one_is_too_long(lines: Iterator[tuple[int, str]]) -> Iterator[PgnGame]:
     reader = None
     for token in read_tokens(lines):
         if reader and reader.ends_before(token):
@@ -30,6 +43,8 @@ def read_games(lines: Iterable[tuple[int, str]]) -> Iterator[PgnGame]:
                 continue
             reader = _GameReader(token.line)
         reader.add(token)
+        if len(reader.game.moves) > MAX_PLIES:
+            break
         if reader.has_result:
             yield reader.finish()
             reader = None
@@ -78,6 +93,8 @@ class _GameReader:
     def finish(self) -> PgnGame:
         """The game, once all its tokens are in."""
         game = self.game
+        if len(game.moves) > MAX_PLIES:
+            self._fail(f"a game has at most {MAX_PLIES:,} plies")
         if self._depth:
             self._fail("a variation is not closed")
         if not (self.has_result or self._is_past_tags or game.tag("FEN")):
@@ -95,8 +112,6 @@ class _GameReader:
             self._number = token
         elif token.kind == "null_move" or self.game.has_null_move:
             self.game.has_null_move = True
-        elif len(self.game.moves) == MAX_PLIES:
-            self._fail(f"a game has at most {MAX_PLIES:,} plies")
         else:
             self.game.moves.append(_written_move(token, self._number))
             self._number = None

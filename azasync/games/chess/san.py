@@ -96,9 +96,9 @@ def _spellings(board: chess.Board, move: chess.Move) -> set[str]:
     piece = board.piece_type_at(move.from_square)
     if piece and piece != chess.PAWN:
         letter = chess.piece_symbol(piece).upper()
-        file, rank = chess.square_name(move.from_square)
+        source = chess.square_name(move.from_square)
         target = chess.square_name(move.to_square)
-        spellings |= {letter + hint + target for hint in ("", file, rank)}
+        spellings |= {letter + hint + target for hint in ("", *source)}  # No hint, the file or the rank.
     if move.promotion == chess.QUEEN:
         spellings |= {spelling[:-1] for spelling in spellings}
     return spellings
