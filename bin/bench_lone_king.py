@@ -1,28 +1,34 @@
-"""Whether a chess net mates Stockfish's lone king: `python bin/bench_lone_king.py [CHECKPOINT [SIMULATIONS]]`."""
+"""Whether a chess net mates Stockfish's bare king: `python bin/bench_lone_king.py [CHECKPOINT [SIMULATIONS]]`."""
 
 import sys
 
 import chess
-import chess.engine
 import numpy as np
 
 from azasync import Net, Position, load_net
-from azasync.arena.match import play_game
-from azasync.arena.players import NetPlayer
-from azasync.arena.uci_player import EnginePlayer, find_stockfish
+from azasync.arena.players import Mover, NetPlayer, Turn
+from azasync.arena.strength import Strength
+from azasync.arena.uci_player import EnginePlayer
 from azasync.support.machine import run
 
 POSITIONS = 50
-DEFENCE = chess.engine.Limit(nodes=20_000)  # At full strength.
+DEFENCE = Strength(nodes=20_000)  # At full strength.
 
 
 def random_start(piece: chess.PieceType, rng: np.random.Generator) -> chess.Board:
-    """White is to move, which wins every legal position."""
+    """A board with the two kings and a white `piece`. White is to move, and so can win."""
     pieces = chess.Piece(piece, chess.WHITE), chess.Piece(chess.KING, chess.WHITE), chess.Piece(chess.KING, chess.BLACK)
     board = chess.Board(None)
     while not board.is_valid():
         board.set_piece_map(dict(zip(rng.choice(64, 3, replace=False).tolist(), pieces, strict=True)))
     return board
+
+
+async def play_game(position: Position, movers: tuple[Mover, Mover], rng: np.random.Generator, number: int) -> Position:
+    """The last position of a game."""
+    while position.result is None:
+        position = position.play(await movers[position.mover](Turn(position, rng, number)))
+    return position
 
 
 async def play_out(net: Net, simulations: int, piece: chess.PieceType) -> list[Position]:
@@ -31,11 +37,11 @@ async def play_out(net: Net, simulations: int, piece: chess.PieceType) -> list[P
     starts = [net.game.parse_position(random_start(piece, rng).fen()) for _ in range(POSITIONS)]
     async with (
         NetPlayer(net, simulations) as attacker,
-        EnginePlayer(find_stockfish(), DEFENCE) as defender,
+        EnginePlayer("stockfish", DEFENCE) as defender,
         attacker.seat() as white,
         defender.seat() as black,
     ):
-        return [await play_game(start, (white, black), rng.spawn(1)[0]) for start in starts]
+        return [await play_game(start, (white, black), rng, number) for number, start in enumerate(starts)]
 
 
 def main(checkpoint: str = "bundled", simulations: str = "10000") -> None:

@@ -1,15 +1,14 @@
-"""A lone search's speed or, with GAMES, what its waves cost: `python bin/bench_waves.py [GAMES [SEED]]`."""
+"""The speed of the search for play or, with GAMES, what its waves cost: `python bin/bench_waves.py [GAMES [SEED]]`."""
 
 import sys
 import time
+from dataclasses import replace
 from statistics import median
 
 from azasync import Net, Position, load_net
-from azasync.arena.match import Match
-from azasync.arena.openings import random_openings
 from azasync.arena.players import NetPlayer
+from azasync.arena.setup import set_up_match
 from azasync.config import Config
-from azasync.engine.searcher import Searcher
 from azasync.runs.bench import simulations_per_second
 from azasync.support.machine import run
 
@@ -17,13 +16,9 @@ SIMULATIONS = 10_000
 TURNS, SELF_PLAY_SECONDS = 7, 3.0
 
 
-class OneLeafPlayer(NetPlayer):
-    """The same search without waves."""
-
-    def new_searcher(self) -> Searcher:
-        searcher = super().new_searcher()
-        searcher.max_wave = 1
-        return searcher
+def without_waves(net: Net) -> Net:
+    """The same net, set to search one leaf at a time."""
+    return replace(net, own_settings=net.play_settings.model_copy(update={"max_wave": 1}))
 
 
 async def play_speed(net: Net, positions: list[Position]) -> float:
@@ -35,16 +30,16 @@ async def play_speed(net: Net, positions: list[Position]) -> float:
 
 
 async def compare_speeds(net: Net) -> None:
-    """A lone search and one core of self-play take turns, since a machine's speed drifts."""
-    match = Match(NetPlayer(net, 200), NetPlayer(net, 200), random_openings(net.game, 4, 0), 8)
+    """Time the search for play and one core of self-play in turns, since a machine's speed drifts."""
+    match = set_up_match(net, net, games=8, simulations=200)
     await match.play()
     positions = [position for game in match.finished for position in game.end.history()[:-1:4]]
     config, ratios = Config(**{**net.provenance.config, "num_workers": 1}), []
     for turn in range(TURNS):
-        lone = await play_speed(net, positions[turn::TURNS])
+        in_play = await play_speed(net, positions[turn::TURNS])
         self_play = await simulations_per_second(net, config, SELF_PLAY_SECONDS)
-        print(f"simulations a second: {lone:,.0f} alone, {self_play:,.0f} in self-play", flush=True)
-        ratios.append(lone / self_play)
+        print(f"simulations a second: {in_play:,.0f} in play, {self_play:,.0f} in self-play", flush=True)
+        ratios.append(in_play / self_play)
     print(f"median ratio: {median(ratios):.2f}")
 
 
@@ -53,10 +48,8 @@ def main(games: int = 0, seed: int = 0) -> None:
     if not games:
         run(compare_speeds(net))
     else:
-        players = NetPlayer(net, SIMULATIONS), OneLeafPlayer(net, SIMULATIONS)
-        for player in players:
-            player.max_tables = 64  # So that single leaves still make a batch.
-        match = Match(*players, random_openings(net.game, games // 2, seed), games)
+        match = set_up_match(net, without_waves(net), games=games, simulations=SIMULATIONS, seed=seed)
+        match.first.max_tables = match.second.max_tables = 64  # So that single leaves still make a batch.
         run(match.play(lambda _: print(match.score, end="\r", file=sys.stderr)))
         print("waves against one leaf at a time:", match.score, match.score.rating)
 

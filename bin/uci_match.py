@@ -13,7 +13,7 @@ from pathlib import Path
 import chess
 from chess.engine import Limit, SimpleEngine
 
-from azasync.arena.uci_player import find_stockfish
+from azasync.arena.programs import find_stockfish
 
 PROGRAM = str(Path(sys.executable).with_name("azasync-uci"))
 SECONDS, INCREMENT = 2.0, 0.02
@@ -21,7 +21,9 @@ SECONDS, INCREMENT = 2.0, 0.02
 
 def play_game(ours: SimpleEngine, stockfish: SimpleEngine, number: int) -> tuple[str, float]:
     """How the game ended for us, and the least time that our clock showed."""
-    board, rng, us = chess.Board(), random.Random(number // 2), number % 2 == 0
+    board = chess.Board()
+    rng = random.Random(number // 2)
+    us = chess.BLACK if number % 2 else chess.WHITE
     for _ in range(2):
         board.push(rng.choice(list(board.legal_moves)))
     clock = least = SECONDS
@@ -36,13 +38,15 @@ def play_game(ours: SimpleEngine, stockfish: SimpleEngine, number: int) -> tuple
         if clock < 0 or move not in board.legal_moves:
             return "FORFEIT", clock
         board.push(move)
-        least, clock = min(least, clock), clock + INCREMENT
+        least = min(least, clock)
+        clock += INCREMENT
     return ("loss" if board.turn == us else "win") if board.is_checkmate() else "draw", least
 
 
 def main(games: int = 200) -> None:
     with ExitStack() as engines:
-        stockfish, start = engines.enter_context(SimpleEngine.popen_uci(find_stockfish())), time.perf_counter()
+        stockfish = engines.enter_context(SimpleEngine.popen_uci(find_stockfish()))
+        start = time.perf_counter()
         ours = engines.enter_context(SimpleEngine.popen_uci(PROGRAM, timeout=120))
         uciok = time.perf_counter() - start
         ours.ping()

@@ -1,14 +1,14 @@
-"""One rating, from short matches against Stockfish at levels that follow the results."""
+"""One rating, from short matches against an engine at levels that follow the results."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
-from azasync.arena.match import Match, MatchGame
-from azasync.arena.players import Player
+from azasync.arena.match import Match, MatchGame, pooled_score
 from azasync.arena.rating import Score, fit_rating
 from azasync.arena.uci_player import EnginePlayer
-from azasync.games.position import Position
+from azasync.errors import ConfigError
 
 GAMES_PER_RUNG = 10
 LARGEST_STEP = 300
@@ -16,31 +16,45 @@ LEVEL_SPACING = 50
 
 
 class Ladder:
-    """A game says the most when the two sides are equal, so each rung is set at the rating so far."""
+    """Plays the games of `match` in rungs, and sets the engine's Elo for each to the rating so far.
 
-    def __init__(self, player: Player, engine: EnginePlayer, openings: Sequence[Position], games: int) -> None:
-        self.player, self.engine, self.openings, self.games = player, engine, list(openings), games
-        self.rungs: list[tuple[int, Match]] = []
+    A game says the most when the two sides are equal. Raises `ConfigError` unless the opponent is a timed engine.
+    """
+
+    def __init__(self, match: Match) -> None:
+        engine = match.second
+        if not isinstance(engine, EnginePlayer) or not (engine.strength.time_per_move or match.clock):
+            raise ConfigError("--ladder needs Stockfish, or another engine with UCI_Elo, on a clock or at a fixed time")
+        self.match = match
+        self.engine = engine
+        self._rungs = defaultdict[int, list[Match]](list)  # By the engine's Elo.
 
     @property
     def results(self) -> dict[int, Score]:
         """The score at each level, so far."""
-        results = defaultdict[int, Score](Score)
-        for level, match in self.rungs:
-            if match.finished:
-                results[level] += match.score
-        return dict(sorted(results.items()))
+        scores = {level: pooled_score(rungs) for level, rungs in sorted(self._rungs.items())}
+        return {level: score for level, score in scores.items() if score.games}
 
-    async def climb(self, on_game: Callable[[Match, MatchGame], None]) -> None:
-        """Play all games, starting at the engine's own `elo` or else its lowest."""
+    async def play(self, on_game: Callable[[Match, MatchGame], None]) -> None:
+        """Play all games, starting at the engine's own Elo or else its lowest. Raises what `Match.play` does."""
         lowest, highest = await self.engine.elo_range()
-        level = self.engine.elo or lowest
-        for played in range(0, self.games, GAMES_PER_RUNG):
-            first = played // 2 % len(self.openings)
-            opponent = EnginePlayer(self.engine.path, self.engine.limit, level)
-            openings = self.openings[first:] + self.openings[:first]
-            match = Match(self.player, opponent, openings, min(GAMES_PER_RUNG, self.games - played))
-            self.rungs.append((level, match))
-            await match.play(partial(on_game, match))
+        level = self.engine.strength.elo or lowest
+        for played in range(0, self.match.games, GAMES_PER_RUNG):
+            rung = self._new_rung(level, played)
+            self._rungs[level].append(rung)
+            await rung.play(partial(on_game, rung))
             estimate = LEVEL_SPACING * round(fit_rating(self.results).elo / LEVEL_SPACING)
-            level = max(lowest, level - LARGEST_STEP, min(estimate, highest, level + LARGEST_STEP))
+            floor = max(lowest, level - LARGEST_STEP)
+            ceiling = min(highest, level + LARGEST_STEP)
+            level = max(floor, min(estimate, ceiling))
+
+    def _new_rung(self, level: int, played: int) -> Match:
+        """The match at `level` that follows the first `played` games, with the openings that come next."""
+        openings = self.match.openings
+        first = played // 2 % len(openings)
+        return replace(
+            self.match,
+            second=self.engine.at_elo(level),
+            openings=[*openings[first:], *openings[:first]],
+            games=min(GAMES_PER_RUNG, self.match.games - played),
+        )

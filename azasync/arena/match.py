@@ -1,12 +1,16 @@
 """Playing many games at once between two players."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 
-from azasync.arena.players import Mover, Player
+from azasync.arena.players import Mover, Player, Turn
 from azasync.arena.rating import Score
+from azasync.engine.clock import TimeControl
 from azasync.errors import ConfigError
 from azasync.games.position import Position
 from azasync.support.machine import task_group
@@ -19,35 +23,47 @@ MAX_PLIES = 1_000  # A longer game is a draw.
 class MatchGame:
     """A finished game of a match, from the view of the match's first player."""
 
-    number: int
+    number: int  # Games 2n and 2n + 1 start from the same opening.
     side: int  # An index into `game.sides`.
     end: Position
+    ended_on_time: bool = False  # Whether the mover of `end` lost because its clock ran out.
 
     @property
     def result(self) -> int:
-        """1, 0 or -1."""
-        return (self.end.result or 0) * (1 if self.end.mover == self.side else -1)
+        """1 for a win, 0 for a draw and -1 for a loss."""
+        movers_result = -1 if self.ended_on_time else self.end.result or 0
+        return movers_result if self.end.mover == self.side else -movers_result
+
+    @cached_property
+    def course(self) -> tuple[int, ...]:
+        """The keys of all its positions: equal for a game that repeats another."""
+        return tuple(position.key for position in self.end.history())
 
 
+@dataclass(eq=False)
 class Match:
-    """Each opening is played twice, once with each side. `score` is right even if `play` is cut short."""
+    """Games between two players, who play each opening twice, once with each side."""
 
-    def __init__(self, first: Player, second: Player, openings: Sequence[Position], games: int, seed: int = 0) -> None:
-        self.first, self.second, self.openings, self.games, self.seed = first, second, openings, games, seed
-        self.finished: list[MatchGame] = []
+    first: Player
+    second: Player
+    openings: Sequence[Position]
+    games: int
+    seed: int = 0
+    clock: TimeControl | None = None
+    finished: list[MatchGame] = field(default_factory=list, init=False)
 
     @property
     def score(self) -> Score:
-        """The first player's."""
-        return Score.of([game.result for game in self.finished])
+        """The first player's score in the games that are finished, even if `play` was cut short."""
+        return pooled_score([self])
 
     @property
     def distinct_games(self) -> int:
         """How many of the finished games are not repeats of another."""
-        return len({tuple(each.keys[-1] for each in game.end.history()) for game in self.finished})
+        return len({game.course for game in self.finished})
 
     async def play(self, on_game: Callable[[MatchGame], None] = lambda _: None) -> Score:
-        """Play all games. A player's failure ends the match, and its game is not counted."""
+        """Play all games. Raises `AzasyncError` if a player fails, and then its game is not counted."""
         numbers = iter(range(self.games))
         async with self.first, self.second, task_group() as tables:
             for _ in range(min(self.games, self.first.max_tables, self.second.max_tables)):
@@ -57,24 +73,50 @@ class Match:
     async def _run_table(self, numbers: Iterator[int], on_game: Callable[[MatchGame], None]) -> None:
         async with self.first.seat() as first, self.second.seat() as second:
             for number in numbers:
-                opening, side = self.openings[number // 2 % len(self.openings)], number % 2
-                movers = (second, first) if side else (first, second)
-                end = await play_game(opening, movers, np.random.default_rng([self.seed, number]))
-                self.finished.append(MatchGame(number, side, end))
-                on_game(self.finished[-1])
+                game = await self._play_game(number, first, second)
+                self.finished.append(game)
+                on_game(game)
+
+    async def _play_game(self, number: int, first: Mover, second: Mover) -> MatchGame:
+        pair, side = divmod(number, 2)
+        position = self.openings[pair % len(self.openings)]
+        movers = (second, first) if side else (first, second)
+        rng = np.random.default_rng([self.seed, number])
+        clocks = [self.clock.seconds] * 2 if self.clock else []
+        increment = self.clock.increment if self.clock else 0.0
+        for _ in range(MAX_PLIES):
+            if position.result is not None:
+                break
+            started = time.monotonic()
+            action = await movers[position.mover](Turn(position, rng, number, tuple(clocks), increment))
+            if self.clock:
+                seconds_left = clocks[position.mover] - (time.monotonic() - started)
+                if seconds_left < 0:
+                    return MatchGame(number, side, position, ended_on_time=True)
+                clocks[position.mover] = seconds_left + increment
+            position = position.play(action)
+        return MatchGame(number, side, position)
 
 
 def check_game_count(games: int) -> int:
-    """The number, if a match can have that many games."""
-    if not 0 < games <= MAX_GAMES:
-        raise ConfigError(f"a match has from 1 to {MAX_GAMES:,} games, not {games}")
+    """Return `games`. Raises `ConfigError` if a match cannot have that many."""
+    if not isinstance(games, Integral) or not 0 < games <= MAX_GAMES:
+        raise ConfigError(f"a match has from 1 to {MAX_GAMES:,} games, not {games!r}")
     return games
 
 
-async def play_game(position: Position, movers: Sequence[Mover], rng: np.random.Generator) -> Position:
-    """Play on to the end, with a mover for each side."""
-    for _ in range(MAX_PLIES):
-        if position.result is not None:
-            break
-        position = position.play(await movers[position.mover](position, rng))
-    return position
+def pooled_score(matches: Iterable[Match]) -> Score:
+    """The first player's score in all these matches, with the samples that its interval needs.
+
+    The games of one opening are one sample. A game that repeats another, with the same sides, is in no sample.
+    """
+    results = []
+    samples: dict[tuple[Match, int], list[int]] = {}
+    seen = set()
+    for match in matches:
+        for game in sorted(match.finished, key=lambda game: game.number):
+            results.append(game.result)
+            if (game.side, game.course) not in seen:
+                seen.add((game.side, game.course))
+                samples.setdefault((match, game.number // 2), []).append(game.result)
+    return Score.of(results, samples.values())

@@ -10,34 +10,41 @@ from azasync.games.position import Position
 from azasync.games.profiles import profile_of
 from azasync.games.records import read_records
 
-_DRAWS_PER_OPENING = 30
+_TRIES_PER_OPENING = 30  # Then the openings of one length are taken to be used up.
 
 
 def random_openings(game: Game, count: int, seed: int) -> list[Position]:
     """Up to `count` different positions, each a few random moves from the start: as few as will do."""
-    start, rng = Position.start(game), np.random.default_rng(seed)
-    found = {start.keys[-1]: start} if (fewest := profile_of(game).opening_plies) == 0 else {}
-    for plies in range(fewest, 3 * fewest):
-        for _ in range(_DRAWS_PER_OPENING * count):
+    start = Position.start(game)
+    fewest_plies = profile_of(game).opening_plies
+    if fewest_plies == 0:
+        return [start]
+    rng = np.random.default_rng(seed)
+    found: dict[int, Position] = {}
+    for plies in range(fewest_plies, 3 * fewest_plies):
+        for _ in range(_TRIES_PER_OPENING * count):
             position = start.play_randomly(plies, rng)
-            found.setdefault(position.keys[-1], position)
+            found.setdefault(position.key, position)
             if len(found) == count:
                 return list(found.values())
     return list(found.values())
 
 
 def read_openings(game: Game, path: Path, count: int) -> list[Position]:
-    """The first `count` positions of a file or, of a PGN, the last of each game. A bad one is refused."""
-    openings = []
+    """The first `count` different positions of a file. A PGN gives the last position of each game.
+
+    Raises `AzasyncError` if the file cannot be read, is empty, or has a bad record or a finished game among these.
+    """
+    found: dict[int, Position] = {}
     for record in read_records(game, path):
         if isinstance(record, NotationError):
             raise record
         if record.ends_game:
             if record.position.result is not None:
                 raise NotationError(f"{record.place}: the game is already over, so it cannot be an opening")
-            openings.append(record.position)
-            if len(openings) == count:
+            found.setdefault(record.position.key, record.position)
+            if len(found) == count:
                 break
-    if not openings:
+    if not found:
         raise NotationError(f"{path} holds no position")
-    return openings
+    return list(found.values())

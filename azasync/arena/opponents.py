@@ -1,44 +1,69 @@
-"""Finding an opponent by name, and each game's usual test."""
+"""Finding an opponent by its name."""
 
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from shutil import which
 
-import chess.engine
-
-from azasync.arena.players import NetPlayer, Player, SimplePlayer, random_move
-from azasync.arena.uci_player import EnginePlayer, find_stockfish
+from azasync.arena.players import NetPlayer, Player, SimplePlayer
+from azasync.arena.programs import STOCKFISH, is_engine
+from azasync.arena.strength import Strength
+from azasync.arena.uci_player import EnginePlayer
+from azasync.engine.clock import TimeControl
 from azasync.errors import ConfigError
-from azasync.games.chess import alpha_beta as chess_baseline
-from azasync.games.connect4 import alpha_beta as connect4
+from azasync.games.baselines import Baseline, random_move
 from azasync.games.game import Game
-from azasync.games.profiles import profile_of
-from azasync.games.tictactoe import solver
+from azasync.games.profiles import games_where, profile_of
 from azasync.nets.finding import BUNDLED, load_net
 from azasync.support.machine import usable_cores
 
-USUAL_ELO, USUAL_SECONDS = 1500, 0.5
-#: For each game that has one: the search, its usual depth, and the greatest that ends in reasonable time.
-MINIMAX = {"connect4": (connect4.alpha_beta_move, 8, 14), "chess": (chess_baseline.alpha_beta_move, 3, 6)}
+__all__ = ["Strength"]
+
+RANDOM = "random"
 
 
-@dataclass(frozen=True)
-class Strength:
-    """How well an opponent plays. None leaves a setting at its default."""
+def names_a_net(name: str) -> bool:
+    """Whether `name` is a net's file, a run's folder or "bundled". Opponents' own names come before a folder's."""
+    if name in (RANDOM, STOCKFISH) or games_where(lambda profile: name in profile.baselines):
+        return False
+    return name == BUNDLED or name.endswith(".safetensors") or Path(name).is_dir()
 
-    elo: int | None = None
-    time_per_move: float | None = None
-    nodes: int | None = None
-    depth: int | None = None
 
-    def allow_only(self, opponent: str, *settings: str) -> None:
-        """Refuse a setting that this opponent would ignore, or that makes no sense."""
-        for name, value in vars(self).items():
-            if value is not None and name not in settings:
-                raise ConfigError(f"--{name.replace('_', '-')} has no effect on the opponent {opponent}")
-            if value is not None and not 0 < value < 2**31:
-                raise ConfigError(f"--{name.replace('_', '-')} must be above 0 and below 2^31, not {value}")
+def opponent_named(name: str, game: Game, strength: Strength, clock: TimeControl | None = None) -> Player:
+    """The opponent that is not a net: "random", one of the game's baselines, or an outside engine.
+
+    Raises `AzasyncError` if there is none of that name for `game`, or if it would ignore a setting.
+    """
+    profile = profile_of(game)
+    if name == RANDOM or name in profile.baselines:
+        if clock:
+            raise ConfigError(f"{name} cannot play on a clock: --clock needs a net or a UCI engine as the opponent")
+        if name in profile.baselines:
+            return _baseline_player(name, profile.baselines[name], game, strength)
+        strength.allow_only(name)
+        return SimplePlayer("random moves", random_move)
+
+    its_games = games_where(lambda other: name in other.baselines)
+    if not its_games:
+        if not is_engine(name):
+            raise ConfigError(
+                f"unknown opponent {name!r}: use stockfish, minimax, solver, random, a net, or an engine's name or path"
+            )
+        if profile.has_uci_engines:
+            return EnginePlayer(name, strength, clock)
+        its_games = games_where(lambda other: other.has_uci_engines)
+    raise ConfigError(f"{name} plays only {' and '.join(its_games)}: try --opponent {profile.opponent}")
+
+
+def _baseline_player(name: str, baseline: Baseline, game: Game, strength: Strength) -> Player:
+    if baseline.usual_depth:
+        strength.allow_only(name, "depth")
+        depth = int(strength.depth or baseline.usual_depth)
+        if not 1 <= depth <= baseline.max_depth:
+            raise ConfigError(f"{name} searches {game.name} to a depth of at most {baseline.max_depth}")
+        player = SimplePlayer(baseline.title, baseline.move_function(depth), f"depth {depth}", 2 * usable_cores())
+    else:
+        strength.allow_only(name)
+        player = SimplePlayer(baseline.title, baseline.move_function())
+    player.is_perfect = baseline.is_perfect
+    return player
 
 
 def usual_opponent(game: Game) -> str:
@@ -47,47 +72,8 @@ def usual_opponent(game: Game) -> str:
 
 
 def make_opponent(name: str, game: Game, strength: Strength, simulations: int | None, device: str) -> Player:
-    """`name` is random, solver, minimax, stockfish, a net or a UCI engine. A net gets `simulations`."""
-    if name == "random":
-        strength.allow_only(name)
-        return SimplePlayer("random moves", random_move)
-    if name in ("solver", "perfect_solver"):
-        _require(game, name, "tictactoe")
-        strength.allow_only(name)
-        return SimplePlayer("the perfect solver", solver.perfect_move)
-    if name == "minimax":
-        return _minimax(game, strength)
-    if name == "stockfish":
-        _require(game, name, "chess")
-        is_limited = strength.nodes or strength.depth
-        return _engine(find_stockfish(), strength, None if is_limited else USUAL_ELO)
-    if name == BUNDLED or Path(name).is_dir() or name.endswith(".safetensors"):
-        strength.allow_only(name)
-        return NetPlayer(load_net(name, game), simulations, name, device)
-    if not (Path(name).exists() or which(name)):
-        raise ConfigError(
-            f"unknown opponent {name!r}: use stockfish, minimax, solver, random, a net or an engine's path"
-        )
-    _require(game, name, "chess")
-    return _engine(name, strength, None)
-
-
-def _minimax(game: Game, strength: Strength) -> Player:
-    _require(game, "minimax", *MINIMAX)
-    strength.allow_only("minimax", "depth")
-    move, usual, deepest = MINIMAX[game.name]
-    if (depth := strength.depth or usual) > deepest:
-        raise ConfigError(f"minimax searches {game.name} to a depth of at most {deepest}")
-    return SimplePlayer("alpha-beta", partial(move, depth), f"depth {depth}", 2 * usable_cores())
-
-
-def _engine(path: str, strength: Strength, usual_elo: int | None) -> Player:
-    strength.allow_only(path, *vars(strength))
-    seconds = strength.time_per_move or (None if strength.nodes or strength.depth else USUAL_SECONDS)
-    limit = chess.engine.Limit(time=seconds, nodes=strength.nodes, depth=strength.depth)
-    return EnginePlayer(path, limit, strength.elo or usual_elo)
-
-
-def _require(game: Game, opponent: str, *games: str) -> None:
-    if game.name not in games:
-        raise ConfigError(f"{opponent} plays only {' and '.join(games)}: try --opponent {usual_opponent(game)}")
+    """Any opponent by its name. A net gets `simulations`."""
+    if not names_a_net(name):
+        return opponent_named(name, game, strength)
+    strength.allow_only(name)
+    return NetPlayer(load_net(name, game), simulations, name, device)

@@ -1,7 +1,7 @@
 """From wins, draws and losses to Elo, with 95% intervals."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from azasync.support.text import counted
 
-Z = 1.96
+Z = 1.96  # The standard deviations on each side of a 95% interval.
+FIT_RANGE = 800  # How far a fitted rating may lie beyond those of the opponents.
 _ELO_PER_LOGIT = 400 / math.log(10)
 
 Numbers = TypeVar("Numbers", float, NDArray[np.float64])
@@ -26,16 +27,25 @@ class Rating(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    """One player's results."""
+    """One player's results. Built from three counts alone, it takes the games to be independent."""
 
     wins: int = 0
     draws: int = 0
     losses: int = 0
 
     @classmethod
-    def of(cls, results: list[int]) -> "Score":
-        """From results of 1, 0 and -1."""
-        return cls(results.count(1), results.count(0), results.count(-1))
+    def of(cls, results: Sequence[int], samples: Iterable[Sequence[int]] = ()) -> "Score":
+        """The score of `results`, which are 1, 0 or -1. See `samples` for the second argument."""
+        score = cls(results.count(1), results.count(0), results.count(-1))
+        if grouped := tuple(map(tuple, samples)):
+            vars(score)["_samples"] = grouped  # Not a field: a score compares and prints as its three counts.
+        return score
+
+    @property
+    def samples(self) -> tuple[tuple[int, ...], ...]:
+        """The results of the distinct games, in groups that are independent of one another."""
+        single_games = ((1,),) * self.wins + ((0,),) * self.draws + ((-1,),) * self.losses
+        return vars(self).get("_samples", single_games)
 
     @property
     def games(self) -> int:
@@ -50,12 +60,12 @@ class Score:
     @property
     def rating(self) -> Rating:
         """Elo above the opponent. A clean sweep has no finite rating, so it counts as half a point less."""
-        games, margin = max(self.games, 1), 0.5 / max(self.games, 2)
+        margin = 0.5 / max(self.games, 2)
         score = min(max(self.score, margin), 1 - margin)
-        # Wilson's interval, narrowed by the draws, which vary less than wins and losses do.
-        decisive = 1 - self.draws / (games + Z**2) / (4 * max(score * (1 - score), 0.25 * self.draws / games))
-        k = Z**2 * decisive / games
-        centre, spread = (score + k / 2) / (1 + k), math.sqrt(k * score * (1 - score) + k**2 / 4) / (1 + k)
+        # Wilson's interval for a share of successes.
+        weight = Z**2 / effective_games(self.samples)
+        centre = (score + weight / 2) / (1 + weight)
+        spread = math.sqrt(weight * score * (1 - score) + weight**2 / 4) / (1 + weight)
         return Rating(_elo(score), _elo(centre - spread), _elo(centre + spread))
 
     def __str__(self) -> str:
@@ -63,7 +73,27 @@ class Score:
         return f"{', '.join(results)}, score {self.score:.1%}"
 
     def __add__(self, other: "Score") -> "Score":
-        return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)
+        total = Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)
+        if "_samples" in vars(self) | vars(other):
+            vars(total)["_samples"] = self.samples + other.samples
+        return total
+
+
+def effective_games(samples: Sequence[Sequence[int]]) -> float:
+    """How many independent games without draws would give as exact a score as these samples do.
+
+    Draws make it larger, and so do openings that each player wins once. Openings that one player wins twice lower it.
+    """
+    games = sum(map(len, samples))
+    if not games:
+        return 1.0
+    mean = sum(map(sum, samples)) / games
+    seen_variance = sum((sum(sample) - len(sample) * mean) ** 2 for sample in samples) / games
+    variance_without_draws = 1 - mean**2
+    ratio = seen_variance / variance_without_draws if variance_without_draws else 1.0
+    # A few samples say little about the variance, so the ratio is drawn towards 1.
+    ratio = (len(samples) * ratio + Z**2) / (len(samples) + Z**2)
+    return games / ratio
 
 
 def expected_score(elo: Numbers) -> Numbers:
@@ -78,12 +108,14 @@ def _elo(score: float) -> float:
 def fit_rating(results: Mapping[int, Score]) -> Rating:
     """The likeliest rating, given scores against opponents whose ratings are the keys.
 
-    The interval is where the likelihood is within 1.92 of its peak. It reaches at most 800 beyond the opponents.
+    The interval is where the log-likelihood is within 1.92 of its peak.
     """
-    ratings = np.arange(min(results) - 800, max(results) + 801, dtype=np.float64)
-    likelihood = np.zeros(len(ratings))
+    ratings = np.arange(min(results) - FIT_RANGE, max(results) + FIT_RANGE + 1, dtype=np.float64)
+    log_likelihood = np.zeros(len(ratings))
     for opponent, result in results.items():
+        distinct_games = sum(map(len, result.samples))
+        games = min(distinct_games, effective_games(result.samples))
         expected = expected_score(ratings - opponent)
-        likelihood += result.games * (result.score * np.log(expected) + (1 - result.score) * np.log(1 - expected))
-    plausible = ratings[likelihood >= likelihood.max() - Z**2 / 2]
-    return Rating(float(ratings[likelihood.argmax()]), float(plausible[0]), float(plausible[-1]))
+        log_likelihood += games * (result.score * np.log(expected) + (1 - result.score) * np.log(1 - expected))
+    plausible = ratings[log_likelihood >= log_likelihood.max() - Z**2 / 2]
+    return Rating(float(ratings[log_likelihood.argmax()]), float(plausible[0]), float(plausible[-1]))

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from azasync.arena.match import Match, MatchGame
-from azasync.arena.players import Player
-from azasync.arena.rating import expected_score
+from azasync.arena.match import Match, MatchGame, pooled_score
+from azasync.arena.rating import Score, expected_score
 from azasync.errors import ConfigError
-from azasync.games.position import Position
 
 ERROR_RATE = 0.05  # Of either wrong verdict.
 BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
 MAX_GAIN = 400
-GAMES_PER_SET = 40  # Only whole sets count: games that end first are not a fair sample.
+PAIRS_PER_SET = 20  # Only whole sets count: games that end first are not a fair sample.
 
 
 def log_likelihood_ratio(pair_scores: Sequence[float], gain: float) -> float:
@@ -30,33 +29,45 @@ def log_likelihood_ratio(pair_scores: Sequence[float], gain: float) -> float:
 
 
 class SequentialTest:
-    """Is `player` stronger than `opponent` by `gain` Elo, or not stronger at all?"""
+    """Decides whether the first player of `match` is stronger by `gain` Elo, or not stronger at all.
 
-    def __init__(self, player: Player, opponent: Player, openings: Sequence[Position], games: int, gain: float) -> None:
+    It plays the match's games in sets. Raises `ConfigError` for a gain out of range, or fewer than two games.
+    """
+
+    def __init__(self, match: Match, gain: float) -> None:
         if not 0 < gain <= MAX_GAIN:
             raise ConfigError(f"the gain to test for must be above 0 and at most {MAX_GAIN} Elo, not {gain:g}")
-        if games < 2:
+        if match.games < 2:
             raise ConfigError("a sequential test needs at least two games")
-        # An opening that came again would repeat its games, and count as new evidence.
-        self.openings = list({opening.keys[-1]: opening for opening in openings}.values())[: games // 2]
-        self.player, self.opponent, self.gain = player, opponent, gain
-        self.pair_scores: list[float] = []
+        self.match = match
+        self.gain = gain
+        self.sets: list[Match] = []
+
+    @property
+    def score(self) -> Score:
+        """The score in all games so far."""
+        return pooled_score(self.sets)
 
     @property
     def evidence(self) -> float:
-        """The log-likelihood ratio so far."""
-        return log_likelihood_ratio(self.pair_scores, self.gain)
+        """The log-likelihood ratio of the whole sets so far. A repeated game adds nothing to it."""
+        whole_sets = [each for each in self.sets if len(each.finished) == each.games]
+        pair_scores = [(1 + sum(sample) / len(sample)) / 2 for sample in pooled_score(whole_sets).samples]
+        return log_likelihood_ratio(pair_scores, self.gain)
 
     @property
-    def verdict(self) -> bool | None:
-        """Whether the player is stronger, or None while that is open."""
-        return self.evidence > 0 if abs(self.evidence) >= BOUND else None
+    def is_stronger(self) -> bool | None:
+        """The verdict, or None while the evidence is too weak for one."""
+        evidence = self.evidence
+        return evidence > 0 if abs(evidence) >= BOUND else None
 
-    async def decide(self, on_game: Callable[[Match, MatchGame], None], seed: int = 0) -> None:
-        """Play until there is a verdict, or no opening is left."""
-        while self.verdict is None and (played := len(self.pair_scores)) < len(self.openings):
-            openings = self.openings[played : played + GAMES_PER_SET // 2]
-            match = Match(self.player, self.opponent, openings, 2 * len(openings), seed + played)
+    async def play(self, on_game: Callable[[Match, MatchGame], None]) -> None:
+        """Play until there is a verdict, or no game or opening is left. Raises what `Match.play` does."""
+        all_openings = self.match.openings[: self.match.games // 2]
+        for first in range(0, len(all_openings), PAIRS_PER_SET):
+            openings = all_openings[first : first + PAIRS_PER_SET]
+            match = replace(self.match, openings=openings, games=2 * len(openings), seed=self.match.seed + first)
+            self.sets.append(match)
             await match.play(partial(on_game, match))
-            results = [game.result for game in sorted(match.finished, key=lambda game: game.number)]
-            self.pair_scores += [(2 + a + b) / 4 for a, b in zip(results[::2], results[1::2], strict=True)]
+            if self.is_stronger is not None:
+                return

@@ -1,91 +1,99 @@
-"""Stockfish, or any other UCI engine, as a player."""
+"""Stockfish, or any other engine that speaks the Universal Chess Interface (UCI), as a player."""
 
 import asyncio
 import os
-import shutil
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from typing import TypeVar
 
 import chess.engine
-import numpy as np
 
-from azasync.arena.players import Mover, Player
+from azasync.arena.players import PATIENCE_SECONDS, Mover, Player, Turn
+from azasync.arena.programs import STOCKFISH, find_program, find_stockfish
+from azasync.arena.strength import Strength
+from azasync.arena.uci_options import ponders, tables_for, values_to_set, with_defaults
+from azasync.engine.clock import TimeControl
 from azasync.errors import EngineError
-from azasync.games.chess.notation import to_action, to_game_board
+from azasync.games.chess.notation import to_action, to_game_board, to_move
 from azasync.games.position import Position
-from azasync.support.machine import usable_cores
+
+__all__ = ["EnginePlayer", "find_stockfish"]
 
 Reply = TypeVar("Reply")
 
-PATIENCE_SECONDS = 30.0  # Beyond its time for a move. Then an engine counts as hung.
+# How long a search that has no time limit may take, before the engine counts as hung.
 SLOWEST_NODES_PER_SECOND = 10_000
 SECONDS_PER_DEPTH = 10
-INSTALL = "install it with `sudo apt install stockfish` or `brew install stockfish`, or set STOCKFISH to its path"
-
-
-def find_stockfish() -> str:
-    """Its path: from the variable STOCKFISH, else from PATH or from where Debian puts it."""
-    if path := os.environ.get("STOCKFISH"):
-        return _executable(path, INSTALL)
-    if path := shutil.which("stockfish", path=os.pathsep.join([*os.get_exec_path(), "/usr/games"])):
-        return path
-    raise EngineError(f"Stockfish was not found: {INSTALL}")
-
-
-def _executable(path: str, remedy: str) -> str:
-    if found := shutil.which(path) or shutil.which(os.path.abspath(path)):
-        return found
-    if os.path.isfile(path):
-        raise EngineError(f"the engine {path} is not executable: run `chmod +x` on it")
-    raise EngineError(f"there is no engine at {path}: {remedy}")
 
 
 class EnginePlayer(Player):
-    """Each table has its own process, and there is one table for each core, so none is starved."""
+    """An outside engine, with a process for each table. `program` is "stockfish", or another's name or path.
 
-    def __init__(self, path: str, limit: chess.engine.Limit, elo: int | None = None) -> None:
-        self.path, self.limit, self.elo = _executable(path, "check the path"), limit, elo
-        self.name, self.max_tables = os.path.basename(path), usable_cores()
-        limits = {"{:g} s": limit.time, "{:,} nodes": limit.nodes, "depth {}": limit.depth}
-        self.budget = " and ".join(words.format(size) for words, size in limits.items() if size) + " a move"
+    Raises `AzasyncError` if the program is not there, or if `strength` contradicts itself or `clock`.
+    """
+
+    def __init__(self, program: str, strength: Strength, clock: TimeControl | None = None) -> None:
+        self.path = find_stockfish() if program == STOCKFISH else find_program(program)
+        self.strength = with_defaults(strength, clock, is_stockfish=program == STOCKFISH)
+        self.clock = clock
+        self.name = os.path.basename(self.path)
+        self.max_tables = tables_for(self.strength.options)
+        self._ponders = ponders(self.strength.options)
+        options = [f"{name}={value}" for name, value in strength.options.items()]
+        self.budget = ", ".join([f"clock {clock}" if clock else _describe_limits(self.strength), *options])
+
+    def at_elo(self, elo: int) -> "EnginePlayer":
+        """The same engine at another `UCI_Elo`."""
+        return EnginePlayer(self.path, replace(self.strength, elo=elo), self.clock)
 
     async def prepare(self, resources: AsyncExitStack) -> None:
-        async with self._engine() as engine:
-            self.name = engine.id.get("name", os.path.basename(self.path)) + (f" at Elo {self.elo}" if self.elo else "")
+        async with self._start():
+            if self.strength.elo:
+                self.name += f" at Elo {self.strength.elo}"
 
     async def elo_range(self) -> tuple[int, int]:
-        """The strengths that the engine says it can play at."""
-        async with self._engine() as engine:
-            self.name = engine.id.get("name", self.name)
+        """The lowest and the highest `UCI_Elo` that the engine offers. Raises `EngineError` if it has none."""
+        async with self._start() as engine:
             return self._elo_range(engine)
 
     @asynccontextmanager
     async def seat(self) -> AsyncIterator[Mover]:
-        limit = self.limit
-        seconds = limit.time or (limit.nodes or 0) / SLOWEST_NODES_PER_SECOND or (limit.depth or 0) * SECONDS_PER_DEPTH
-        async with self._engine() as engine:
+        async with self._start(learns_name=False) as engine:
+            follower = _BoardFollower()
 
-            async def move(position: Position, rng: np.random.Generator) -> int:
-                # Each game has its own generator, which so tells the engine when a new game starts.
-                reply = await self._await(engine.play(to_game_board(position), limit, game=rng), seconds)
+            async def move(turn: Turn) -> int:
+                board = follower.board_of(turn.position)
+                limit, seconds = self._limit(turn)
+                thinking = engine.play(board, limit, game=turn.game_number, ponder=self._ponders)
+                reply = await self._wait_for(thinking, seconds)
                 if not reply.move:
                     raise EngineError(f"{self.name} gave no move in a game that is not over")
-                return to_action(position.state, reply.move)
+                return to_action(turn.position.state, reply.move)
 
             yield move
 
+    def _limit(self, turn: Turn) -> tuple[chess.engine.Limit, float]:
+        """The limit of a search, and the most seconds that it should take."""
+        if turn.clocks:
+            white, black = turn.clocks
+            increment = turn.increment
+            limit = chess.engine.Limit(white_clock=white, black_clock=black, white_inc=increment, black_inc=increment)
+            return limit, turn.clocks[turn.position.mover]
+        seconds, nodes, depth = self.strength.time_per_move, self.strength.nodes, self.strength.depth
+        longest = seconds or (nodes or 0) / SLOWEST_NODES_PER_SECOND or (depth or 0) * SECONDS_PER_DEPTH
+        return chess.engine.Limit(time=seconds, nodes=nodes, depth=depth), longest
+
     @asynccontextmanager
-    async def _engine(self) -> AsyncIterator[chess.engine.UciProtocol]:
-        transport, engine = await self._await(chess.engine.UciProtocol.popen(self.path, start_new_session=True))
+    async def _start(self, learns_name: bool = True) -> AsyncIterator[chess.engine.UciProtocol]:
+        """Run the engine, with its options set, for as long as the block lasts."""
+        transport, engine = await self._wait_for(chess.engine.UciProtocol.popen(self.path, start_new_session=True))
         try:
-            await self._await(engine.initialize())
-            if self.elo is not None:
-                low, high = self._elo_range(engine)
-                if not low <= self.elo <= high:
-                    name = engine.id.get("name", self.name)
-                    raise EngineError(f"{name} plays at an Elo from {low} to {high}, not {self.elo}: pick one of those")
-                await self._await(engine.configure({"UCI_LimitStrength": True, "UCI_Elo": self.elo}))
+            await self._wait_for(engine.initialize())
+            if learns_name:
+                self.name = engine.id.get("name", os.path.basename(self.path))
+            await self._configure(engine)
+            await self._wait_for(engine.ping())  # What it still has to load is not taken from its clock.
             yield engine
         finally:
             with suppress(ProcessLookupError):
@@ -93,16 +101,50 @@ class EnginePlayer(Player):
             await asyncio.wait([engine.returncode], timeout=1)
             transport.close()
 
+    async def _configure(self, engine: chess.engine.UciProtocol) -> None:
+        values = values_to_set(self.strength.options, engine.options, self.name)
+        if elo := self.strength.elo:
+            low, high = self._elo_range(engine)
+            if not low <= elo <= high:
+                raise EngineError(f"{self.name} plays at an Elo from {low} to {high}, not {elo}: pick one of those")
+            values |= {"uci_limitstrength": True, "uci_elo": elo}
+        # Older engines know an option only by their own spelling of it.
+        await self._wait_for(engine.configure({engine.options[name].name: value for name, value in values.items()}))
+
     def _elo_range(self, engine: chess.engine.UciProtocol) -> tuple[int, int]:
         option = engine.options.get("UCI_Elo")
-        if not option or option.min is None or option.max is None:
+        if not option or option.min is None or option.max is None or "UCI_LimitStrength" not in engine.options:
             raise EngineError(f"{self.name} has no UCI_Elo option: limit it with --nodes or --time-per-move instead")
         return option.min, option.max
 
-    async def _await(self, reply: Awaitable[Reply], seconds: float = 0.0) -> Reply:
+    async def _wait_for(self, reply: Awaitable[Reply], seconds: float = 0.0) -> Reply:
         try:
             return await asyncio.wait_for(reply, seconds + PATIENCE_SECONDS)
         except TimeoutError:
             raise EngineError(f"{self.name} stopped answering") from None
         except (chess.engine.EngineError, OSError) as error:
             raise EngineError(f"{self.name} failed: {error}") from error
+
+
+class _BoardFollower:
+    """Keeps a board in step with a game. Building it anew for each move would take time from the engine's clock."""
+
+    def __init__(self) -> None:
+        self._board = chess.Board()
+        self._position: Position | None = None
+
+    def board_of(self, position: Position) -> chess.Board:
+        """The board of `position`, with the moves that led to it."""
+        parent = position.parent
+        if parent and parent.parent and parent.parent is self._position:
+            self._board.push(to_move(parent.parent.state, parent.last_action))
+            self._board.push(to_move(parent.state, position.last_action))
+        else:
+            self._board = to_game_board(position)
+        self._position = position
+        return self._board
+
+
+def _describe_limits(strength: Strength) -> str:
+    limits = {"{:g} s": strength.time_per_move, "{:,} nodes": strength.nodes, "depth {}": strength.depth}
+    return " and ".join(words.format(size) for words, size in limits.items() if size) + " a move"

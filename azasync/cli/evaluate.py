@@ -8,121 +8,136 @@ from pathlib import Path
 from typing import Any
 
 from azasync.arena.ladder import Ladder
-from azasync.arena.match import Match, MatchGame, check_game_count
-from azasync.arena.openings import random_openings, read_openings
-from azasync.arena.opponents import Strength, make_opponent, usual_opponent
+from azasync.arena.match import Match, MatchGame
 from azasync.arena.players import NetPlayer, Player
 from azasync.arena.rating import Rating, Score, fit_rating
 from azasync.arena.sequential import BOUND, SequentialTest
 from azasync.arena.uci_player import EnginePlayer
 from azasync.cli.console import INTERRUPTED, on_stop_signal, say
 from azasync.cli.display import Display
-from azasync.cli.nets import ChosenNet
-from azasync.errors import ConfigError
 from azasync.games.chess.pgn import RESULTS, append_game, check_pgn_file
 from azasync.nets.devices import use_threads
 from azasync.support.machine import run
 from azasync.support.text import printable
 
 DIFFERENCE = "Elo difference {:+.0f} (95% interval {:+.0f} to {:+.0f})"
+RATING = "Rating {:.0f} (95% interval {:.0f} to {:.0f}), on this engine's scale"
+ELO_SCALE = (
+    "UCI_Elo is the engine's own scale, and differs by version: "
+    "Stockfish 15.1's 2200 is the skill level that 16 and later call about 2700."
+)
 SEQUENTIAL_GAMES = 4_000  # The most, unless the user says otherwise.
 VERDICTS = {True: "stronger", False: "not stronger", None: "undecided"}
 
 
 class Evaluation:
-    """A match, a ladder or a sequential test. Whatever ends it, the games that were finished are reported."""
+    """Plays `match` plainly, as a ladder or as a sequential test, and reports its finished games however it ends.
 
-    def __init__(
-        self,
-        chosen: ChosenNet,
-        simulations: int | None,
-        opponent: str | None,
-        strength: Strength,
-        games: int | None,
-        openings: Path | None,
-        seed: int,
-        pgn: Path | None,
-        as_json: bool,
-    ) -> None:
-        game, name = chosen.net.game, opponent or usual_opponent(chosen.net.game)
-        self.player = NetPlayer(chosen.net, simulations, f"azasync {chosen.name}", chosen.device)
-        self.opponent = make_opponent(name, game, strength, simulations, chosen.device)
-        self.must_not_lose = name in ("solver", "perfect_solver")
-        self.games = check_game_count((200 if self.must_not_lose else 100) if games is None else games)
-        pairs = (self.games + 1) // 2
-        self.openings = read_openings(game, openings, pairs) if openings else random_openings(game, pairs, seed)
-        self.seed, self.pgn, self.as_json, self.total = seed, pgn, as_json, Score()
+    Each `run_` method returns the exit status. Raises `AzasyncError` if `pgn` cannot be written or a player fails.
+    """
+
+    def __init__(self, match: Match, pgn: Path | None, as_json: bool) -> None:
+        self.match = match
+        self.pgn = pgn
+        self.as_json = as_json
+        self.total = Score()
+        self._on_time = Score()  # Of the games that a clock ended.
+        self._courses: set[tuple[int, ...]] = set()
         if pgn:
-            check_pgn_file(pgn, game)
-        if chosen.net.architecture.kind.is_dense and isinstance(self.opponent, EnginePlayer):
+            check_pgn_file(pgn, match.openings[0].game)
+        is_dense = isinstance(match.first, NetPlayer) and match.first.net.architecture.kind.is_dense
+        if is_dense and isinstance(match.second, EnginePlayer):
             use_threads(1)  # The other cores are the engines'.
 
     def run_match(self) -> int:
-        """Returns the exit status."""
-        match = Match(self.player, self.opponent, self.openings, self.games, self.seed)
+        """Play all games. Against a perfect player, a loss is a failure."""
+        match = self.match
         try:
             status = run(self._watch(match.play(partial(self._on_game, match))))
         finally:
             if match.finished:
-                rating, distinct = match.score.rating, match.distinct_games
-                lines = [DIFFERENCE.format(*rating)]
-                lines += [f"Only {distinct} of the games differ."] * (distinct < len(match.finished))
-                self._print(rating, lines, distinct_games=distinct)
-        return status or int(self.must_not_lose and match.score.losses > 0)
+                rating = match.score.rating
+                self._print(rating, [DIFFERENCE.format(*rating)])
+        return status or int(match.second.is_perfect and self.total.losses > 0)
 
     def run_ladder(self) -> int:
-        """Returns the exit status."""
-        if not isinstance(self.opponent, EnginePlayer) or not self.opponent.limit.time:
-            raise ConfigError("--ladder needs Stockfish, or another engine with UCI_Elo, at a fixed time a move")
-        ladder = Ladder(self.player, self.opponent, self.openings, self.games)
+        """Climb the engine's levels, and fit one rating."""
+        ladder = Ladder(self.match)
         try:
-            return run(self._watch(ladder.climb(self._on_game)))
+            return run(self._watch(ladder.play(self._on_game)))
         finally:
             if results := ladder.results:
-                rating, lines = fit_rating(results), [f"  at {elo}: {each}" for elo, each in results.items()]
-                lines.append("Rating {:.0f} (95% interval {:.0f} to {:.0f}), on this engine's scale".format(*rating))
-                self._print(rating, lines, levels={elo: vars(each) for elo, each in results.items()})
+                rating = fit_rating(results)
+                lines = [f"  at {elo}: {score}" for elo, score in results.items()]
+                levels = {elo: _counts(score) for elo, score in results.items()}
+                self._print(rating, [*lines, RATING.format(*rating)], levels=levels)
 
     def run_sequential_test(self, gain: float) -> int:
-        """Returns the exit status."""
-        test = SequentialTest(self.player, self.opponent, self.openings, self.games, gain)
+        """Play until it is clear whether our side is `gain` Elo stronger."""
+        test = SequentialTest(self.match, gain)
         try:
-            return run(self._watch(test.decide(self._on_game, self.seed)))
+            return run(self._watch(test.play(self._on_game)))
         finally:
             if self.total.games:
-                rating, verdict = self.total.rating, VERDICTS[test.verdict]
+                rating = test.score.rating
+                verdict = VERDICTS[test.is_stronger]
                 evidence = f"log-likelihood ratio {test.evidence:+.2f}, bounds ±{BOUND:.2f}"
                 lines = [DIFFERENCE.format(*rating), f"SPRT of +{gain:g} Elo against 0: {verdict} ({evidence})"]
                 self._print(rating, lines, verdict=verdict, log_likelihood_ratio=round(test.evidence, 2))
 
     async def _watch(self, games: Coroutine[Any, Any, object]) -> int:
+        """Show progress while `games` runs, and stop it on a signal. Returns the exit status."""
         task = asyncio.create_task(games)
-        with on_stop_signal(task.cancel), Display() as self.display:
-            self.display.show(0, f"Playing {self.games} games")
+        with on_stop_signal(task.cancel), Display() as self._display:
+            self._display.show(0, f"Playing {self.match.games} games")
             await asyncio.wait([task])
         if task.cancelled():
-            say(f"Stopped after {self.total.games} of {self.games} games.")
+            say(f"Stopped after {self.total.games} of {self.match.games} games.")
             return INTERRUPTED
         task.result()
         return 0
 
     def _on_game(self, match: Match, game: MatchGame) -> None:
         self.total += Score.of([game.result])
-        self.display.show(self.total.games / self.games, f"Against {match.second.name}: {self.total}")
+        if game.ended_on_time:
+            self._on_time += Score.of([game.result])
+        self._courses.add(game.course)
+        self._display.show(self.total.games / self.match.games, f"Against {printable(match.second.name)}: {self.total}")
         if self.pgn:
-            names = match.first.name, match.second.name
-            white, black = names[::-1] if game.side else names
-            result = RESULTS[game.result * (-1) ** game.side]
-            append_game(self.pgn, game.end, white, black, "azasync eval", self.total.games, result)
+            _save_game(self.pgn, match, game, self.total.games)
 
     def _print(self, rating: Rating, lines: list[str], **more: object) -> None:
-        sides = {"net": _side(self.player), "opponent": _side(self.opponent)}
+        """Print the result: with `lines` for people, or with `more` as JSON."""
+        opponent = self.match.second
+        sides = {"net": _describe(self.match.first), "opponent": _describe(opponent)}
+        more["distinct_games"] = len(self._courses)
+        if len(self._courses) < self.total.games:
+            lines.append(f"Only {len(self._courses)} of the games differ. A repeat does not narrow the interval.")
+        if self.match.clock:
+            ours, theirs = self._on_time.losses, self._on_time.wins
+            more |= {"clock": str(self.match.clock), "losses_on_time": ours, "wins_on_time": theirs}
+            lines.append(f"Lost on time: {ours} by our side, {theirs} by the opponent.")
         if self.as_json:
-            elo = dict(zip(("elo", "elo_low", "elo_high"), (round(each, 1) for each in rating), strict=True))
-            print(json.dumps({**vars(self.total), "score": self.total.score, **elo, **sides, **more}))
+            elo = {"elo": round(rating.elo, 1), "elo_low": round(rating.low, 1), "elo_high": round(rating.high, 1)}
+            print(json.dumps({**_counts(self.total), "score": self.total.score, **elo, **sides, **more}))
         else:
-            print(" against ".join(sides.values()), self.total, *lines, sep="\n")
+            print(" against ".join(sides.values()), self.total, *lines, sep="\n", flush=True)
+        if isinstance(opponent, EnginePlayer) and (opponent.strength.elo or "levels" in more):
+            (say if self.as_json else print)(ELO_SCALE)
 
 
-def _side(player: Player) -> str:
-    return printable(player.name) + (f" ({player.budget})" if player.budget else "")
+def _save_game(path: Path, match: Match, game: MatchGame, number: int) -> None:
+    white, black = (match.second, match.first) if game.side else (match.first, match.second)
+    whites_result = -game.result if game.side else game.result
+    tags = {"TimeControl": str(match.clock)} if match.clock else {}
+    if game.ended_on_time:
+        tags["Termination"] = "time forfeit"
+    append_game(path, game.end, white.name, black.name, "azasync eval", number, RESULTS[whites_result], tags)
+
+
+def _counts(score: Score) -> dict[str, int]:
+    return {"wins": score.wins, "draws": score.draws, "losses": score.losses}
+
+
+def _describe(player: Player) -> str:
+    return printable(f"{player.name} ({player.budget})" if player.budget else player.name)

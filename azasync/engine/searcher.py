@@ -1,6 +1,7 @@
 """Searching one position of a game, as well as we know how."""
 
 from collections.abc import Callable, Collection
+from numbers import Integral
 
 import numpy as np
 
@@ -20,10 +21,10 @@ MAX_TREE_BYTES = 1 << 30
 
 
 def check_simulations(simulations: int) -> int:
-    """The number, if a search can have that many."""
-    if not 0 < simulations <= MAX_VISITS:
-        raise ConfigError(f"simulations must be from 1 to {MAX_VISITS:,}, not {simulations}")
-    return simulations
+    """Return `simulations`. Raises `ConfigError` if a search cannot have that many."""
+    if not isinstance(simulations, Integral) or not 0 < simulations <= MAX_VISITS:
+        raise ConfigError(f"simulations must be a whole number from 1 to {MAX_VISITS:,}, not {simulations!r}")
+    return int(simulations)
 
 
 def simulations_for(net: Net, wanted: int | None) -> int:
@@ -82,6 +83,11 @@ class Searcher:
     async def search(self, simulations: int, keep_going: Callable[[], bool] = lambda: True) -> None:
         """See `search_for_play`."""
         await search_for_play(self.tree, self._queue.expand, simulations, keep_going)
+
+    async def think(self, has_time: Callable[[], bool], is_on_clock: bool = False) -> None:
+        """Search while `has_time()`. On a clock, a forced move is played at once."""
+        if not (is_on_clock and self.tree.move_count == 1):
+            await self.search(MAX_VISITS, has_time)
 
     def report(self, most_moves: int | None = None) -> Analysis:
         """What is known so far."""

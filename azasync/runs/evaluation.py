@@ -4,26 +4,32 @@ import asyncio
 import logging
 from contextlib import suppress
 
-from azasync.arena.match import Match
-from azasync.arena.openings import random_openings
-from azasync.arena.opponents import Strength, make_opponent, usual_opponent
-from azasync.arena.players import NetPlayer
+from azasync.arena.programs import STOCKFISH
+from azasync.arena.setup import set_up_match
+from azasync.arena.strength import Strength
 from azasync.config import Config
 from azasync.errors import EngineError
+from azasync.games.profiles import profile_of
 from azasync.nets.net import Net
 
 log = logging.getLogger(__name__)
 
 
 async def evaluate_progress(net: Net, config: Config) -> dict[str, float]:
-    """Figures from the games against the usual opponent that end within `eval_seconds`."""
-    name = usual_opponent(net.game)
-    strength = Strength(elo=config.eval_stockfish_elo if name == "stockfish" else None)
+    """Play the game's usual opponent, and return the figures of the games that end within `eval_seconds`.
+
+    If no game ends or the engine fails, there is a warning and no figure.
+    """
+    is_stockfish = profile_of(net.game).opponent == STOCKFISH
     try:
-        opponent = make_opponent(name, net.game, strength, None, config.device)
-        openings = random_openings(net.game, (config.eval_games + 1) // 2, config.seed)
-        player = NetPlayer(net, config.num_simulations, device=config.device)
-        match = Match(player, opponent, openings, config.eval_games, config.seed)
+        match = set_up_match(
+            net,
+            games=config.eval_games,
+            simulations=config.num_simulations,
+            strength=Strength(elo=config.eval_stockfish_elo if is_stockfish else None),
+            seed=config.seed,
+            device=config.device,
+        )
         with suppress(TimeoutError):
             await asyncio.wait_for(match.play(), config.eval_seconds)
     except EngineError as error:
@@ -33,5 +39,5 @@ async def evaluate_progress(net: Net, config: Config) -> dict[str, float]:
     if not score.games:
         log.warning("no game of the evaluation ended within eval_seconds (%g)", config.eval_seconds)
         return {}
-    log.info("Against %s: %s", opponent.name, score)
+    log.info("Against %s: %s", match.second.name, score)
     return {"wins": score.wins, "draws": score.draws, "losses": score.losses, "score": score.score}

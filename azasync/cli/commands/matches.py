@@ -17,9 +17,20 @@ from azasync.cli.commands.flags import (
 
 def evaluate(
     opponent: Annotated[
-        str | None, Option(help="stockfish, minimax, solver, random, a net, or a UCI engine's path. Default: by game.")
+        str | None,
+        Option(help="stockfish, minimax, solver, random, a net, or a UCI engine's name or path. Default: by game."),
     ] = None,
-    elo: Annotated[int | None, Option(help="The engine's UCI_Elo. Default for Stockfish: 1500.")] = None,
+    clock: Annotated[
+        str | None,
+        Option(metavar="SECONDS+INCREMENT", help="Play both sides on this clock, such as 10+0.1."),
+    ] = None,
+    options: Annotated[
+        list[str] | None,
+        Option("--option", metavar="NAME=VALUE", help="Set one of the engine's UCI options. Repeatable."),
+    ] = None,
+    elo: Annotated[
+        int | None, Option(help="The engine's UCI_Elo, whose scale differs by version. Default for Stockfish: 1500.")
+    ] = None,
     time_per_move: Annotated[float | None, Option(help="The engine's seconds a move. Default: 0.5.")] = None,
     nodes: Annotated[int | None, Option(help="Play the engine at full strength, with this many nodes a move.")] = None,
     depth: Annotated[int | None, Option(help="Plies that minimax or an engine looks ahead.")] = None,
@@ -44,13 +55,25 @@ def evaluate(
     """Measure a net in a match. Ctrl-C prints the result so far."""
     if ladder and sprt is not None:
         raise typer.BadParameter("give --ladder or --sprt, not both")
-    from azasync.arena.opponents import Strength
+    from azasync.arena.setup import set_up_match
+    from azasync.arena.strength import Strength, parse_options
     from azasync.cli.evaluate import SEQUENTIAL_GAMES, Evaluation
     from azasync.cli.nets import choose_net
 
-    chosen, strength = choose_net(game, checkpoint, device), Strength(elo, time_per_move, nodes, depth)
-    games = SEQUENTIAL_GAMES if games is None and sprt is not None else games
-    evaluation = Evaluation(chosen, simulations, opponent, strength, games, openings, seed, pgn, as_json)
+    chosen = choose_net(game, checkpoint, device)
+    match = set_up_match(
+        chosen.net,
+        opponent,
+        games=SEQUENTIAL_GAMES if games is None and sprt is not None else games,
+        simulations=simulations,
+        clock=clock,
+        strength=Strength(elo, time_per_move, nodes, depth, parse_options(options or [])),
+        openings=openings,
+        seed=seed,
+        device=device or "auto",
+        name=f"azasync {chosen.name}",
+    )
+    evaluation = Evaluation(match, pgn, as_json)
     if sprt is not None:
         raise typer.Exit(evaluation.run_sequential_test(sprt))
     raise typer.Exit(evaluation.run_ladder() if ladder else evaluation.run_match())

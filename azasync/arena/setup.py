@@ -1,0 +1,74 @@
+"""The one place where a match is put together: its players, its openings and its clock."""
+
+from numbers import Integral
+from pathlib import Path
+
+from azasync.arena.match import Match, check_game_count
+from azasync.arena.openings import random_openings, read_openings
+from azasync.arena.opponents import names_a_net, opponent_named
+from azasync.arena.players import NetPlayer, Player
+from azasync.arena.strength import Strength
+from azasync.arena.timed_player import TimedNetPlayer
+from azasync.engine.clock import TimeControl
+from azasync.engine.searcher import simulations_for
+from azasync.errors import ConfigError
+from azasync.games.profiles import profile_of
+from azasync.nets.devices import pick_device
+from azasync.nets.finding import load_net
+from azasync.nets.net import Net
+
+USUAL_GAMES = 100
+GAMES_AGAINST_PERFECT_PLAY = 200  # There the question is whether any game at all is lost.
+
+
+def set_up_match(
+    net: Net,
+    opponent: Net | str | Path | None = None,
+    *,
+    games: int | None = None,
+    simulations: int | None = None,
+    clock: TimeControl | str | None = None,
+    strength: Strength | None = None,
+    openings: Path | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    name: str = "azasync",
+) -> Match:
+    """A match of `net`, which is called `name`, that is ready to be played.
+
+    The arguments are the flags of `azasync eval`, and None stands for a flag's default. Raises `AzasyncError` if
+    the opponent or the openings cannot be had, or if a setting is out of range or would have no effect.
+    """
+    if not isinstance(net, Net):
+        raise ConfigError(f"a match needs a net, such as `load_net` returns, not {net!r}")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise ConfigError(f"the seed is a whole number from 0, not {seed!r}")
+    if clock is not None and simulations is not None:
+        raise ConfigError("--simulations has no effect with --clock, which decides how long both sides think")
+    game = net.game
+    strength = strength or Strength()
+    time_control = None if clock is None else TimeControl.parse(str(clock))
+
+    def net_player(its_net: Net, its_name: str) -> Player:
+        its_device = pick_device(device, its_net.architecture)
+        if time_control:
+            return TimedNetPlayer(its_net, time_control, its_name, its_device)
+        return NetPlayer(its_net, simulations, its_name, its_device)
+
+    opponent_name = "net" if isinstance(opponent, Net) else str(opponent or profile_of(game).opponent)
+    if isinstance(opponent, Net) or names_a_net(opponent_name):
+        other_net = opponent if isinstance(opponent, Net) else load_net(opponent_name, game)
+        if other_net.game.name != game.name:
+            raise ConfigError(f"the net plays {other_net.game.name}, not {game.name}")
+        strength.allow_only(opponent_name)
+        # Both get the same search. The smaller of their usual ones is the one that both can afford.
+        simulations = min(simulations_for(net, simulations), simulations_for(other_net, simulations))
+        second = net_player(other_net, opponent_name)
+    else:
+        second = opponent_named(opponent_name, game, strength, time_control)
+
+    if games is None:
+        games = GAMES_AGAINST_PERFECT_PLAY if second.is_perfect else USUAL_GAMES
+    pairs = (check_game_count(games) + 1) // 2
+    starts = read_openings(game, openings, pairs) if openings else random_openings(game, pairs, seed)
+    return Match(net_player(net, name), second, starts, games, seed, time_control)

@@ -1,0 +1,55 @@
+"""Time controls, and how much of its clock the engine spends on a move. All times are in seconds."""
+
+import re
+from dataclasses import dataclass
+
+from azasync.errors import ConfigError
+
+MOVE_OVERHEAD = 0.02  # What a move loses on its way to the clock, unless a GUI says otherwise.
+TREE_MEGABYTES = 128  # For the tree of a timed search, unless a GUI says otherwise.
+USUAL_MOVES_LEFT = 30  # A guess, when the clock must last for the rest of the game.
+MAX_MOVES_LEFT = 50
+LARGEST_SHARE = 0.6  # Of the clock, for one move.
+MAX_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class TimeControl:
+    """Each side starts a game with `seconds`, and gains `increment` with each of its moves."""
+
+    seconds: float
+    increment: float = 0.0
+
+    @classmethod
+    def parse(cls, text: str) -> "TimeControl":
+        """Read one such as "10+0.1" or "60". Raises `ConfigError` for anything else."""
+        number = r"\s*(\d+\.?\d*|\.\d+)\s*s?\s*"
+        if found := re.fullmatch(rf"{number}(?:\+{number})?", str(text)):
+            seconds, increment = float(found[1]), float(found[2] or 0)
+            if 0 < seconds <= MAX_SECONDS and increment <= MAX_SECONDS:
+                return cls(seconds, increment)
+        raise ConfigError(
+            f"a clock is SECONDS+INCREMENT, such as 10+0.1, with above 0 and at most {MAX_SECONDS:,} seconds, "
+            f"not {str(text)[:40]!r}"
+        )
+
+    def __str__(self) -> str:
+        return f"{self.seconds:g}+{self.increment:g}"
+
+
+def usable_seconds(seconds: float, overhead: float) -> float:
+    """The part of `seconds` that is left for thinking: all but the overhead, and at least half."""
+    return max(seconds - overhead, seconds / 2, 0.0)
+
+
+def seconds_for_move(clock: float, increment: float, moves_to_go: int = 0, overhead: float = MOVE_OVERHEAD) -> float:
+    """The time to think: an even share of what the clock and the coming increments hold.
+
+    `moves_to_go` counts the moves until the clock is filled again, and is 0 if it never is.
+    """
+    moves = min(moves_to_go, MAX_MOVES_LEFT) if moves_to_go > 0 else USUAL_MOVES_LEFT
+    reserve = (moves + 2) * overhead
+    even_share = (clock + (moves - 1) * increment - reserve) / moves
+    usable = usable_seconds(clock, overhead)
+    least = usable / (4 * moves)  # For when the reserve would take all that is left.
+    return min(max(even_share, least), LARGEST_SHARE * usable)
