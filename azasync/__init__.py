@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from azasync.api import load_net, play_match, search_position, train
+    from azasync.api import load_net, play_match, search_position, textbook_search, train
     from azasync.arena.rating import Score
     from azasync.engine.analysis import Analysis, MoveAnalysis
     from azasync.errors import AzasyncError
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from azasync.games.registry import load_game
     from azasync.games.symmetry import Symmetry, square_symmetries
     from azasync.nets.net import Net
-    from azasync.search.textbook import textbook_search
 
 __all__ = [
     "Analysis",
@@ -35,7 +34,8 @@ __all__ = [
     "train",
 ]
 
-_HOMES = ("errors", "games.symmetry", "games.conformance", "search.textbook", "api", "engine.analysis")
+#: The modules that hold the public names, those that are quickest to import first.
+_HOMES = ("errors", "games.symmetry", "games.conformance", "api", "engine.analysis")
 
 
 def __getattr__(name: str) -> Any:

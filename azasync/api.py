@@ -1,9 +1,17 @@
-"""The public functions. Each can be called both outside an event loop and inside one, as in a notebook."""
+"""The public functions. Each can be called both outside an event loop and inside one, as in a notebook.
+
+Each raises `AzasyncError` for an argument of the wrong type or value, a faulty game, and a lack of memory.
+"""
 
 import asyncio
-from collections.abc import Mapping
+import os
+import reprlib
+from collections.abc import Callable, Mapping
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
 
 from azasync.arena.match import Match, check_game_count
 from azasync.arena.openings import random_openings
@@ -13,22 +21,29 @@ from azasync.arena.rating import Score
 from azasync.batch import EvalFn, Evaluator
 from azasync.engine.analysis import Analysis
 from azasync.engine.searcher import Searcher, check_simulations, simulations_for
-from azasync.errors import AzasyncError
+from azasync.errors import AzasyncError, ConfigError
 from azasync.games.conformance import check_game
+from azasync.games.faults import plain_errors
 from azasync.games.game import Game
 from azasync.games.position import Position
-from azasync.games.registry import BUILT_IN, load_game
+from azasync.games.registry import BUILT_IN, StoredGame, load_game
+from azasync.games.states import as_state
 from azasync.inference.queue import InferenceQueue
 from azasync.nets import finding
 from azasync.nets.devices import pick_device
 from azasync.nets.function import FunctionEvaluator
 from azasync.nets.net import Net
+from azasync.search import textbook
 from azasync.search.settings import SearchSettings
+from azasync.support.checks import number, path_text, require, whole_number
 from azasync.support.machine import run as run_loop
 
 EVAL_FN_SIMULATIONS = 100
 
+Value = TypeVar("Value")
 
+
+@plain_errors()
 def train(
     game: Game | str,
     *,
@@ -45,17 +60,29 @@ def train(
     from azasync.runs.budget import Budget
     from azasync.runs.session import Request, train_run
 
-    game, budget = _game(game), Budget.of(games=games, minutes=minutes, iterations=iterations)
-    recipe = Recipe.read(game.name, config, settings)
-    request = Request(game, recipe, budget, Path(run) if run else None, fresh, f"azasync.train({game.name!r}, ...)")
+    game = _checked_game(game)
+    budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
+    recipe = Recipe.read(game.name, _optional(path_text, "config", config), _checked_settings(settings))
+    folder = _optional(path_text, "run", run)
+    require(fresh is None or isinstance(fresh, Integral | np.bool_), "fresh", "True or False", fresh)
+    command = f"azasync.train({game.name!r}, ...)"
+    request = Request(game, recipe, budget, Path(folder) if folder else None, bool(fresh), command)
     return run_loop(train_run(request, asyncio.Event(), lambda _: None))
 
 
+@plain_errors()
 def load_net(checkpoint: str | Path | None = None, game: Game | str | None = None) -> Net:
-    """A net from its file, a run's folder or "bundled". By default: the game's run in `runs/`, else bundled."""
-    return finding.load_net(checkpoint, _game(game) if game else None)
+    """A net from its file, a run's folder or "bundled". By default: the game's run in `runs/`, else bundled.
+
+    Unless `game` is the game itself, it is made with the arguments that the file has kept.
+    """
+    _optional(path_text, "checkpoint", checkpoint)
+    if game is not None and not isinstance(game, str):
+        game = _checked_game(game)
+    return finding.load_net(checkpoint, game)
 
 
+@plain_errors()
 def search_position(
     position: Position, net: Net | EvalFn, simulations: int | None = None, *, device: str = "auto"
 ) -> Analysis:
@@ -63,13 +90,18 @@ def search_position(
 
     A function gets the paper's search, one leaf at a time: the same visits as `textbook_search`.
     """
+    require(isinstance(position, Position), "position", "a Position, such as game.parse_position gives", position)
+    require(isinstance(net, Net) or callable(net), "net", "a Net, such as load_net gives, or a function", net)
+    simulations = _optional(whole_number, "simulations", simulations)
     evaluator: Evaluator
     if isinstance(net, Net):
-        _require_same_game(net.game, position.game)
-        evaluator, settings = net.evaluator(pick_device(device, net.architecture)), net.play_settings
+        _require_same_game(net, position.game)
+        evaluator = net.evaluator(pick_device(device, net.architecture))
+        settings = net.play_settings
         budget = simulations_for(net, simulations)
     else:
-        evaluator, settings = FunctionEvaluator(position.game, net), SearchSettings(max_wave=1)
+        evaluator = FunctionEvaluator(position.game, net)
+        settings = SearchSettings(max_wave=1)
         budget = check_simulations(EVAL_FN_SIMULATIONS if simulations is None else simulations)
 
     async def search() -> Analysis:
@@ -80,6 +112,21 @@ def search_position(
     return run_loop(search())
 
 
+@plain_errors()
+def textbook_search(
+    game: textbook.Rules, state: Any, eval_fn: EvalFn, simulations: int, c_puct: float = 1.5
+) -> textbook.Node:
+    """The search in plain Python. Returns the root, whose children's visits add up to `simulations`."""
+    has_rules = all(hasattr(game, method) for method in ("legal_actions", "apply", "terminal_value"))
+    require(has_rules and not isinstance(game, type), "game", "a game, such as load_game gives", game)
+    if isinstance(game, Game):
+        as_state(game, state)
+    require(callable(eval_fn), "eval_fn", "a function", eval_fn)
+    simulations = whole_number("simulations", simulations)
+    return textbook.textbook_search(game, state, eval_fn, simulations, number("c_puct", c_puct))
+
+
+@plain_errors()
 def play_match(
     net: Net,
     opponent: Net | str | None = None,
@@ -94,27 +141,51 @@ def play_match(
     device: str = "auto",
 ) -> Score:
     """Do what `azasync eval` does, and return the net's score."""
-    game, strength = net.game, Strength(elo, time_per_move, nodes, depth)
+    require(isinstance(net, Net), "net", "a Net, such as load_net gives", net)
+    games = check_game_count(whole_number("games", games))
+    simulations = _optional(whole_number, "simulations", simulations)
+    seed = whole_number("seed", seed)
+    limits = {"elo": elo, "time_per_move": time_per_move, "nodes": nodes, "depth": depth}
+    strength = Strength(**{name: _optional(number, name, limit) for name, limit in limits.items()})
+    _optional(whole_number, "depth", strength.depth)
+    game = net.game
     device = pick_device(device, net.architecture)
     rival: Player
     if isinstance(opponent, Net):
-        _require_same_game(opponent.game, game)
+        _require_same_game(opponent, game)
         strength.allow_only("net")
         rival = NetPlayer(opponent, simulations, device=device)
     else:
-        rival = make_opponent(opponent or usual_opponent(game), game, strength, simulations, device)
-    openings = random_openings(game, (check_game_count(games) + 1) // 2, seed)
+        name = _optional(path_text, "opponent", opponent) or usual_opponent(game)
+        rival = make_opponent(name, game, strength, simulations, device)
+    openings = random_openings(game, (games + 1) // 2, seed)
     return run_loop(Match(NetPlayer(net, simulations, device=device), rival, openings, games, seed).play())
 
 
-def _game(game: Game | str) -> Game:
+def _optional(check: Callable[[str, Any], Value], name: str, value: object) -> Value | None:
+    return None if value is None else check(name, value)
+
+
+def _checked_game(game: Game | str) -> Game:
     if isinstance(game, str):
         return load_game(game)
+    require(isinstance(game, Game), "game", "a game's name, or an instance of a subclass of azasync.Game", game)
     if game.name not in BUILT_IN:
         check_game(game)
     return game
 
 
-def _require_same_game(nets: Game, wanted: Game) -> None:
-    if nets.name != wanted.name:
-        raise AzasyncError(f"the net plays {nets.name}, not {wanted.name}")
+def _checked_settings(settings: Any) -> dict[str, Any]:
+    """The settings as a dict, with each path as text."""
+    try:
+        values = dict(settings or {})
+    except (TypeError, ValueError):
+        values = None
+    if values is None or not all(isinstance(key, str) for key in values):
+        raise ConfigError(f"settings must be a dict of config keys and their values, not {reprlib.repr(settings)}")
+    return {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in values.items()}
+
+
+def _require_same_game(net: Net, game: Game) -> None:
+    if net.game is not game and (mismatch := StoredGame.of(net.game).mismatch(game)):
+        raise AzasyncError(f"the net plays {mismatch}")

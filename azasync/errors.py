@@ -23,3 +23,11 @@ class DamagedFileError(AzasyncError):
 
 class EngineError(AzasyncError):
     """An outside chess engine is missing, has died or does not answer."""
+
+
+class GameRaisedError(GameError):
+    """A game's own code has raised an exception, which is this one's cause."""
+
+
+class OutOfMemoryError(AzasyncError, MemoryError):
+    """The computer or its GPU has run out of memory."""

@@ -31,6 +31,7 @@ _CONDITIONAL: list[tuple[str, str, Callable[[Config], object], str]] = [
     ("dirichlet_alpha dirichlet_weight", 'search = "puct"', lambda c: c.search == "puct", "classic"),
     ("temperature_threshold", 'search = "puct"', lambda c: c.search == "puct", "classic"),
     ("gumbel_candidates gumbel_value_scale", 'search = "gumbel"', lambda c: c.search == "gumbel", "fast"),
+    ("max_simulations", "games_per_simulation > 0", lambda c: c.games_per_simulation, "fast"),
     ("positions_per_iteration", "games_per_iteration = 0", lambda c: not c.games_per_iteration, "fast"),
     ("sample_reuse", "training_steps_per_iteration = 0", lambda c: not c.training_steps_per_iteration, "fast"),
 ]

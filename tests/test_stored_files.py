@@ -49,7 +49,7 @@ def test_a_stored_run_opens_whole_and_goes_on(folder, caplog):
     stored, run = azasync.load_net(folder), open_copy(folder)
     past = stored.provenance
     assert (run.positions, run.games, run.learner.steps) == (past.positions, past.games, past.steps)
-    assert len(run.replay) == run.replay.examples_made >= past.positions
+    assert len(run.replay) == run.replay.positions_played >= past.positions
     assert run.publish().architecture == stored.architecture
     if (folder / "outputs.json").exists():
         assert_gives(run.publish(), folder / "outputs.json")

@@ -9,9 +9,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from azasync.errors import AzasyncError
+from azasync.games.faults import plain_errors
+from azasync.support.signals import ask_then_interrupt, exit_if_unheard
 from azasync.support.text import printable
 
 INTERRUPTED = 130  # The exit status after Ctrl-C.
+FORCED_STOP = (
+    "Stopped in a step that cannot be interrupted. All that was saved is whole, and a run goes on from its last"
+    " checkpoint."
+)
+
+_STDOUT, _STDERR = 1, 2
+_SHOW_CURSOR = "\x1b[?25h"
 
 
 class _Messages(logging.Handler):
@@ -20,20 +29,25 @@ class _Messages(logging.Handler):
 
 
 def say(text: str) -> None:
-    """Tell the user something that is not the command's result."""
-    print(text, file=sys.stderr, flush=True)
+    """Tell the user something that is not the command's result. If nobody is left to hear it, the work goes on."""
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr.fileno())
 
 
 @contextmanager
 def report_errors() -> Iterator[None]:
     """Show the package's log, and turn an error that is the user's to mend into one line and status 1."""
-    logger, handler = logging.getLogger("azasync"), _Messages()
+    logger = logging.getLogger("azasync")
+    handler = _Messages()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        yield
+        with plain_errors():
+            yield
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout.fileno())
         sys.exit(1)
     except (AzasyncError, OSError) as error:
         say(f"error: {printable(str(error))}")
@@ -46,15 +60,32 @@ def report_errors() -> Iterator[None]:
 
 @contextmanager
 def on_stop_signal(callback: Callable[[], object]) -> Iterator[None]:
-    """Have Ctrl-C and SIGTERM call `callback` in the running loop."""
-    loop = asyncio.get_running_loop()
+    """Have SIGINT, SIGTERM and SIGHUP call `callback` in the running loop, which must make the block end.
 
-    def handle(*_: object) -> None:
+    A block that takes too long about it is interrupted, and at last the process is ended: see `support.signals`.
+    """
+    loop = asyncio.get_running_loop()
+    terminals = [stream for stream in (_STDOUT, _STDERR) if os.isatty(stream)]
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` ignores it.
+        numbers.append(signal.SIGHUP)
+
+    def ask() -> None:
+        for stream in terminals:
+            if not os.isatty(stream):  # The terminal has gone, and every write to it would fail.
+                _discard(stream)
         loop.call_soon_threadsafe(callback)
 
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    def last_words() -> None:
+        # Not `say`: the main thread may be holding the lock of `sys.stderr`.
+        start = f"{_SHOW_CURSOR}\n" if os.isatty(_STDERR) else ""
+        os.write(_STDERR, f"{start}{FORCED_STOP}\n".encode())
+
+    with exit_if_unheard(numbers, last_words, INTERRUPTED), ask_then_interrupt(numbers, ask):
         yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+
+
+def _discard(stream: int) -> None:
+    """Send all that is written to this file descriptor nowhere."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream)

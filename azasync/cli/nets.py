@@ -6,7 +6,7 @@ from pathlib import Path
 
 from azasync.cli.console import say
 from azasync.games.profiles import DEFAULT_GAME, profile_of
-from azasync.games.registry import load_game
+from azasync.games.registry import name_of
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import BUNDLED_FOLDER, NET_FILE, find_net
 from azasync.nets.net import Net, read_net
@@ -23,14 +23,14 @@ class ChosenNet:
 
 
 def choose_net(game_name: str | None, checkpoint: str | None, device: str | None) -> ChosenNet:
-    """Load the net that the flags mean, and say which it is."""
-    game = load_game(game_name) if game_name else None
-    path = find_net(checkpoint, game.name if game else DEFAULT_GAME)
-    net = read_net(path, game)
-    name = "bundled" if path.parent == BUNDLED_FOLDER else str(path.parent if path.name == NET_FILE else path)
+    """Load the net that the flags mean, and say which it is. Raises `AzasyncError` if that fails."""
+    path = find_net(checkpoint, name_of(game_name or DEFAULT_GAME))
+    net = read_net(path, game_name)
+    run = path.parent if path.name == NET_FILE else None
+    name = "bundled" if path.parent == BUNDLED_FOLDER else str(run or path)
     chosen = ChosenNet(net, name, pick_device(device or "auto", net.architecture))
     say(f"Net: {printable(name)} ({describe_net(net)}), on {chosen.device}")
-    advise_if_barely_trained(net, path.parent if path.name == NET_FILE else None)
+    advise_if_barely_trained(net, run)
     return chosen
 
 

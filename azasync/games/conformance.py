@@ -7,8 +7,10 @@ import numpy as np
 
 from azasync.batch import State, wave_of
 from azasync.errors import GameError
+from azasync.games.faults import plain_errors
 from azasync.games.game import Game
 from azasync.games.symmetry import Symmetry
+from azasync.support.checks import require, whole_number
 
 MAX_ACTIONS = 32_000  # Actions are stored in 16 bits.
 MAX_PLIES = 1_000
@@ -16,17 +18,22 @@ MAX_PLIES = 1_000
 
 def check_game(game: Game, games: int = 5, seed: int = 0) -> None:
     """Play random games, and raise a `GameError` that names the first method to break the contract."""
-    checker, rng = _Checker(game), np.random.default_rng(seed)
-    for _ in range(games):
-        state = checker.start
-        for _ in range(MAX_PLIES):
-            legal = checker.check_position(state)
-            if not legal:
-                break
-            state = checker.check_move(state, legal[rng.integers(len(legal))])
+    require(isinstance(game, Game), "game", "an instance of a subclass of azasync.Game", game)
+    rng = np.random.default_rng(seed if seed is None else whole_number("seed", seed))
+    with plain_errors():
+        checker = _Checker(game)
+        for _ in range(whole_number("games", games)):
+            state = checker.start
+            for _ in range(MAX_PLIES):
+                legal = checker.check_position(state)
+                if not legal:
+                    break
+                state = checker.check_move(state, legal[rng.integers(len(legal))])
 
 
 class _Checker:
+    """The checks of one game. Making it checks all that concerns the first position."""
+
     def __init__(self, game: Game) -> None:
         self.game = game
         size = getattr(game, "num_actions", None)
@@ -68,6 +75,7 @@ class _Checker:
         return np.asarray(child)
 
     def commutes(self, symmetry: Symmetry, state: State, action: int, child: State) -> bool:
+        """Whether turning the board and then moving is the same as moving and then turning the board."""
         image, child_image = symmetry.transform(np.stack([state, child]))
         game = self.game
         return (
@@ -84,6 +92,7 @@ class _Checker:
         return result
 
     def attempt(self, method: str, action: Callable[..., Any]) -> Any:
+        """Run `action`, and blame `method` if it raises."""
         try:
             return action()
         except GameError:
@@ -92,6 +101,7 @@ class _Checker:
             raise GameError(f"{type(self.game).__name__}.{method} raised {error!r}") from error
 
     def require(self, holds: object, method: str, rule: str) -> None:
+        """Unless `holds`, say that `method` breaks `rule`."""
         if not holds:
             raise GameError(f"{type(self.game).__name__}.{method} {rule}")
 

@@ -4,14 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
 from azasync.batch import NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, wave_of
-from azasync.errors import GameError, NotationError
+from azasync.errors import AzasyncError, GameError, NotationError
+from azasync.games.arguments import Arguments
+from azasync.games.faults import explain, raised_by
 from azasync.games.features import PLANES, Features, FeatureSet, plain_features
+from azasync.games.states import as_state
 from azasync.games.symmetry import Symmetry
+from azasync.support.checks import require
 
 if TYPE_CHECKING:
     from azasync.games.position import Position
@@ -29,6 +33,14 @@ class Game(ABC):
     spatial_policy = False
     #: What the first and the second player are called.
     sides = ("x", "o")
+
+    def __new__(cls, *positional: Any, **named: Any) -> Self:
+        """Note the constructor's arguments, which are stored with the game's nets."""
+        if (positional or named) and cls.__init__ is object.__init__:
+            raise TypeError(f"{cls.__name__}() takes no arguments")
+        game = super().__new__(cls)
+        vars(game)["_azasync_arguments"] = Arguments.of_call(cls, positional, named)
+        return game
 
     @abstractmethod
     def initial_state(self) -> State:
@@ -78,16 +90,21 @@ class Game(ABC):
         return self.action_name(state, action)
 
     def parse_action(self, state: State, text: str) -> int:
-        """The legal action that `text` names."""
+        """The legal action that `text` names. Raises `NotationError` if there is none."""
+        require(isinstance(text, str), "a move", "text", text)
         for action in self.legal_actions(state):
             if self.action_name(state, action).lower() == text.strip().lower():
                 return int(action)
         raise NotationError(f"{text!r} is not a legal move")
 
     def parse_position(self, text: str) -> "Position":
-        """A position as people give it: by default the moves from the start, as digits or with spaces between."""
+        """A position as people give it: by default the moves from the start, as digits or with spaces between.
+
+        Raises `NotationError` if a move is not legal.
+        """
         from azasync.games.position import Position
 
+        require(isinstance(text, str), "a position", "text", text)
         text = text.strip().strip("\"'")
         is_run_of_digits = self.num_actions < 10 and text.isdigit()
         return Position.start(self).play_all(text if is_run_of_digits else text.replace(",", " ").split())
@@ -124,25 +141,50 @@ class Game(ABC):
         return plain_features(self.planes(batch.states), batch.moves, self.num_actions)
 
     def planes(self, states: Array) -> Array:
-        """The ResNet's input: `encode` of each state."""
-        return np.array([self.encode(state) for state in states], np.float32)
+        """`encode` of each of `states` [positions, state width]. Raises `GameError` if it breaks the contract."""
+        shape = self.plane_shape
+        planes = np.empty((len(states), *shape), np.float32)
+        try:
+            for index, state in enumerate(states):
+                encoded = np.asarray(self.encode(state))
+                if encoded.shape != shape:
+                    raise self._breach(f"encode must always return the shape {shape}, not {encoded.shape}", state)
+                planes[index] = encoded  # Copied at once, since `encode` may fill the same array again.
+        except Exception as error:
+            self._raise_plainly(error, "encode")
+        if not np.isfinite(planes).all():
+            first = np.argwhere(~np.isfinite(planes))[0, 0]
+            raise self._breach("encode must return finite numbers", states[first])
+        return planes
 
     def step(self, wave: Wave) -> Batch:
-        """Play each row's action in its state, and describe the positions that result."""
-        states, rows, moves = wave[:, 1:].copy(), [], list[int]()
-        for state, action in zip(states, wave[:, 0].tolist(), strict=True):
-            if action != NO_ACTION:
-                state[:] = self.apply(state, action)
-            result, clock = self.terminal_value(state), self.reversible_plies(state)
-            legal = self.legal_actions(state) if result is None else ()
-            self._check_position(state, result, legal)
-            outcome = ONGOING if result is None else result
-            rows.append((self.key(state), clock, outcome, len(moves), len(legal), 0.0))
-            moves.extend(legal)
-        return Batch(states, np.array(rows, ROW), np.array(moves, np.int16), np.zeros(len(moves), np.float32))
+        """Play each row's action in its state, and describe the positions that result.
+
+        Raises `GameError` if a method raises, or breaks the contract.
+        """
+        states = wave[:, 1:].copy()
+        rows = []
+        moves: list[int] = []
+        try:
+            for state, action in zip(states, wave[:, 0].tolist(), strict=True):
+                if action != NO_ACTION:
+                    child = np.asarray(self.apply(state, action))
+                    if child.shape != state.shape:
+                        raise self._breach(f"apply must return the shape {state.shape}, not {child.shape}", state)
+                    state[:] = child
+                result = self.terminal_value(state)
+                clock = max(self.reversible_plies(state), 0)
+                legal = self.legal_actions(state) if result is None else ()
+                self._check_position(state, result, legal)
+                outcome = ONGOING if result is None else result
+                rows.append((self.key(state), clock, outcome, len(moves), len(legal), 0.0))
+                moves.extend(legal)
+            return Batch(states, np.array(rows, ROW), np.array(moves, np.int16), np.zeros(len(moves), np.float32))
+        except Exception as error:
+            self._raise_plainly(error, "step")
 
     def describe(self, states: Array) -> Batch:
-        """`step` without playing a move."""
+        """`step` for `states` [positions, state width], without playing a move."""
         return self.step(np.column_stack([np.full(len(states), NO_ACTION), states]).astype(np.int64))
 
     def _check_position(self, state: State, result: int | None, legal: Sequence[int]) -> None:
@@ -155,7 +197,16 @@ class Game(ABC):
             problem = f"legal_actions must give numbers from 0 to num_actions - 1, not {list(legal)}"
         else:
             return
-        raise GameError(f"{type(self).__name__}.{problem}, in the state {state.tolist()}")
+        raise self._breach(problem, state)
+
+    def _breach(self, problem: str, state: State) -> GameError:
+        return GameError(f"{type(self).__name__}.{problem}, in the state {state.tolist()}")
+
+    def _raise_plainly(self, error: Exception, method: str) -> NoReturn:
+        """Raise `error` as an `AzasyncError`. `method` is blamed if the traceback shows no other."""
+        if isinstance(error, AzasyncError):
+            raise error
+        raise explain(error) or raised_by(f"{type(self).__name__}.{method}", error) from error
 
 
 class CompiledGame(Game):
@@ -168,15 +219,25 @@ class CompiledGame(Game):
     @abstractmethod
     def planes(self, states: Array) -> Array: ...
 
+    def check_state(self, state: State) -> None:
+        """Raise `NotationError` if the kernels cannot be trusted with this row of int64."""
+
+    def checked_state(self, state: State) -> State:
+        """A state from outside, as int64. Raises `NotationError` if it is not one of this game's."""
+        state = as_state(self, state)
+        self.check_state(state)
+        return state
+
     def step(self, wave: Wave) -> Batch:
         size, width = wave.shape
-        states, rows = np.empty((size, width - 1), np.int64), np.zeros(size, ROW)
-        moves, no_logits = np.empty(size * self.max_moves, np.int16), np.empty(0, np.float32)
-        total = self.step_into(wave, Batch(states, rows, moves, no_logits))
+        states = np.empty((size, width - 1), np.int64)
+        rows = np.zeros(size, ROW)
+        moves = np.empty(size * self.max_moves, np.int16)
+        total = self.step_into(wave, Batch(states, rows, moves, logits=np.empty(0, np.float32)))
         return Batch(states, rows, moves[:total], np.zeros(total, np.float32))
 
     def legal_actions(self, state: State) -> list[int]:
-        return list(self.step(wave_of(state)).moves.tolist())
+        return list(self._describe_one(state).moves.tolist())
 
     def apply(self, state: State, action: int) -> State:
         if action not in self.legal_actions(state):
@@ -184,14 +245,17 @@ class CompiledGame(Game):
         return np.asarray(self.step(wave_of(state, action)).states[0])
 
     def terminal_value(self, state: State) -> int | None:
-        outcome = int(self.step(wave_of(state)).rows[0].outcome)
+        outcome = self._describe_one(state).row(0).outcome
         return None if outcome == ONGOING else outcome
 
     def reversible_plies(self, state: State) -> int:
-        return int(self.step(wave_of(state)).rows[0].clock)
+        return self._describe_one(state).row(0).clock
 
     def key(self, state: State) -> int:
-        return int(self.step(wave_of(state)).rows[0].key)
+        return self._describe_one(state).row(0).key
 
     def encode(self, state: State) -> Array:
-        return np.asarray(self.planes(state[None])[0])
+        return np.asarray(self.planes(self.checked_state(state)[None])[0])
+
+    def _describe_one(self, state: State) -> Batch:
+        return self.step(wave_of(self.checked_state(state)))

@@ -1,12 +1,20 @@
-"""Finding a game by its name."""
+"""Finding a game by its name, and making again the game that a stored file is for."""
 
 import importlib
+import logging
 import sys
+from functools import reduce
 from pathlib import Path
+from typing import Any, Self
+
+import pydantic
 
 from azasync.errors import GameError
+from azasync.games.arguments import Arguments, takes_arguments
 from azasync.games.conformance import check_game
 from azasync.games.game import Game
+
+log = logging.getLogger(__name__)
 
 BUILT_IN = {
     "chess": "azasync.games.chess:Chess",
@@ -15,21 +23,101 @@ BUILT_IN = {
 }
 
 
+class StoredGame(pydantic.BaseModel):
+    """The keys of a file's header that say which game it is for. Format 1 has only `game`."""
+
+    game: str  # Its name.
+    game_class: str | None = None  # As `module:Class`, if the name does not lead to it.
+    game_arguments: dict[str, Any] | None = None  # `Arguments.plain`
+    game_arguments_not_kept: dict[str, str] = {}  # `Arguments.described`
+
+    @classmethod
+    def of(cls, game: Game) -> Self:
+        """What to store of `game`."""
+        path = class_path(type(game))
+        is_found_by_name = ":" in game.name or BUILT_IN.get(game.name) == path
+        arguments = arguments_of(game)
+        return cls(
+            game=game.name,
+            game_class=None if is_found_by_name else path,
+            game_arguments=arguments.plain,
+            game_arguments_not_kept=arguments.described,
+        )
+
+    def mismatch(self, game: Game) -> str | None:
+        """Words such as "a:Nim with sticks=5, not sticks=7" if `game` is not the stored game, or else None."""
+        if self.game != game.name:
+            return f"{self.game}, not {game.name}"
+        if self.game_arguments is None:
+            return None
+        stored = Arguments(self.game_arguments, self.game_arguments_not_kept)
+        difference = stored.difference(arguments_of(game), type(game))
+        return difference and f"{self.game} with {difference}"
+
+    def rebuild(self, source: Path, name: str | None = None) -> Game:
+        """The game itself, of the class that `name` leads to if one is given.
+
+        Raises `GameError` if it cannot be made from what the file `source` has stored.
+        """
+        if names := ", ".join(self.game_arguments_not_kept):
+            problem = f"{source} cannot keep the argument {names} of {self.game}, which is not a plain JSON value"
+            raise GameError(f"{problem}: give the game itself, as in load_net(path, game)")
+        game = _construct(name or self.game_class or self.game, Arguments(self.game_arguments or {}, {}))
+        if self.game_arguments is None and takes_arguments(type(game)):
+            log.warning("%s does not say with what arguments %s was made, so it gets its defaults", source, self.game)
+        return game
+
+
 def load_game(name: str) -> Game:
-    """A built-in game, or a user's `module:Class`, which is checked against the contract first."""
+    """A built-in game, or a user's `module:Class`, which is checked first. Raises `GameError` if that fails."""
+    return _construct(name, Arguments({}, {}))
+
+
+def name_of(game: Game | str) -> str:
+    """The name under which a game's nets are stored. Raises `GameError` for text that leads to no game."""
+    if isinstance(game, Game):
+        return game.name
+    kind = game_class(game)
+    if isinstance(kind.name, str):
+        return kind.name
+    return class_path(kind) if kind.name is Game.name else load_game(game).name
+
+
+def game_class(name: str) -> type[Game]:
+    """The class that `load_game` would make a game of. Raises `GameError` if there is none."""
+    if not isinstance(name, str):
+        raise GameError(f"a game's name must be text, not {name!r}")
     module, _, attribute = BUILT_IN.get(name.lower().replace("-", ""), name).partition(":")
     if not (module and attribute):
         raise GameError(f"unknown game {name!r}: use {', '.join(BUILT_IN)} or module:Class")
-    is_users = f"{module}:{attribute}" not in BUILT_IN.values()
-    if is_users and str(Path.cwd()) not in sys.path:
+    if f"{module}:{attribute}" not in BUILT_IN.values() and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        kind = getattr(importlib.import_module(module.removesuffix(".py").replace("/", ".")), attribute)
+        home = importlib.import_module(module.removesuffix(".py").replace("/", "."))
+        kind: Any = reduce(getattr, attribute.split("."), home)
         if not (isinstance(kind, type) and issubclass(kind, Game)):
             raise TypeError("it is not a subclass of azasync.Game")
-        game = kind()
     except Exception as error:
         raise GameError(f"cannot load the game {name}: {error}") from error
-    if is_users:
+    return kind
+
+
+def class_path(kind: type) -> str:
+    """A class as `module:Class`."""
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def arguments_of(game: Game) -> Arguments:
+    """The arguments that `game` was made with."""
+    return vars(game).get("_azasync_arguments", Arguments({}, {}))
+
+
+def _construct(name: str, arguments: Arguments) -> Game:
+    kind = game_class(name)
+    try:
+        game: Game = arguments.construct(kind)
+    except Exception as error:
+        raise GameError(f"cannot load the game {name}: {error}") from error
+    if class_path(kind) not in BUILT_IN.values():
         check_game(game)
     return game

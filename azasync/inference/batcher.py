@@ -10,18 +10,21 @@ Reply = TypeVar("Reply")
 
 
 class Batcher(Generic[Request, Reply]):
-    """Use it in an `async with`. There is no timer: a batch is what is queued after one turn of the loop.
+    """Gathers requests into batches, and has `answer` reply to each batch. Use it in an `async with`.
 
-    A batch has at most `max_rows`, unless one request alone is larger. With several `lanes`, one
-    batch is gathered while another is away.
+    There is no timer: a batch is what is queued after one turn of the loop. It has at most `max_rows`, unless one
+    request alone is larger. With several `lanes`, one batch is gathered while another is away.
     """
 
     def __init__(
         self, answer: Callable[[list[Request]], Awaitable[Iterable[Reply]]], max_rows: int, lanes: int = 1
     ) -> None:
-        self._answer, self._max_rows, self._lane_count = answer, max_rows, lanes
-        self._waiting: deque[tuple[Request, int, asyncio.Future[Reply]]] = deque()
-        self._has_work, self._is_running = asyncio.Event(), asyncio.Event()
+        self._answer = answer
+        self._max_rows = max_rows
+        self._lane_count = lanes
+        self._waiting: deque[tuple[Request, int, asyncio.Future[Reply]]] = deque()  # Each with its number of rows.
+        self._has_work = asyncio.Event()
+        self._is_running = asyncio.Event()
         self._is_running.set()
 
     async def __aenter__(self) -> Self:
@@ -34,7 +37,7 @@ class Batcher(Generic[Request, Reply]):
             lane.cancel()
         for _request, _rows, future in self._waiting:
             future.cancel()
-        await asyncio.wait(self._lanes)
+        await asyncio.gather(*self._lanes, return_exceptions=True)
 
     def submit(self, request: Request, rows: int) -> asyncio.Future[Reply]:
         """Queue a request. Cancelling the result disturbs no other."""
@@ -57,14 +60,19 @@ class Batcher(Generic[Request, Reply]):
             await asyncio.sleep(0)  # Those who were just answered get to ask again.
             await self._has_work.wait()
             await self._is_running.wait()
-            requests, futures = self._take()
+            requests, futures = self._take_batch()
             if requests:
-                await self._settle(requests, futures)
+                await self._answer_batch(requests, futures)
 
-    def _take(self) -> tuple[list[Request], list[asyncio.Future[Reply]]]:
-        requests, futures, room = list[Request](), list[asyncio.Future[Reply]](), self._max_rows
-        while self._waiting and (self._waiting[0][1] <= room or not requests):
-            request, rows, future = self._waiting.popleft()
+    def _take_batch(self) -> tuple[list[Request], list[asyncio.Future[Reply]]]:
+        requests: list[Request] = []
+        futures: list[asyncio.Future[Reply]] = []
+        room = self._max_rows
+        while self._waiting:
+            request, rows, future = self._waiting[0]
+            if rows > room and requests:
+                break
+            self._waiting.popleft()
             if not future.cancelled():
                 requests.append(request)
                 futures.append(future)
@@ -73,7 +81,7 @@ class Batcher(Generic[Request, Reply]):
             self._has_work.clear()
         return requests, futures
 
-    async def _settle(self, requests: list[Request], futures: list[asyncio.Future[Reply]]) -> None:
+    async def _answer_batch(self, requests: list[Request], futures: list[asyncio.Future[Reply]]) -> None:
         try:
             for future, reply in zip(futures, await self._answer(requests), strict=True):
                 if not future.cancelled():

@@ -12,18 +12,20 @@ from azasync.inference.batcher import Batcher
 
 
 class InferenceQueue(Batcher[Wave, Answer]):
-    """Joins waves, has the game play their moves, and has the net judge the positions that result."""
+    """Joins waves, has the game play their moves, and has the net evaluate the positions that result."""
 
     def __init__(self, game: Game, evaluator: Evaluator, max_rows: int = 1024, lanes: int = 1) -> None:
         super().__init__(self._step_and_evaluate, max_rows, lanes)
-        self.game, self.evaluator = game, evaluator
+        self.game = game
+        self.evaluator = evaluator
 
     def expand(self, wave: Wave) -> asyncio.Future[Answer]:
-        """An `Expand`. The wave must stay as it is until it is answered."""
+        """Ask for the positions of a wave [rows, 1 + state width], which must not change until it is answered."""
         return self.submit(wave, len(wave))
 
     async def _step_and_evaluate(self, waves: list[Wave]) -> Iterable[Answer]:
         batch = self.game.step(np.concatenate(waves))
         if len(batch.moves):  # The net has nothing to say about finished games.
             await self.evaluator.evaluate(batch)
-        return zip(repeat(batch), accumulate(map(len, waves[:-1]), initial=0))
+        first_rows = accumulate(map(len, waves[:-1]), initial=0)
+        return zip(repeat(batch), first_rows)

@@ -5,6 +5,7 @@ from pathlib import Path
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.profiles import DEFAULT_GAME
+from azasync.games.registry import name_of
 from azasync.nets.net import Net, read_net
 from azasync.support.storage import user_path
 
@@ -15,17 +16,17 @@ RUNS = Path("runs")
 
 
 def find_net(checkpoint: str | Path | None, game: str) -> Path:
-    """The file for a net's path, a run's folder or "bundled". For None: the game's run, else the bundled net."""
-    short = game.rpartition(":")[2].lower()
+    """The file for a net's path, a run's folder or "bundled". For None: the game's run, else the bundled net.
+
+    Raises `AzasyncError` if there is no such file.
+    """
     bundled = BUNDLED_FOLDER / f"{game}.safetensors"
     if checkpoint is None:
-        newest_first = sorted(RUNS.glob(f"{short}-*/{NET_FILE}"), key=lambda path: -path.stat().st_mtime)
-        others = [path for path in newest_first if ".old" not in path.parent.suffix]
-        candidates = [RUNS / short / NET_FILE, *others, bundled]
+        candidates = [*_nets_of_runs(game), bundled]
+    elif checkpoint == BUNDLED:
+        candidates = [bundled]
     else:
-        candidates = (
-            [bundled] if checkpoint == BUNDLED else [user_path(checkpoint), user_path(Path(checkpoint, NET_FILE))]
-        )
+        candidates = [user_path(checkpoint), user_path(Path(checkpoint, NET_FILE))]
     for path in candidates:
         if path.is_file():
             return path
@@ -34,6 +35,13 @@ def find_net(checkpoint: str | Path | None, game: str) -> Path:
     raise AzasyncError(f"there is no net at {checkpoint}: give a net's file, a run's folder, or `bundled`")
 
 
-def load_net(checkpoint: str | Path | None = None, game: Game | None = None) -> Net:
-    """Find a net as `find_net` does, and read it. Without `game`, it is the net's own, or the default game."""
-    return read_net(find_net(checkpoint, game.name if game else DEFAULT_GAME), game)
+def load_net(checkpoint: str | Path | None = None, game: Game | str | None = None) -> Net:
+    """Find a net as `find_net` does, for `game` or the default game, and read it as `read_net` does."""
+    return read_net(find_net(checkpoint, name_of(game or DEFAULT_GAME)), game)
+
+
+def _nets_of_runs(game: str) -> list[Path]:
+    """The net of the game's default run, and then those of its other presets, newest first."""
+    short = game.rpartition(":")[2].lower()
+    others = [path for path in RUNS.glob(f"{short}-*/{NET_FILE}") if ".old" not in path.parent.suffix]
+    return [RUNS / short / NET_FILE, *sorted(others, key=lambda path: path.stat().st_mtime, reverse=True)]

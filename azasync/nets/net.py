@@ -10,9 +10,10 @@ import pydantic
 from azasync.batch import Evaluator
 from azasync.errors import AzasyncError, ConfigError
 from azasync.games.game import Game
-from azasync.games.registry import load_game
+from azasync.games.registry import StoredGame, name_of
 from azasync.nets.architecture import Architecture, format_1_encoding
 from azasync.search.settings import SearchSettings, settings_for_play
+from azasync.support.checks import path_text
 from azasync.support.storage import Arrays, read_arrays, user_path, write_arrays
 
 
@@ -57,27 +58,33 @@ class Net:
     def save(self, path: str | Path) -> None:
         """Write the net as one safetensors file. Raises `AzasyncError` if that fails."""
         header = {
-            "game": self.game.name,
+            **StoredGame.of(self.game).model_dump(exclude_defaults=True),
             "architecture": self.architecture.model_dump(),
             "play": self.play_settings.model_dump(),
             "provenance": self.provenance.model_dump(),
         }
-        write_arrays(user_path(path), "net", header, self.weights)
+        write_arrays(user_path(path_text("path", path)), "net", header, self.weights)
 
 
-def read_net(path: Path, game: Game | None = None) -> Net:
-    """The net in a file. Raises `AzasyncError` if it is damaged, or is not for `game`."""
+def read_net(path: Path, game: Game | str | None = None) -> Net:
+    """The net in a file. Without `game`, or with only its name, the game is made as the file says.
+
+    Raises `AzasyncError` if the file is damaged, if it is not for `game`, or if its game cannot be made.
+    """
     header, weights = read_arrays(path, "net")
     try:
-        name = str(header["game"])
+        stored = StoredGame(**header)
         architecture = Architecture(**header["architecture"])
         provenance = Provenance(**header["provenance"])
         settings = SearchSettings(**header["play"]) if "play" in header else None
     except (KeyError, TypeError, pydantic.ValidationError) as error:
         raise AzasyncError(f"{path} describes its net wrongly, or one past the limits on size") from error
-    if game and game.name != name:
-        raise AzasyncError(f"{path} is a net for {name}, not for {game.name}")
-    game = game or load_game(name)
+    if game and name_of(game) != stored.game:
+        raise AzasyncError(f"{path} is a net for {stored.game}, not for {name_of(game)}")
+    if not isinstance(game, Game):
+        game = stored.rebuild(path, game)
+    elif mismatch := stored.mismatch(game):
+        raise AzasyncError(f"{path} is a net for {mismatch}")
     if "encoding" not in header["architecture"]:
         architecture = architecture.model_copy(update={"encoding": format_1_encoding(architecture.net, game)})
     try:

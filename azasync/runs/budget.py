@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from azasync.config import Config
 from azasync.errors import ConfigError
+from azasync.support.checks import number
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,8 @@ class Budget:
 
     @classmethod
     def of(cls, **given: float | None) -> "Budget":
-        """A budget from limits of which some may be None."""
-        limits = {name: limit for name, limit in given.items() if limit is not None}
+        """A budget from limits of which some may be None. Raises `ConfigError` unless the others are above 0."""
+        limits = {name: number(name, limit) for name, limit in given.items() if limit is not None}
         for name, limit in limits.items():
             if not 0 < limit < 2**62:
                 raise ConfigError(f"{name} must be a number above 0, not {limit}")

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pydantic
+from pydantic import Field
 
 from azasync.errors import AzasyncError, DamagedFileError, GameError
+from azasync.games.registry import StoredGame
 from azasync.nets.net import Provenance
 from azasync.selfplay.examples import Examples
 from azasync.support.storage import Arrays, below, peek_header, read_arrays, write_arrays
@@ -23,15 +24,14 @@ KEPT = 2  # Checkpoints.
 _NUMBER = "[0-9]" * 8
 
 
-class Manifest(pydantic.BaseModel):
+class Manifest(StoredGame):
     """A checkpoint's header."""
 
-    game: str
     preset: str
     provenance: Provenance  # With the counters and the config.
     rounds: int = 0
     next_game: int = 0  # With the seed and the count of steps, this is all the random state.
-    chunks: dict[str, int] = {}  # Each chunk of replay and its size. Their names sort by age.
+    chunks: dict[str, int] = Field(default_factory=dict)  # Each chunk of replay and its size. Names sort by age.
 
 
 @dataclass(frozen=True)

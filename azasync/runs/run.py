@@ -8,21 +8,21 @@ import safetensors.numpy
 
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
+from azasync.games.registry import StoredGame
 from azasync.nets.net import Net, Provenance, check_weights, read_net
 from azasync.presets import Recipe
 from azasync.runs.checkpoints import Checkpoint, CheckpointStore, Manifest
 from azasync.runs.folder import RunFolder
 from azasync.runs.limits import check_unchanged
 from azasync.runs.settings import lasting_changes, settings_for, stored_config
-from azasync.selfplay.examples import Examples
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.game import NUMBERS_PER_RANK, GameRecord, examples_of
+from azasync.support.signals import uninterrupted
 from azasync.support.storage import below
 from azasync.training.learner import Learner
 from azasync.training.lockstep import Lockstep
 from azasync.training.ranks import Ranks
 from azasync.training.replay import Replay
 
-NUMBERS_PER_RANK = 2**40  # Of games.
 COMMANDS_KEPT = 100
 
 
@@ -31,6 +31,11 @@ class Run:
 
     `command` is recorded in the net. Raises `AzasyncError` if the folder holds something that cannot be continued.
     """
+
+    # The counters, over all calls and all ranks.
+    games: int
+    positions: int
+    _synced: tuple[int, int]  # Those two, as the ranks last agreed on them.
 
     def __init__(self, game: Game, recipe: Recipe, folder: RunFolder, command: str, ranks: Ranks) -> None:
         self.game = game
@@ -48,7 +53,7 @@ class Run:
         if ranks.rank == 0 and ranks.size > 1:
             self._send_to_other_ranks()
         self.replay = Replay(game, self.config, ranks.rank)
-        self.replay.examples_made = self.positions // ranks.size
+        self.replay.positions_played = self.positions // ranks.size
         if own:
             self._check_game(own.manifest)
             check_unchanged(stored_config(game, own.manifest), self.config)
@@ -73,10 +78,11 @@ class Run:
         """The net as it now is, with the record of its training."""
         return dataclasses.replace(self.learner.published_net(), provenance=self._manifest().provenance)
 
+    @uninterrupted()
     def save(self, open_games: Sequence[GameRecord] = ()) -> None:
         """Write a checkpoint and the net. `open_games` are finished, but not yet in replay."""
-        examples = Examples.join([game.examples for game in open_games]) if open_games else None
-        manifest = self._manifest(len(open_games), examples.size if examples else 0)
+        examples = examples_of(open_games) if open_games else None
+        manifest = self._manifest(len(open_games), sum(game.examples.size for game in open_games))
         self._store.save(Checkpoint(manifest, self.learner.state(), examples), self.replay.ring)
         if self.ranks.rank == 0:
             self.folder.store(self.publish())
@@ -123,8 +129,8 @@ class Run:
         return Checkpoint(manifest, safetensors.numpy.load(self.ranks.share(b"")), None)
 
     def _check_game(self, manifest: Manifest) -> None:
-        if manifest.game != self.game.name:
-            raise AzasyncError(f"{self.folder.path} is a run of {manifest.game}, not {self.game.name}: change --run")
+        if mismatch := manifest.mismatch(self.game):
+            raise AzasyncError(f"{self.folder.path} is a run of {mismatch}: change --run")
 
     def _manifest(self, more_games: int = 0, more_positions: int = 0) -> Manifest:
         provenance = Provenance(
@@ -135,6 +141,5 @@ class Run:
             commands=self.commands,
             config=self.config.model_dump(),
         )
-        return Manifest(
-            game=self.game.name, preset=self.preset, provenance=provenance, rounds=self.rounds, next_game=self.next_game
-        )
+        game = StoredGame.of(self.game).model_dump()
+        return Manifest(**game, preset=self.preset, provenance=provenance, rounds=self.rounds, next_game=self.next_game)

@@ -28,9 +28,9 @@ class RunSchedule:
 
     async def steps_for(self, games: Sequence[GameRecord]) -> int:
         """Count a round's games, and return how many gradient steps they earn. None until replay holds enough."""
-        new_examples = await self._count(games)
+        new_positions = await self._count(games)
         has_enough = await self._every_replay_holds(self.run.config.min_buffer_size)
-        return self._steps_earned(new_examples) if has_enough else 0
+        return self._steps_earned(new_positions) if has_enough else 0
 
     async def finish_round(self) -> None:
         """Record the round, and play an evaluation match if one is due."""
@@ -52,7 +52,7 @@ class RunSchedule:
         return min(self._steps_earned(new_positions), most)
 
     async def _count(self, games: Sequence[GameRecord]) -> float:
-        """Add every rank's games to the counters, and return the mean number of new examples that a rank has."""
+        """Add every rank's games to the counters, and return the mean number of new positions that a rank has."""
         self.monitor.count_games(games)
         self.run.count(games)
         await self.run.sync_counters()
@@ -62,9 +62,9 @@ class RunSchedule:
         is_short = len(self.run.replay) < max(examples, 1)
         return not await self.run.ranks.mean(is_short)
 
-    def _steps_earned(self, new_examples: float) -> int:
+    def _steps_earned(self, new_positions: float) -> int:
         config = self.run.config
-        return config.training_steps_per_iteration or math.ceil(new_examples * config.sample_reuse / config.batch_size)
+        return config.training_steps_per_iteration or math.ceil(new_positions * config.sample_reuse / config.batch_size)
 
     async def _evaluate(self) -> None:
         if self.run.ranks.rank == 0 and (figures := await evaluate_progress(self.run.publish(), self.run.config)):

@@ -24,6 +24,7 @@ from azasync.runs.settings import describe, settings_for
 from azasync.runs.warm_up import warm_up
 from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool, open_pool
 from azasync.support.machine import in_background, usable_cores
+from azasync.support.signals import uninterrupted
 from azasync.support.text import counted, duration
 from azasync.training.lockstep import StoppedError
 from azasync.training.loop import train
@@ -99,20 +100,34 @@ async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> No
                     await train(pool, run.replay, run.learner, schedule)
                 run.lockstep.wants_to_stop = stop.is_set
                 with suppress(StoppedError):
-                    await _take_last_games(run, pool, schedule)
+                    await _take_last_games(run, pool, schedule, stop)
         except BaseException:
-            with suppress(AzasyncError):  # Weights that have diverged refuse to be saved.
-                run.save(pool.uncollected())
+            _save_what_is_left(run, monitor, pool)
             raise
-    monitor.end_round(pool, is_last=True)
-    run.save()
+        with uninterrupted():
+            pool.halt()
+            monitor.end_round(pool, is_last=True)
+            run.save()
 
 
-async def _take_last_games(run: Run, pool: SelfPlayPool, schedule: RunSchedule) -> None:
+@uninterrupted()
+def _save_what_is_left(run: Run, monitor: Monitor, pool: SelfPlayPool) -> None:
+    """Save after an error or an interrupt. Weights that have diverged refuse to be saved."""
+    pool.halt()
+    monitor.update(pool)
+    with suppress(AzasyncError):
+        run.save(pool.uncollected())
+        log.info("The run is saved in %s", run.folder.path)
+
+
+async def _take_last_games(run: Run, pool: SelfPlayPool, schedule: RunSchedule, stop: asyncio.Event) -> None:
     """Keep the games of the rounds that were cut short. A short call should still leave a net that has learnt."""
     games = pool.finish()
     run.replay.add(games)
-    for _ in range(await schedule.last_steps_for(games)):
+    steps = await schedule.last_steps_for(games)
+    if await run.ranks.mean(stop.is_set()):  # Even one step can take long.
+        return
+    for _ in range(steps):
         await run.learner.step(run.replay.sample(run.learner.steps), budget_used=0.0)
 
 

@@ -7,11 +7,12 @@ from typing import Any
 from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.games.game import Game
-from azasync.nets.architecture import format_1_encoding
+from azasync.nets.architecture import NEWEST, format_1_encoding
 from azasync.nets.devices import pick_device
 from azasync.presets import PER_CALL, Recipe
 from azasync.runs.checkpoints import Manifest
 from azasync.runs.limits import check_memory, check_unchanged
+from azasync.selfplay.workers.process import obstacle_to_processes
 from azasync.support.machine import usable_cores
 from azasync.support.text import counted
 
@@ -26,7 +27,7 @@ def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tu
         recipe = dataclasses.replace(recipe, preset=past.preset)
     keeps_preset = past is not None and recipe.preset == past.preset
     config = recipe.resolve(stored if keeps_preset else None)
-    if stored and config.encoding == Config().encoding:  # The newest encoding is for new runs.
+    if stored and config.encoding == NEWEST:  # The newest encoding is for new runs.
         config = config.model_copy(update={"encoding": stored.encoding})
     if stored:
         check_unchanged(stored, config)
@@ -53,18 +54,19 @@ def fit_to_machine(game: Game, config: Config) -> Config:
     if device != "cpu" and config.inference == "shards":
         raise ConfigError(f'shards never use {device}: set inference = "central", or device = "cpu"')
     inference = "shards" if device == "cpu" and config.inference != "central" else "central"
-    # Another process cannot import a class from a script or a notebook.
-    can_spawn = os.name == "posix" and type(game).__module__ != "__main__"
-    if config.num_workers > 1 and not can_spawn:
-        raise ConfigError("several workers need Linux or macOS, and a game that is defined in a module")
+    obstacle = obstacle_to_processes(game)
+    if obstacle and config.num_workers > 1:
+        raise ConfigError(f"{obstacle}: use one worker")
     ranks_here = int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # torchrun's ranks share the cores.
     cores = max(usable_cores() // ranks_here, 1)
-    workers = config.num_workers or (cores if can_spawn else 1)
+    workers = config.num_workers or (1 if obstacle else cores)
     return config.model_copy(update={"device": device, "inference": inference, "num_workers": workers})
 
 
 def describe(config: Config) -> str:
     """The net, the search and the machine, in a line."""
     search = f"{'Gumbel' if config.search == 'gumbel' else 'PUCT'} search with {config.num_simulations} simulations"
+    if config.most_simulations > config.num_simulations:
+        search += f", growing to {config.most_simulations:,}"
     workers = counted(config.num_workers, "worker")
     return f"{config.architecture.describe()}, {search}, on {config.device} with {workers}"

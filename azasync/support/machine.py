@@ -2,10 +2,14 @@
 
 import asyncio
 import os
+import signal
+import threading
 from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
+
+from azasync.support.signals import ask_then_interrupt
 
 try:
     from uvloop import new_event_loop
@@ -28,18 +32,51 @@ def total_memory() -> float:
 
 
 def run(main: Coroutine[Any, Any, Result]) -> Result:
-    """Run `main` on a new event loop: in a thread, if this one has a loop already, as in a notebook."""
-    runner = asyncio.Runner(loop_factory=new_event_loop)
+    """Run `main` on a new event loop: in a thread, if this one has a loop already, as in a notebook.
 
-    def run_here() -> Result:
+    Ctrl-C cancels `main`, and then raises `KeyboardInterrupt`.
+    """
+    runner = asyncio.Runner(loop_factory=new_event_loop)
+    if _inside_loop():
+        return _run_in_thread(runner, main)
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if is_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        return _run_with_ctrl_c(runner, main)
+    with runner:
+        return runner.run(main)
+
+
+def _run_with_ctrl_c(runner: asyncio.Runner, main: Coroutine[Any, Any, Result]) -> Result:
+    """Like `Runner.run`, but one Ctrl-C is enough even if something keeps the loop from turning."""
+    loop = runner.get_loop()
+    task = loop.create_task(main)
+    was_interrupted = False
+
+    def cancel() -> None:
+        nonlocal was_interrupted
+        if not (was_interrupted or loop.is_closed()):
+            loop.call_soon_threadsafe(task.cancel)
+        was_interrupted = True
+
+    with ask_then_interrupt([signal.SIGINT], cancel), runner:
+        try:
+            result = loop.run_until_complete(task)
+        except asyncio.CancelledError:
+            if not was_interrupted:
+                raise
+    if was_interrupted:
+        raise KeyboardInterrupt
+    return result
+
+
+def _run_in_thread(runner: asyncio.Runner, main: Coroutine[Any, Any, Result]) -> Result:
+    def run_there() -> Result:
         with runner:
             return runner.run(main)
 
-    if not _inside_loop():
-        return run_here()
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(run_here).result()
+            return thread.submit(run_there).result()
         except KeyboardInterrupt:
             loop = runner.get_loop()
             for task in asyncio.all_tasks(loop):

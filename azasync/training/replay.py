@@ -19,7 +19,7 @@ class Replay:
     def __init__(self, game: Game, config: Config, rank: int = 0) -> None:
         self.config = config
         self.ring = Ring(config.replay_buffer_capacity, len(game.initial_state()), config.policy_top_k)
-        self.examples_made = 0  # Positions of games, in the whole run.
+        self.positions_played = 0  # Positions of games, in the whole run.
         self._symmetries = game.symmetries()
         self._stream = _FIRST_STREAM + rank
 
@@ -29,13 +29,13 @@ class Replay:
     @property
     def window(self) -> int:
         """How many of the newest positions are learnt from. Early games soon go stale, so it starts small."""
-        return SMALLEST_WINDOW + int(self.config.window_share * self.examples_made)
+        return SMALLEST_WINDOW + int(self.config.window_share * self.positions_played)
 
     def add(self, games: Sequence[GameRecord]) -> None:
         """Append the games' examples."""
         if games:
             self.ring.add(examples_of(games))
-            self.examples_made += sum(game.examples.size for game in games)
+            self.positions_played += sum(game.examples.size for game in games)
 
     def sample(self, step: int) -> Examples:
         """The batch for a gradient step: drawn evenly from the window, and each turned by a random symmetry."""

@@ -99,15 +99,15 @@ async def test_two_lanes_have_two_batches_away_at_once():
 
 
 @pytest.mark.parametrize("is_central", [False, True])
-async def test_each_wave_gets_its_own_positions_and_verdicts(is_central):
+async def test_each_wave_gets_its_own_positions_and_evaluations(is_central):
     evaluator, rng = random_net(CHESS).evaluator(), np.random.default_rng(0)
     parents = [Position.start(CHESS).play_randomly(plies, rng) for plies in range(12)]
     waves = [
         np.vstack([wave_of(each.state, a) for a in each.legal_actions[: 1 + i % 4]]) for i, each in enumerate(parents)
     ]
 
-    def send(question):
-        server.submit(question, len(question.rows)).add_done_callback(lambda done: remote.deliver(done.result()))
+    def send(request):
+        server.submit(request, len(request.rows)).add_done_callback(lambda done: remote.deliver(done.result()))
 
     remote = RemoteEvaluator(send)
     async with (

@@ -10,7 +10,7 @@ from azasync.config import Config
 from azasync.inference.central import CentralServer
 from azasync.nets.net import Net
 from azasync.selfplay.game import GameRecord
-from azasync.selfplay.workers.shard import Order, Setup
+from azasync.selfplay.workers.messages import Order, Setup
 from azasync.selfplay.workers.supervisor import Supervisor
 from azasync.support.machine import in_background
 
@@ -88,6 +88,11 @@ class SelfPlayPool:
     def uncollected(self) -> list[GameRecord]:
         """The finished games of rounds that are still open."""
         return [game for shard in self._shards for each in shard.rounds for game in each.games]
+
+    def halt(self) -> None:
+        """End the shards' work at once, which leaves the cores to a save. The pool's block must end next."""
+        for shard in self._shards:
+            shard.halt()
 
     def finish(self) -> list[GameRecord]:
         """Give up the open rounds, and return the games that they had finished."""

@@ -2,21 +2,16 @@
 
 import asyncio
 import logging
-import os
-import socket
-import subprocess
-import sys
 import time
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from azasync.errors import AzasyncError
 from azasync.inference.central import CentralServer, EvalRequest
-from azasync.inference.link import Link
+from azasync.inference.link import Link, LinkClosedError
 from azasync.selfplay.game import GameRecord
-from azasync.selfplay.workers.shard import Failure, Order, Report, Setup, Shard
+from azasync.selfplay.workers.messages import Failure, Order, Report, Setup
+from azasync.selfplay.workers.process import RunningShard, start_shard
 from azasync.support.machine import task_group
 
 log = logging.getLogger(__name__)
@@ -27,12 +22,12 @@ MAX_DEATHS = 3  # Without a finished round between them.
 
 
 class _ShardLostError(Exception):
-    pass
+    """The shard has failed in a way that a new one may not."""
 
 
 @dataclass
 class Round:
-    """An order, and what has come of it so far."""
+    """An order, and the games that have come of it so far."""
 
     order: Order
     games: list[GameRecord] = field(default_factory=list)
@@ -40,14 +35,19 @@ class Round:
 
 
 class Supervisor:
-    """Keeps one shard working for as long as `run` does."""
+    """Keeps one shard working for as long as `run` does. `server` answers it if the net runs centrally."""
 
     def __init__(self, setup: Setup, server: CentralServer | None) -> None:
-        self.setup, self.server = setup, server
+        self.setup = setup  # For the next shard: its first number is above those of all finished games.
         self.rounds = deque[Round]()  # Ordered, and not yet collected.
-        self.simulations, self.reported_at = 0, 0.0
-        self._link: Link | None = None
-        self._games_owed = self._games_lost = self._deaths = self._silent_ticks = 0
+        self.simulations = 0
+        self.reported_at = 0.0  # By `time.monotonic`.
+        self._server = server
+        self._shard: RunningShard | None = None
+        self._games_owed = 0  # Ordered, and not yet reported.
+        self._games_lost = 0  # In flight when a shard died. The next order makes up for them.
+        self._deaths = 0
+        self._silent_ticks = 0
 
     def order(self, order: Order) -> None:
         """Ask for a round, to be played after those that were asked for before."""
@@ -55,106 +55,76 @@ class Supervisor:
         self._games_owed += order.games
         self._send(order)
 
-    def _send(self, order: Order) -> None:
-        if self._link:
-            self._link.send(order._replace(games=order.games + self._games_lost))
-            self._games_lost = 0
+    def halt(self) -> None:
+        """End the shard's work at once. The caller must cancel `run` next, or the shard would be replaced."""
+        if self._shard:
+            self._shard.halt()
 
     async def run(self) -> None:
-        """Never returns. Raises an `AzasyncError` if the shard cannot be kept alive."""
+        """Keep a shard alive until this is cancelled. Raises `AzasyncError` if that cannot be done."""
         while True:
             try:
-                async with _start_shard(self.setup) as link, task_group() as tasks:
-                    self._catch_up(link)
-                    tasks.create_task(self._watch())
-                    await self._listen(link, tasks)
+                async with start_shard(self.setup) as self._shard, task_group() as tasks:
+                    self._repeat_open_orders()
+                    tasks.create_task(self._watch_for_silence())
+                    await self._listen(self._shard.link, tasks)
             except _ShardLostError as error:
-                self._link, self._deaths = None, self._deaths + 1
+                self._shard = None
+                self._deaths += 1
                 if self._deaths == MAX_DEATHS:
                     raise AzasyncError(f"a self-play shard keeps failing: {error}") from None
                 log.warning("replacing a self-play shard: %s", error)
 
-    def _catch_up(self, link: Link) -> None:
-        """Repeat the open orders. The first also makes up for games that were lost in flight."""
-        self._link, self._silent_ticks = link, 0
-        orders = [each.order for each in self.rounds if not each.is_over.is_set()]
+    def _send(self, order: Order) -> None:
+        if self._shard:
+            self._shard.link.send(order._replace(games=order.games + self._games_lost))
+            self._games_lost = 0
+
+    def _repeat_open_orders(self) -> None:
+        orders = [each.order for each in self._open_rounds()]
         self._games_lost = self._games_owed - sum(order.games for order in orders)
         for order in orders:
             self._send(order)
 
-    async def _watch(self) -> None:
+    def _open_rounds(self) -> list[Round]:
+        return [each for each in self.rounds if not each.is_over.is_set()]
+
+    async def _watch_for_silence(self) -> None:
+        self._silent_ticks = 0
         while self._silent_ticks < HANG_TICKS:
             await asyncio.sleep(TICK_SECONDS)
             self._silent_ticks += 1
-        raise _ShardLostError("it stopped answering")
+        raise _ShardLostError("it stopped answering (does a method of the game never return?)")
 
     async def _listen(self, link: Link, tasks: asyncio.TaskGroup) -> None:
         while True:
             try:
                 message = await link.receive()
-            except EOFError:
-                raise _ShardLostError("its process ended") from None
+            except LinkClosedError:
+                raise _ShardLostError("its process ended (was it killed for lack of memory?)") from None
             self._silent_ticks = 0
             if isinstance(message, EvalRequest):
                 tasks.create_task(self._answer(link, message))
             elif isinstance(message, Failure):
-                raise (AzasyncError if message.is_final else _ShardLostError)(message.message)
+                error_class = AzasyncError if message.is_final else _ShardLostError
+                raise error_class(message.message)
             else:
-                self._take(message)
+                self._take_report(message)
 
-    async def _answer(self, link: Link, question: EvalRequest) -> None:
-        assert self.server
-        link.send(await self.server.submit(question, len(question.rows)))
+    async def _answer(self, link: Link, request: EvalRequest) -> None:
+        assert self._server
+        link.send(await self._server.submit(request, len(request.rows)))
 
-    def _take(self, report: Report) -> None:
-        self.simulations, self.reported_at = self.simulations + report.simulations, time.monotonic()
+    def _take_report(self, report: Report) -> None:
+        self.simulations += report.simulations
+        self.reported_at = time.monotonic()
         self._games_owed -= len(report.games)
         if report.games:
             unused = max(game.number for game in report.games) + self.setup.config.num_workers
             self.setup = self.setup._replace(first_number=max(self.setup.first_number, unused))
-        for current in self.rounds:
-            if not current.is_over.is_set():
-                current.games += report.games
-                if report.ends_round:
-                    current.is_over.set()
-                    self._deaths = 0
-                return
-
-
-@asynccontextmanager
-async def _start_shard(setup: Setup) -> AsyncIterator[Link]:
-    ours, theirs = socket.socketpair()
-    link = await Link.over(ours)
-    if setup.config.num_workers == 1:
-        far_end = await Link.over(theirs)
-        task = asyncio.create_task(Shard(far_end, setup).serve())
-        try:
-            yield link
-        finally:
-            task.cancel()
-            link.close()
-            far_end.close()
-            await asyncio.wait([task])
-        return
-    with theirs:
-        process = _spawn(theirs)
-    try:
-        link.send(setup)
-        yield link
-    finally:
-        process.kill()  # All that is worth keeping has been reported.
-        process.wait()
-        link.close()
-
-
-def _spawn(end: socket.socket) -> subprocess.Popen[bytes]:
-    """A fresh interpreter. Unlike `multiprocessing`, it does not run the user's script a second time."""
-    command = [sys.executable, "-P", "-c", f"from {Shard.__module__} import main; main()"]
-    search_path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
-    return subprocess.Popen(
-        [*command, str(end.fileno()), str(os.getpid())],
-        env={**os.environ, "PYTHONPATH": search_path, "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""},
-        stdin=subprocess.DEVNULL,
-        pass_fds=[end.fileno()],
-        start_new_session=True,  # Ctrl-C is for the trainer, which saves first.
-    )
+        if open_rounds := self._open_rounds():
+            current = open_rounds[0]
+            current.games += report.games
+            if report.ends_round:
+                current.is_over.set()
+                self._deaths = 0

@@ -1,0 +1,51 @@
+"""What the trainer and a shard say to each other."""
+
+import traceback
+from typing import NamedTuple
+
+from azasync.config import Config
+from azasync.errors import AzasyncError, GameRaisedError
+from azasync.games.faults import explain
+from azasync.games.game import Game
+from azasync.selfplay.game import GameRecord
+from azasync.support.storage import Arrays
+
+
+class Setup(NamedTuple):
+    """What a shard is told once, when it starts."""
+
+    game: Game
+    config: Config
+    first_number: int  # It numbers its games from here, in steps of `config.num_workers`.
+
+
+class Order(NamedTuple):
+    """An order to play one round. The round ends with `positions` new positions, or when no game is left to play."""
+
+    weights: Arrays | None  # None when the net runs centrally.
+    games: int  # How many more games may be started.
+    positions: float
+
+
+class Report(NamedTuple):
+    """What a shard has done since its last report. It also shows that the shard is alive."""
+
+    games: list[GameRecord]
+    simulations: int
+    ends_round: bool
+
+
+class Failure(NamedTuple):
+    """The error that has ended a shard."""
+
+    message: str
+    is_final: bool  # Whether a new shard would only fail in the same way.
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        """`error` in one line. An exception in a game's own code may be a rare one, so it is not final."""
+        error = explain(error) or error
+        if isinstance(error, AzasyncError):
+            return cls(str(error), is_final=not isinstance(error, GameRaisedError))
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return cls(f"{error!r} in {place.name} ({place.filename}, line {place.lineno})", is_final=False)
