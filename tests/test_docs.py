@@ -1,8 +1,11 @@
+import inspect
 import re
 import runpy
+import textwrap
 
 import pytest
 
+from azasync.training.loop import train
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,3 +32,14 @@ def test_links_lead_somewhere(page):
         path = page.parent / (target or page.name)
         assert path.exists(), target
         assert not heading or f"# {heading.replace('-', ' ')}\n" in path.read_text().lower(), heading
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_source_files_that_are_named_exist(page):
+    for name in re.findall(r"`(?:python )?((?:\w+/)+\w+\.py)\b", page.read_text()):
+        assert any((folder / name).exists() for folder in (ROOT, ROOT / "azasync", page.parent)), name
+
+
+def test_the_loop_in_the_docs_is_the_one_in_the_code():
+    (shown,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs/how-it-works.md").read_text(), re.S)
+    assert textwrap.indent(shown, "    ") in inspect.getsource(train)
