@@ -11,9 +11,7 @@ from typing import Any
 import numba
 
 from azasync import Game, Net, train
-from azasync.arena.match import Match
-from azasync.arena.openings import random_openings
-from azasync.arena.players import NetPlayer
+from azasync.arena.setup import set_up_match
 from azasync.batch import Batch, moves_of
 from azasync.games.bits import squares
 from azasync.games.chess import Chess
@@ -83,8 +81,7 @@ def main(minutes: str = "2", *parts: str) -> None:
     print("| Taken out | Wins, draws, losses | Elo |\n|---|---|---|")
     for part in parts or PARTS:
         net = trained(BareChess() if part == "features" else "chess", float(minutes), PARTS[part])
-        players = NetPlayer(net, SIMULATIONS), NetPlayer(whole, SIMULATIONS)
-        score = run(Match(*players, random_openings(whole.game, GAMES // 2, 0), GAMES).play())
+        score = run(set_up_match(net, whole, games=GAMES, simulations=SIMULATIONS).play())
         elo, low, high = score.rating
         counts = f"{score.wins}, {score.draws}, {score.losses}"
         print(f"| {part} | {counts} | {elo:+.0f} ({low:+.0f} to {high:+.0f}) |", flush=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from azasync import load_net
-from azasync.arena.uci_player import find_stockfish
+from azasync.arena.programs import find_stockfish
 from azasync.batch import wave_of
 from azasync.errors import EngineError
 from azasync.games.chess import Chess

@@ -69,7 +69,7 @@ def augment(examples: Examples, symmetries: Sequence[Symmetry], rng: np.random.G
     choices = rng.integers(len(symmetries) + 1, size=examples.size)
     for number, symmetry in enumerate(symmetries):
         chosen = choices == number
-        examples.states[chosen] = symmetry.transform(examples.states[chosen])
+        examples.states[chosen] = symmetry.images(examples.states[chosen])
         examples.actions[chosen] = symmetry.actions[examples.actions[chosen]]
 
 

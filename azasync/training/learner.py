@@ -1,7 +1,6 @@
 """Gradient steps: make the net's policy like the search's, and its value like the games' results."""
 
 import asyncio
-import copy
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -42,7 +41,7 @@ class Learner:
         self.steps = 0
         self.on_step: Callable[[Losses], None] = lambda _: None
         self.module = new_module(game, config.architecture, config.seed).to(config.device)
-        self.average = copy.deepcopy(self.module).requires_grad_(False)
+        self.average = new_module(game, config.architecture, config.seed).to(config.device).requires_grad_(False)
         self.optimizer = torch.optim.AdamW(self.module.parameters(), weight_decay=config.weight_decay, fused=True)
         self._mixed_precision = config.kind.is_dense and has_bfloat16(config.device)
         self._weight_pairs = list(zip(_float_weights(self.average), _float_weights(self.module), strict=True))
