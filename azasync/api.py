@@ -13,11 +13,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from azasync.arena.match import Match, check_game_count
-from azasync.arena.openings import random_openings
-from azasync.arena.opponents import Strength, make_opponent, usual_opponent
-from azasync.arena.players import NetPlayer, Player
 from azasync.arena.rating import Score
+from azasync.arena.setup import set_up_match
+from azasync.arena.strength import Strength
 from azasync.batch import EvalFn, Evaluator
 from azasync.engine.analysis import Analysis
 from azasync.engine.searcher import Searcher, check_simulations, simulations_for
@@ -139,27 +137,29 @@ def play_match(
     depth: int | None = None,
     seed: int = 0,
     device: str = "auto",
+    clock: str | None = None,
+    options: Mapping[str, object] | None = None,
 ) -> Score:
-    """Do what `azasync eval` does, and return the net's score."""
+    """Do what `azasync eval` does, and return the net's score. `options` are an outside engine's, by name."""
     require(isinstance(net, Net), "net", "a Net, such as load_net gives", net)
-    games = check_game_count(whole_number("games", games))
-    simulations = _optional(whole_number, "simulations", simulations)
-    seed = whole_number("seed", seed)
-    limits = {"elo": elo, "time_per_move": time_per_move, "nodes": nodes, "depth": depth}
-    strength = Strength(**{name: _optional(number, name, limit) for name, limit in limits.items()})
-    _optional(whole_number, "depth", strength.depth)
-    game = net.game
-    device = pick_device(device, net.architecture)
-    rival: Player
     if isinstance(opponent, Net):
-        _require_same_game(opponent, game)
-        strength.allow_only("net")
-        rival = NetPlayer(opponent, simulations, device=device)
+        _require_same_game(opponent, net.game)
     else:
-        name = _optional(path_text, "opponent", opponent) or usual_opponent(game)
-        rival = make_opponent(name, game, strength, simulations, device)
-    openings = random_openings(game, (games + 1) // 2, seed)
-    return run_loop(Match(NetPlayer(net, simulations, device=device), rival, openings, games, seed).play())
+        _optional(path_text, "opponent", opponent)
+    given = {"elo": elo, "time_per_move": time_per_move, "nodes": nodes, "depth": depth}
+    limits: dict[str, Any] = {name: _optional(number, name, limit) for name, limit in given.items()}
+    _optional(whole_number, "depth", limits["depth"])
+    match = set_up_match(
+        net,
+        opponent,
+        games=whole_number("games", games),
+        simulations=_optional(whole_number, "simulations", simulations),
+        clock=clock,
+        strength=Strength(**limits, options={} if options is None else options),
+        seed=whole_number("seed", seed),
+        device=device,
+    )
+    return run_loop(match.play())
 
 
 def _optional(check: Callable[[str, Any], Value], name: str, value: object) -> Value | None:

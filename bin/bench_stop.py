@@ -1,11 +1,13 @@
 """How soon `azasync train` ends after a signal, at the extremes of its settings. Prints a Markdown table.
 
-    python bin/bench_stop.py [WORDS...]
+    python bin/bench_stop.py [--once] [WORDS...]
 
 With WORDS, only the cases whose names hold one of them are run. Each case is run once for each signal, and the
-signals come at different moments. The largest cases need about 8 GB of memory.
+signals come at different moments. With --once, each case gets one signal, in turn. The largest cases need
+several GB of memory.
 """
 
+import itertools
 import os
 import signal
 import subprocess
@@ -16,11 +18,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import azasync
-from azasync.cli.console import FORCED_STOP
 
 ROOT = Path(__file__).resolve().parent.parent
 #: Each signal, and the share of a case's `wait` after which it is sent.
-SIGNALS = {signal.SIGINT: 0.6, signal.SIGTERM: 0.8, signal.SIGHUP: 1.0}
+SIGNALS = {signal.SIGINT: 0.8, signal.SIGTERM: 0.9, signal.SIGHUP: 1.0}
 GIVE_UP_SECONDS = 90
 
 ONE_SHORT_ROUND = "--set games_per_iteration=2 --set num_simulations=2 --set min_buffer_size=0"
@@ -91,9 +92,9 @@ def stop_once(case: Case, number: signal.Signals, folder: Path) -> str:
         sent = time.monotonic()
         trainer.send_signal(number)
         trainer.wait(GIVE_UP_SECONDS)
-        return f"{time.monotonic() - sent:.1f} s, {outcome(output.read_text(), folder / 'run')}"
+        return f"{time.monotonic() - sent:.1f} s | {outcome(output.read_text(), folder / 'run')}"
     except subprocess.TimeoutExpired:
-        return f"over {GIVE_UP_SECONDS} s"
+        return f"over {GIVE_UP_SECONDS} s | nothing"
     finally:
         trainer.kill()
 
@@ -107,20 +108,20 @@ def outcome(output: str, run: Path) -> str:
     azasync.load_net(run)  # It must be whole.
     if "Saved run" in output or "The run is saved" in output:
         return "saved"
-    return "last checkpoint" if FORCED_STOP in output else "NOT SAVED"
+    return "last checkpoint" if "goes on from its last checkpoint" in output else "NOT SAVED"
 
 
 def main() -> None:
     sys.path.append(str(ROOT))  # For the faulty games.
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on that it ignores this.
-    print("| Case |", " | ".join(number.name for number in SIGNALS), "|\n|---|---|---|---|")
+    words = [word for word in sys.argv[1:] if word != "--once"] or [""]
+    in_turn = itertools.cycle(SIGNALS)
+    print("| Case | Signal | Until the process ends | Kept |\n|---|---|---|---|")
     for case in CASES:
-        if any(word in case.name for word in sys.argv[1:] or [""]):
-            cells = []
-            for number in SIGNALS:
+        if any(word in case.name for word in words):
+            for number in [next(in_turn)] if "--once" in sys.argv else SIGNALS:
                 with tempfile.TemporaryDirectory() as folder:
-                    cells.append(stop_once(case, number, Path(folder)))
-            print(f"| {case.name} |", " | ".join(cells), "|", flush=True)
+                    print(f"| {case.name} | {number.name} | {stop_once(case, number, Path(folder))} |", flush=True)
 
 
 if __name__ == "__main__":

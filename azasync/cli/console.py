@@ -1,6 +1,8 @@
 """What all commands share: messages on stderr, errors as one line, and stopping on a signal."""
 
 import asyncio
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -74,6 +76,7 @@ def on_stop_signal(callback: Callable[[], object]) -> Iterator[None]:
         for stream in terminals:
             if not os.isatty(stream):  # The terminal has gone, and every write to it would fail.
                 _discard(stream)
+        atexit.register(gc.freeze)  # Python's last garbage collections would take most of a second.
         loop.call_soon_threadsafe(callback)
 
     def last_words() -> None:

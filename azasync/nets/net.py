@@ -47,7 +47,7 @@ class Net:
         return self.own_settings or settings_for_play(self.provenance.config)
 
     def evaluator(self, device: str = "cpu") -> Evaluator:
-        """Something that runs this net: without torch, if its kind and the device allow."""
+        """An evaluator that runs this net: without torch, if its kind and the device allow."""
         compiled = self.architecture.kind.compiled_class()
         if compiled and device == "cpu":
             return compiled(self.game, self.architecture, self.weights)

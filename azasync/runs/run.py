@@ -113,9 +113,10 @@ class Run:
             found = read_net(self.folder.net, self.game)
         except (AzasyncError, OSError):
             return False
+        stored = checkpoint.manifest.provenance
         weights = below("average", checkpoint.learner)
         return (
-            found.provenance == checkpoint.manifest.provenance
+            (found.provenance.seconds, found.provenance.steps) == (stored.seconds, stored.steps)
             and found.play_settings == dataclasses.replace(found, own_settings=None).play_settings
             and all(np.array_equal(array, weights.get(name, ())) for name, array in found.weights.items())
         )

@@ -102,7 +102,7 @@ async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> No
                 with suppress(StoppedError):
                     await _take_last_games(run, pool, schedule, stop)
         except BaseException:
-            _save_what_is_left(run, monitor, pool)
+            _save_what_is_left(run, monitor, pool, schedule)
             raise
         with uninterrupted():
             pool.halt()
@@ -111,9 +111,13 @@ async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> No
 
 
 @uninterrupted()
-def _save_what_is_left(run: Run, monitor: Monitor, pool: SelfPlayPool) -> None:
+def _save_what_is_left(run: Run, monitor: Monitor, pool: SelfPlayPool, schedule: RunSchedule) -> None:
     """Save after an error or an interrupt. Weights that have diverged refuse to be saved."""
     pool.halt()
+    if pool.games_handed_over != schedule.games_counted:
+        # They were on their way into replay. A new checkpoint would lack them, and the last one has most.
+        log.info("The run goes on from its last checkpoint in %s", run.folder.path)
+        return
     monitor.update(pool)
     with suppress(AzasyncError):
         run.save(pool.uncollected())

@@ -15,51 +15,50 @@ from contextlib import contextmanager, suppress
 
 INTERRUPT_SECONDS = 1.5
 EXIT_SECONDS = 4.0
-RETRY_SECONDS = 0.25
 
 _saves_running = 0
+_saves_ended = 0
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Put off the `KeyboardInterrupt` of a stop until the block, which saves something, has ended."""
-    global _saves_running
+    """Mark a block that saves. A stop does not interrupt it, nor what follows it: there is then little to lose."""
+    global _saves_running, _saves_ended
     _saves_running += 1
     try:
         yield
     finally:
         _saves_running -= 1
+        _saves_ended += 1
 
 
 @contextmanager
 def ask_then_interrupt(numbers: Collection[int], ask: Callable[[], object]) -> Iterator[None]:
     """Have these signals call `ask`, and raise `KeyboardInterrupt` if the block then goes on. For the main thread."""
-    stops_repeating = threading.Event()
+    is_over = threading.Event()
     was_asked = is_overdue = False
 
     def handle(number: int, _frame: object) -> None:
         nonlocal was_asked
         if is_overdue and not _saves_running:
-            stops_repeating.set()
             raise KeyboardInterrupt
         ask()
         if not was_asked:
             was_asked = True
-            threading.Thread(target=repeat_signal, args=[signal.Signals(number)], daemon=True).start()
+            threading.Thread(target=repeat_signal, args=[signal.Signals(number), _saves_ended], daemon=True).start()
 
-    def repeat_signal(number: signal.Signals) -> None:
+    def repeat_signal(number: signal.Signals, saves_before: int) -> None:
         nonlocal is_overdue
-        delay = INTERRUPT_SECONDS
-        while not stops_repeating.wait(delay):
+        if not is_over.wait(INTERRUPT_SECONDS):
             is_overdue = True
-            _thread.interrupt_main(number)
-            delay = RETRY_SECONDS
+            if not _saves_running and _saves_ended == saves_before:
+                _thread.interrupt_main(number)
 
     before = {number: signal.signal(number, handle) for number in numbers}
     try:
         yield
     finally:
-        stops_repeating.set()
+        is_over.set()
         for number, handler in before.items():
             signal.signal(number, handler)
 

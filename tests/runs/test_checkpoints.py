@@ -53,6 +53,7 @@ def test_games_of_an_open_round_are_saved_and_counted_once():
         run = open_run()
         assert (held(run), run.games, run.positions) == (list(range(8)), 2, 8)
         run.save()
+    assert not list(Path("run").glob("net.kept*"))
 
 
 def test_a_save_writes_only_new_positions_and_disk_use_is_bounded():

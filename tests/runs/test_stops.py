@@ -10,14 +10,18 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 import azasync
 from azasync.cli.console import FORCED_STOP, INTERRUPTED, on_stop_signal
+from azasync.runs.checkpoints import CheckpointStore
+from azasync.runs.monitor import Monitor
 from azasync.selfplay.game import SelfPlay
 from azasync.support import signals
 from azasync.support.machine import run
+from azasync.training.replay import Replay
 from tests.helpers import QUICK, ROOT, wait_until
 
 LOG = Path("run/log.jsonl")
@@ -77,25 +81,46 @@ def test_a_step_that_cannot_be_interrupted_ends_the_process_and_says_so():
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(signals, "INTERRUPT_SECONDS", 0.01)
-    monkeypatch.setattr(signals, "RETRY_SECONDS", 0.01)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
-def test_one_ctrl_c_interrupts_a_function_whose_loop_is_held_up_but_not_in_a_save(impatient):
-    steps = []
-
+def test_one_ctrl_c_interrupts_a_function_whose_loop_is_held_up(impatient):
     async def work():
-        with signals.uninterrupted():
-            signal.raise_signal(signal.SIGINT)
-            time.sleep(0.2)
-            steps.append("saved")
+        signal.raise_signal(signal.SIGINT)
         wait_until(lambda: False, seconds=60)
 
     with pytest.raises(KeyboardInterrupt):
         run(work())
+
+
+def test_ctrl_c_lets_a_save_end(impatient):
+    steps = []
+
+    async def work():
+        with signals.uninterrupted():
+            for _ in range(2):
+                signal.raise_signal(signal.SIGINT)
+                time.sleep(0.1)
+            steps.append("saved")
+        await asyncio.sleep(60)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(work())
     assert steps == ["saved"]
+
+
+def test_an_error_on_the_way_into_replay_leaves_the_checkpoint_that_has_those_games(monkeypatch):
+    def stored_games(_monitor=None):
+        return CheckpointStore(Path("run/checkpoints")).load().manifest.provenance.games
+
+    monkeypatch.setattr("azasync.runs.monitor.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(Monitor, "is_time_up", property(stored_games))
+    monkeypatch.setattr(Replay, "add", Mock(side_effect=MemoryError))
+    with pytest.raises(azasync.AzasyncError, match="out of memory"):
+        azasync.train("tictactoe", run="run", minutes=5, settings={**QUICK, "positions_per_iteration": 10**7})
+    assert stored_games() > 0
 
 
 @pytest.mark.parametrize(("before", "stops"), [(signal.SIG_DFL, True), (signal.SIG_IGN, False)], ids=["", "nohup"])

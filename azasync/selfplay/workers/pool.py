@@ -14,8 +14,7 @@ from azasync.selfplay.workers.messages import Order, Setup
 from azasync.selfplay.workers.supervisor import Supervisor
 from azasync.support.machine import in_background
 
-ENDLESS = 2**62  # Games.
-
+ENDLESS = 2**62  # A number of games that is never reached.
 
 #: Awaits the end of a round. A job on many machines uses it to keep its ranks in step.
 Waiter = Callable[[Coroutine[Any, Any, None]], Awaitable[None]]
@@ -31,7 +30,7 @@ class Quota:
 
 
 class SelfPlayPool:
-    """All shards together. Use `open_pool` to make one."""
+    """Shares each round out among the shards, and collects their games. Use `open_pool` to make one."""
 
     def __init__(self, config: Config, shards: list[Supervisor], server: CentralServer | None, quota: Quota) -> None:
         self._config = config
@@ -39,6 +38,7 @@ class SelfPlayPool:
         self._server = server
         self._games_to_order = quota.games
         self._rounds_to_order = quota.rounds
+        self.games_handed_over = 0  # By `play_round` and `finish`.
         self.wait_for: Waiter = lambda work: work
 
     async def play_round(self, net: Net) -> list[GameRecord]:
@@ -51,7 +51,11 @@ class SelfPlayPool:
             self.order(net)
         await self.wait_for(self._oldest_round())
         # Shard by shard, so that timing cannot change the games' order.
-        return [game for shard in self._shards for game in shard.rounds.popleft().games]
+        games = [game for shard in self._shards for game in shard.rounds[0].games]
+        self.games_handed_over += len(games)
+        for shard in self._shards:
+            shard.rounds.popleft()
+        return games
 
     @property
     def simulations(self) -> int:
@@ -77,9 +81,10 @@ class SelfPlayPool:
         self._games_to_order -= games
         self._rounds_to_order -= 1
         positions = math.inf if config.games_per_iteration else config.positions_per_iteration / workers
+        weights = None if self._server else net.weights
         for index, shard in enumerate(self._shards):
             share = len(range(index, games, workers))
-            shard.order(Order(None if self._server else net.weights, share, positions))
+            shard.order(Order(weights, share, positions))
 
     async def _oldest_round(self) -> None:
         for shard in self._shards:
@@ -97,6 +102,7 @@ class SelfPlayPool:
     def finish(self) -> list[GameRecord]:
         """Give up the open rounds, and return the games that they had finished."""
         games = self.uncollected()
+        self.games_handed_over += len(games)
         for shard in self._shards:
             shard.rounds.clear()
         return games
