@@ -71,7 +71,8 @@ class TimedNetPlayer(Player):
     async def _read_reply(self, process: asyncio.subprocess.Process, seconds: float | None) -> dict[str, Any]:
         assert process.stdout
         try:
-            line = await asyncio.wait_for(process.stdout.readline(), seconds)
+            async with asyncio.timeout(seconds):
+                line = await process.stdout.readline()
         except TimeoutError:
             raise EngineError(f"{self.name} stopped answering") from None
         reply = json.loads(line) if line else {"error": "its process died"}

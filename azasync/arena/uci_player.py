@@ -18,8 +18,6 @@ from azasync.errors import EngineError
 from azasync.games.chess.notation import to_action, to_game_board, to_move
 from azasync.games.position import Position
 
-__all__ = ["EnginePlayer", "find_stockfish"]
-
 Reply = TypeVar("Reply")
 
 # How long a search that has no time limit may take, before the engine counts as hung.
@@ -119,7 +117,8 @@ class EnginePlayer(Player):
 
     async def _wait_for(self, reply: Awaitable[Reply], seconds: float = 0.0) -> Reply:
         try:
-            return await asyncio.wait_for(reply, seconds + PATIENCE_SECONDS)
+            async with asyncio.timeout(seconds + PATIENCE_SECONDS):  # `wait_for` can lose a cancellation.
+                return await reply
         except TimeoutError:
             raise EngineError(f"{self.name} stopped answering") from None
         except (chess.engine.EngineError, OSError) as error:

@@ -31,7 +31,8 @@ async def evaluate_progress(net: Net, config: Config) -> dict[str, float]:
             device=config.device,
         )
         with suppress(TimeoutError):
-            await asyncio.wait_for(match.play(), config.eval_seconds)
+            async with asyncio.timeout(config.eval_seconds):
+                await match.play()
     except EngineError as error:
         log.warning("evaluation is skipped: %s", error)
         return {}

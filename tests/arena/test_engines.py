@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import sys
@@ -47,6 +48,16 @@ def test_an_engine_that_fails_is_reported_and_is_not_our_win(cli, monkeypatch, f
         )
     status, out, err = cli("eval", "--opponent", scripted(fate), "--games", 1, "--simulations", 2)
     assert (status, out) == (1, "") and message in err.splitlines()[-1]
+
+
+async def test_a_stop_that_comes_together_with_a_reply_is_not_lost():
+    reply = asyncio.get_running_loop().create_future()
+    waiting = asyncio.create_task(EnginePlayer(scripted("play"), Strength())._wait_for(reply))
+    await asyncio.sleep(0)
+    reply.set_result("bestmove")
+    waiting.cancel()
+    await asyncio.wait([waiting])
+    assert waiting.cancelled()
 
 
 def test_a_missing_or_unusable_stockfish_is_refused_with_the_remedy(cli, monkeypatch):

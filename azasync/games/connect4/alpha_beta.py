@@ -13,8 +13,9 @@ from azasync.support.jit import kernel, recursive
 
 WIN = 1_000_000
 LINE_SCORES = (0, 1, 10, 50, 0)  # By the number of discs in an open line.
-CENTRE, CENTRE_SCORE = FIRST_COLUMN << 3 * STRIDE, 3
-CENTRE_FIRST = (3, 2, 4, 1, 5, 0, 6)
+CENTRE = FIRST_COLUMN << (3 * STRIDE)
+CENTRE_SCORE = 3
+CENTRE_FIRST = (3, 2, 4, 1, 5, 0, 6)  # The order in which columns are tried.
 
 
 @kernel

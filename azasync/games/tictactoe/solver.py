@@ -17,10 +17,12 @@ def solve(cells: tuple[int, ...]) -> int:
     state = np.array(cells)
     if (result := _GAME.terminal_value(state)) is not None:
         return result
-    return max(-solve(tuple(_GAME.apply(state, action).tolist())) for action in _GAME.legal_actions(state))
+    children = [_GAME.apply(state, action) for action in _GAME.legal_actions(state)]
+    return max(-solve(tuple(child.tolist())) for child in children)
 
 
 async def perfect_move(position: Position, rng: np.random.Generator) -> int:
     """Any move that keeps the best result."""
-    scores = [-solve(tuple(position.play(action).state.tolist())) for action in position.legal_actions]
+    children = [position.play(action).state for action in position.legal_actions]
+    scores = [-solve(tuple(child.tolist())) for child in children]
     return pick_best(position.legal_actions, scores, rng)
