@@ -104,7 +104,7 @@ def search_position(
 
     async def search() -> Analysis:
         async with InferenceQueue(position.game, evaluator) as queue:
-            searcher = Searcher.sized_for(budget, queue, settings)
+            searcher = Searcher.sized_for(budget, queue, settings, may_prune=isinstance(net, Net))
             return await searcher.analyse(position, budget)
 
     return run_loop(search())

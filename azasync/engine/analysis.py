@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azasync.batch import Array
 from azasync.search.kernels.arrays import MATE, ROOT, edge_value
 from azasync.search.tree import Tree
 
@@ -13,7 +12,7 @@ MAX_LINE = 64  # Plies.
 
 @dataclass(frozen=True)
 class MoveAnalysis:
-    """One move. Its value and mate are for the player who makes it."""
+    """What a search found about one move. Its value and mate are for the player who makes it."""
 
     action: int
     prior: float  # What the net alone thinks of it.
@@ -25,7 +24,7 @@ class MoveAnalysis:
 
 @dataclass(frozen=True)
 class Analysis:
-    """A searched position. When the game is over, it has no moves."""
+    """What a search found about a position. When the game is over, there are no moves."""
 
     moves: list[MoveAnalysis]  # Best first.
     value: float  # For the mover, after the search.
@@ -34,37 +33,46 @@ class Analysis:
 
     @property
     def best(self) -> MoveAnalysis | None:
-        """The move to play."""
+        """The move to play, or None when the game is over."""
         return self.moves[0] if self.moves else None
 
 
-def read_tree(tree: Tree, net_value: float, temperature: float, most_moves: int | None = None) -> Analysis:
-    """Report on a tree whose priors were flattened by `temperature`."""
-    edges, moves = tree.edges(), []
-    priors = edges["prior"].astype(np.float64) ** temperature
-    for index in _ranking(edges)[:most_moves]:
+def read_tree(tree: Tree, net_value: float, most_moves: int | None = None) -> Analysis:
+    """Report on the `most_moves` best moves of a tree's root: by default all."""
+    edges = tree.edges()
+    priors = edges["prior"].astype(np.float64) ** tree.settings.policy_temperature  # As the net gave them.
+    priors /= priors.sum()
+    moves = []
+    for index in tree.ranking()[:most_moves]:
         edge = edges[index]
-        value = edge_value(edge) if edge["visits"] else None
-        prior, mate = float(priors[index] / priors.sum()), _moves_to_mate(int(edge["proof"]))
-        moves.append(MoveAnalysis(int(edge["action"]), prior, int(edge["visits"]), value, mate, _line(tree, index)))
-    return Analysis(moves, net_value if moves[0].value is None else moves[0].value, net_value, tree.visits)
+        move = MoveAnalysis(
+            action=int(edge["action"]),
+            prior=float(priors[index]),
+            visits=int(edge["visits"]),
+            value=edge_value(edge) if edge["visits"] else None,
+            mate=_moves_to_mate(int(edge["proof"])),
+            line=_best_line(tree, index),
+        )
+        moves.append(move)
+    value = net_value if moves[0].value is None else moves[0].value
+    return Analysis(moves, value, net_value, tree.visits)
 
 
-def _ranking(edges: Array) -> Array:
-    """The quickest proven win comes first and the quickest loss last. Visits order the rest."""
-    return np.lexsort((edges["prior"], edges["value_sum"], edges["visits"], edges["proof"]))[::-1]
-
-
-def _line(tree: Tree, index: int) -> list[int]:
-    edges, line = tree.edges(), list[int]()
-    while len(line) < MAX_LINE and (edges["visits"][index] or not line):
-        line.append(int(edges["action"][index]))
-        if (child := int(edges["child"][index])) <= ROOT:
+def _best_line(tree: Tree, move: int) -> list[int]:
+    """The action of one of the root's moves, and then those of the best moves that the search has tried."""
+    edge = tree.edges()[move]
+    line = [int(edge["action"])]
+    while len(line) < MAX_LINE and edge["child"] > ROOT:
+        node = int(edge["child"])
+        edge = tree.edges(node)[tree.ranking(node)[0]]
+        if not edge["visits"]:
             break
-        edges = tree.edges(child)
-        index = _ranking(edges)[0]
+        line.append(int(edge["action"]))
     return line
 
 
 def _moves_to_mate(proof: int) -> int | None:
-    return int(np.sign(proof)) * ((MATE - abs(proof) + 1) // 2) if proof else None
+    if not proof:
+        return None
+    moves = (MATE - abs(proof) + 1) // 2
+    return moves if proof > 0 else -moves

@@ -1,4 +1,4 @@
-"""Searching one position of a game, as well as we know how."""
+"""Searching one position of a game with a net, for play or for analysis."""
 
 from collections.abc import Callable, Collection
 from numbers import Integral
@@ -8,16 +8,20 @@ import numpy as np
 from azasync.batch import wave_of
 from azasync.engine.analysis import Analysis, read_tree
 from azasync.errors import ConfigError
+from azasync.games.game import CompiledGame
 from azasync.games.position import Position
 from azasync.games.profiles import profile_of
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.search.kernels.arrays import ROOT
-from azasync.search.play import MAX_VISITS, search_for_play
+from azasync.search.lookahead import Rules
+from azasync.search.play import MAX_VISITS, check_mates_in_one, search_for_play
 from azasync.search.settings import MAX_WAVE, SearchSettings
-from azasync.search.tree import Tree, node_bytes
+from azasync.search.tree import TYPICAL_MOVES, Tree, node_bytes
 
 MAX_TREE_BYTES = 1 << 30
+COMPILED_STEPS_PER_SIMULATION = 32  # In a game that is written in Python, a step is most of a simulation.
+FORCED_MOVE_SIMULATIONS = 500  # On a clock. They only serve to give the move a score.
 
 
 def check_simulations(simulations: int) -> int:
@@ -28,7 +32,7 @@ def check_simulations(simulations: int) -> int:
 
 
 def simulations_for(net: Net, wanted: int | None) -> int:
-    """What the user asked for, or else the net's usual search."""
+    """The simulations that the user asked for, or else the net's usual number. Raises as `check_simulations` does."""
     if wanted is not None:
         return check_simulations(wanted)
     if net.architecture.kind.is_fast and (usual := profile_of(net.game).fast_net_simulations):
@@ -37,23 +41,35 @@ def simulations_for(net: Net, wanted: int | None) -> int:
 
 
 class Searcher:
-    """Owns one tree of `size` bytes. Several may share a queue."""
+    """Searches one position at a time, in a tree of `size` bytes. Several searchers may share a queue."""
 
-    def __init__(self, queue: InferenceQueue, settings: SearchSettings, size: int) -> None:
+    def __init__(
+        self, queue: InferenceQueue, settings: SearchSettings, size: int, moves_per_node: int = TYPICAL_MOVES
+    ) -> None:
+        game = queue.game
+        self.tree = Tree.within(size, settings, len(game.initial_state()), game.max_moves, moves_per_node)
         self._queue = queue
-        self.tree = Tree.within(size, settings, len(queue.game.initial_state()), queue.game.max_moves)
+        self._rules = Rules(game.step, COMPILED_STEPS_PER_SIMULATION if isinstance(game, CompiledGame) else 1)
         self._root: Position | None = None  # None if the tree cannot be used again.
         self._net_value = 0.0
 
     @classmethod
-    def sized_for(cls, simulations: int, queue: InferenceQueue, settings: SearchSettings) -> "Searcher":
-        """A searcher with room for that many simulations, within reason."""
+    def sized_for(
+        cls, simulations: int, queue: InferenceQueue, settings: SearchSettings, may_prune: bool = True
+    ) -> "Searcher":
+        """A searcher with room for that many simulations, up to `MAX_TREE_BYTES`.
+
+        The room is for typical positions or, without `may_prune`, for those with the most moves.
+        """
         game = queue.game
-        size = (simulations + 10 * MAX_WAVE) * node_bytes(len(game.initial_state()), game.max_moves)
-        return cls(queue, settings, min(size, MAX_TREE_BYTES))
+        moves_per_node = TYPICAL_MOVES if may_prune else game.max_moves
+        size = (simulations + 10 * MAX_WAVE) * node_bytes(len(game.initial_state()), game.max_moves, moves_per_node)
+        if size > MAX_TREE_BYTES:
+            return cls(queue, settings, MAX_TREE_BYTES)
+        return cls(queue, settings, size, moves_per_node)
 
     async def analyse(self, position: Position, simulations: int, most_moves: int | None = None) -> Analysis:
-        """Search a position afresh."""
+        """Search a position in a new tree, and report its `most_moves` best moves: by default all."""
         if position.result is not None:
             return Analysis([], position.result, position.result, 0)
         await self.set_position(position)
@@ -62,15 +78,23 @@ class Searcher:
 
     async def warm_up(self, position: Position) -> None:
         """Run every kernel once, so that none is loaded while a clock runs."""
-        await self.analyse(position, 8)
+        await self.set_position(position)
+        self.tree.back_up(await self._queue.expand(self.tree.select_unproven_leaves(1)))
         self.tree.back_up(await self._queue.expand(self.tree.select_below(ROOT, np.arange(1))))
+        await self.think(lambda: True, simulations=8)
+        self.report()
         self.tree.prune()
         self._root = None
 
     async def set_position(self, position: Position, reuse: bool = False, only: Collection[int] = ()) -> None:
-        """Make a position that has legal moves the root. With `only`, its other moves are left out."""
-        old_root, self._root = self._root, None
-        batch, index = answer = await self._queue.expand(wave_of(position.state))
+        """Make a position that has legal moves the root.
+
+        With `reuse`, what the last search knew about it is kept. With `only`, its other actions are left out.
+        """
+        old_root = self._root
+        self._root = None
+        answer = await self._queue.expand(wave_of(position.state))
+        batch, index = answer
         self._net_value = float(batch.rows[index].value)
         actions = position.actions_since(old_root) if reuse and old_root and not only else None
         if actions is None or not self.tree.advance(actions, position.keys):
@@ -80,15 +104,23 @@ class Searcher:
         else:
             self._root = position
 
-    async def search(self, simulations: int, keep_going: Callable[[], bool] = lambda: True) -> None:
-        """See `search_for_play`."""
-        await search_for_play(self.tree, self._queue.expand, simulations, keep_going)
+    async def search(self, simulations: int, keep_going: Callable[[], bool] = lambda: True, lines: int = 1) -> None:
+        """Add up to `simulations` visits to the tree, while `keep_going()`. See `search_for_play`."""
+        await search_for_play(self.tree, self._queue.expand, self._rules, simulations, keep_going, lines)
 
-    async def think(self, has_time: Callable[[], bool], is_on_clock: bool = False) -> None:
-        """Search while `has_time()`. On a clock, a forced move is played at once."""
-        if not (is_on_clock and self.tree.move_count == 1):
-            await self.search(MAX_VISITS, has_time)
+    async def think(
+        self, has_time: Callable[[], bool], simulations: int = MAX_VISITS, lines: int = 1, is_on_clock: bool = False
+    ) -> None:
+        """Search as an engine does: however little time there is, no mate in one move is overlooked.
+
+        On a game's clock, a forced move gets only a short search.
+        """
+        if is_on_clock and self.tree.move_count == 1:
+            simulations = min(simulations, FORCED_MOVE_SIMULATIONS)
+        await self.search(simulations, has_time, lines)
+        if self.tree.settings.mate_proofs:
+            await check_mates_in_one(self.tree, self._queue.expand, self._rules)
 
     def report(self, most_moves: int | None = None) -> Analysis:
-        """What is known so far."""
-        return read_tree(self.tree, self._net_value, self.tree.settings.policy_temperature, most_moves)
+        """What is known so far about the `most_moves` best moves: by default all."""
+        return read_tree(self.tree, self._net_value, most_moves)

@@ -9,5 +9,5 @@ class Choice(NamedTuple):
     """The move to play, and what the net should learn from the search."""
 
     action: int
-    policy: Array  # A weight for each of the root's edges: better than the net's priors.
+    policy: Array  # [moves] A weight for each of the root's edges: the target for the net's priors.
     value: float  # For the mover.

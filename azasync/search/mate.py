@@ -1,62 +1,128 @@
-"""An exhaustive search for the shortest forced win. PUCT's first proof is often a longer one."""
+"""Exhaustive searches for forced wins: those that the net overlooks, and shorter ones than PUCT has proven.
 
+All that they find is proven in the tree, where repetitions count, so an announced mate is always real.
+"""
+
+import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
 from azasync.batch import Array, Expand
 from azasync.search.kernels.arrays import MATE, ROOT, UNEXPANDED
+from azasync.search.lookahead import Lookahead, Rules
 from azasync.search.settings import MAX_WAVE
 from azasync.search.tree import Tree
 
-
-class _OutOfBudgetError(Exception):
-    pass
+LOOKAHEAD_PLIES = 3  # The last plies of a line are first tried by the rules alone, which is far cheaper.
 
 
-async def find_shortest_win(tree: Tree, expand: Expand, plies: int, keep_going: Callable[[], bool]) -> None:
-    """Try ever deeper for a win within `plies`, while there is budget and room. The tree keeps the proof."""
-    search = _MateSearch(tree, expand, keep_going)
-    with suppress(_OutOfBudgetError):
+class OutOfBudgetError(Exception):
+    """A mate search has used up its budget, its time or the tree's room. What it has proven stays in the tree."""
+
+
+class MateSearch:
+    """Searches below the root of `tree`, while `keep_going()` and for at most the work of `budget` simulations.
+
+    Its methods raise `OutOfBudgetError` when they cannot finish.
+    """
+
+    def __init__(self, tree: Tree, expand: Expand, rules: Rules, budget: float, keep_going: Callable[[], bool]) -> None:
+        self._tree = tree
+        self._expand = expand
+        self._budget = budget
+        self._keep_going = keep_going
+        self._lookahead = Lookahead(rules, self._spend)
+
+    async def find_wins(self, plies: int, count: int = 1) -> None:
+        """Prove the root's `count` shortest wins, as far as they take at most `plies`."""
         for depth in range(1, plies + 1, 2):
-            if await search.wins(ROOT, depth):
-                break
+            if await self._wins(ROOT, depth, count):
+                return
 
+    async def test_defences(self, plies: int, count: int = 1) -> None:
+        """Look for a quicker loss after each of the root's `count` best moves, until those that lead have none.
 
-class _MateSearch:
-    def __init__(self, tree: Tree, expand: Expand, keep_going: Callable[[], bool]) -> None:
-        self.tree, self.expand, self.keep_going = tree, expand, keep_going
+        After a move that is not yet proven, the opponent gets `plies` to win in. A move that is refuted drops in the
+        ranking. So in a lost position the longest defence ends up first, with its exact distance.
+        """
+        edges = self._tree.edges()
+        survived = np.full(len(edges), -1)  # For each move, the plies within which the opponent has no win.
+        while True:
+            proofs = edges["proof"].astype(int)
+            plies_to_known_win = MATE + proofs - 1
+            deepest = np.select([proofs < 0, proofs == 0], [plies_to_known_win - 1, plies], 0)
+            untested = [move for move in self._tree.ranking()[:count] if survived[move] + 2 <= deepest[move]]
+            if not untested:
+                return
+            move = untested[0]
+            depth = int(survived[move]) + 2
+            await self._move_loses(ROOT, move, depth + 1)
+            survived[move] = depth
 
-    async def wins(self, node: int, plies: int) -> bool:
-        """Whether some move wins within `plies`."""
-        edges = self.tree.edges(node)
-        if edges["proof"].max() < MATE - plies:
-            await self.try_moves(node, np.flatnonzero(edges["child"] == UNEXPANDED))
-        if (is_won := edges["proof"].max() >= MATE - plies) or plies < 3:
-            return bool(is_won)
-        children = edges["child"][(edges["child"] > ROOT) & (edges["proof"] >= 0)]
-        replies = self.tree.arrays.nodes["edge_count"][children]
-        for child in children[np.argsort(replies, kind="stable")].tolist():  # Forcing moves first.
-            if await self.loses(child, plies - 1):
-                return True
-        return False
+    async def find_distances(self, count: int = 1) -> None:
+        """Make the distances of the root's `count` best moves exact, where those are proven."""
+        proofs = self._tree.edges()["proof"][self._tree.ranking()[:count]]
+        if (proofs > 0).any():
+            longest_win = MATE - int(proofs[proofs > 0].min())
+            # While wins are missing, one that is as long as the others is worth finding too.
+            await self.find_wins(longest_win - 1 if (proofs > 0).all() else longest_win, count)
+        await self.test_defences(0, count)
 
-    async def loses(self, node: int, plies: int) -> bool:
-        """Whether every move loses within `plies`."""
-        edges = self.tree.edges(node)
+    async def _wins(self, node: int, plies: int, count: int = 1) -> bool:
+        """Whether `count` of a node's moves win within `plies`."""
+        edges = self._tree.edges(node)
         proofs, children = edges["proof"], edges["child"]
-        for move in np.argsort(-edges["prior"] - edges["visits"]):  # The likeliest escape first.
-            if proofs[move] <= plies - MATE:
-                continue
-            if children[move] == UNEXPANDED:
-                await self.try_moves(node, np.array([move]))
-            if children[move] <= ROOT or not await self.wins(int(children[move]), plies - 1):
+
+        def has_enough() -> bool:
+            return int(np.count_nonzero(proofs >= MATE - plies)) >= count
+
+        if has_enough():
+            return True
+        moves = np.flatnonzero((proofs >= 0) & (proofs < MATE - plies))
+        if plies <= LOOKAHEAD_PLIES:
+            state = self._tree.arrays.states[node]
+            moves = moves[await self._lookahead.winning_moves(state, edges["action"][moves], plies)]
+        await self._expand_moves(node, moves)
+        moves = moves[children[moves] > ROOT]
+        replies = self._tree.arrays.nodes["edge_count"][children[moves]]
+        for move in moves[np.lexsort((replies, proofs[moves] == 0))]:  # Proven wins first, then forcing moves.
+            if has_enough():
+                break
+            await self._loses(int(children[move]), plies - 1)
+        return has_enough()
+
+    async def _loses(self, node: int, plies: int) -> bool:
+        """Whether every move of a node loses within `plies`."""
+        edges = self._tree.edges(node)
+        if plies < LOOKAHEAD_PLIES:  # The lookahead has seen that all lose, so all are needed.
+            await self._expand_moves(node, np.arange(len(edges)))
+        for move in np.lexsort((-edges["prior"], -edges["visits"], edges["proof"] < 0)):  # The likeliest escape first.
+            if not await self._move_loses(node, move, plies):
                 return False
         return True
 
-    async def try_moves(self, node: int, moves: Array) -> None:
-        for start in range(0, max(len(moves), 1), MAX_WAVE):  # An empty wave still lets others run.
-            if self.tree.fill >= 1 or not self.keep_going():
-                raise _OutOfBudgetError
-            self.tree.back_up(await self.expand(self.tree.select_below(node, moves[start : start + MAX_WAVE])))
+    async def _move_loses(self, node: int, move: int, plies: int) -> bool:
+        """Whether one move of a node loses within `plies`, itself included."""
+        await self._expand_moves(node, np.array([move]))
+        edge = self._tree.edges(node)[move]
+        if edge["proof"] <= plies - MATE:
+            return True
+        return edge["child"] > ROOT and await self._wins(int(edge["child"]), plies - 1)
+
+    async def _expand_moves(self, node: int, moves: Array) -> None:
+        """Add to the tree those of a node's `moves` [n] that are neither in it nor proven."""
+        edges = self._tree.edges(node)
+        moves = moves[(edges["child"][moves] == UNEXPANDED) & (edges["proof"][moves] == 0)]
+        for start in range(0, len(moves), MAX_WAVE):
+            part = moves[start : start + MAX_WAVE]
+            if self._tree.fill >= 1:
+                raise OutOfBudgetError
+            await self._spend(len(part))
+            self._tree.back_up(await self._expand(self._tree.select_below(node, part)))
+
+    async def _spend(self, simulations: float) -> None:
+        self._budget -= simulations
+        if self._budget < 0 or not self._keep_going():
+            raise OutOfBudgetError
+        await asyncio.sleep(0)  # The rules alone never wait, and other tasks must get their turns.

@@ -1,45 +1,107 @@
-"""The search of one position on its own, for play and analysis: no noise, and leaves in waves."""
+"""The search for play and analysis: one position, no noise, and leaves in waves."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
 
 from azasync.batch import Expand
-from azasync.search.kernels.arrays import MATE
-from azasync.search.mate import find_shortest_win
-from azasync.search.settings import MAX_WAVE
+from azasync.search.lookahead import Rules
+from azasync.search.mate import MateSearch, OutOfBudgetError
 from azasync.search.tree import Tree
 
 MAX_VISITS = 2_000_000_000  # Visits are counted in 32 bits.
-MATE_CHECK_PLIES = 3  # In chess that takes a few thousand simulations,
-BEFORE_MATE_CHECK = 20_000  # which is little beside this many.
+MATE_CHECK_PLIES = 3  # The root's mover is checked for a win in two moves,
+DEFENCE_CHECK_PLIES = 5  # and its best move for a loss in three.
+FIRST_TURN = 1_000  # Simulations, when PUCT and the mate search take turns. Each turn is twice as long as the last.
 
 
 async def search_for_play(
     tree: Tree,
     expand: Expand,
+    rules: Rules,
     simulations: int,
     keep_going: Callable[[], bool] = lambda: True,
+    lines: int = 1,
 ) -> None:
-    """Add up to `simulations` visits, while `keep_going()`. Ends early when there is no more to learn."""
+    """Add up to `simulations` visits, while `keep_going()`. It ends early once the `lines` best moves are exact."""
     start = tree.visits
-    goal = min(start + simulations, MAX_VISITS)
-
-    async def grow(target: int) -> None:
-        while (visits := tree.visits) < target and not tree.proof and keep_going():
-            if tree.fill >= 1:
-                tree.prune()
-            wave_size = min(1 + visits // tree.settings.visits_per_leaf, tree.settings.max_wave)
-            leaves = tree.select_leaves(min(wave_size, target - visits))
-            tree.back_up(await expand(leaves))
-
-    def has_budget() -> bool:
-        return tree.visits + MAX_WAVE <= goal and keep_going()
-
+    search = _Search(tree, expand, rules, min(start + simulations, MAX_VISITS), keep_going, lines)
+    settings = tree.settings
     try:
-        await grow(min(start + BEFORE_MATE_CHECK, goal))
-        if not tree.proof:  # The net can be blind to a mate, so a long search also tries every short line.
-            await find_shortest_win(tree, expand, MATE_CHECK_PLIES, has_budget)
-        await grow(goal)
-        if tree.proof > 0:
-            await find_shortest_win(tree, expand, MATE - tree.proof - 1, has_budget)
+        if settings.mate_proofs:  # The net can be blind to a mate, so a long search also tries every short line.
+            await search.grow(start + settings.mate_check_after)
+            if not tree.proof:
+                with suppress(OutOfBudgetError):
+                    await search.mates().find_wins(MATE_CHECK_PLIES)
+            await search.grow(start + settings.defence_check_after)
+            if not tree.proof:
+                with suppress(OutOfBudgetError):
+                    await search.mates().test_defences(DEFENCE_CHECK_PLIES)
+        await search.grow(search.goal)
+        if tree.proof:
+            await search.refine_proof()
     finally:
         tree.abandon_wave()
+
+
+async def check_mates_in_one(tree: Tree, expand: Expand, rules: Rules) -> None:
+    """Take a win in one move, and allow none if that can be helped. This is quick, and heeds no limit."""
+    if tree.fill >= 1:
+        tree.prune()
+    mates = MateSearch(tree, expand, rules, math.inf, lambda: True)
+    try:
+        with suppress(OutOfBudgetError):
+            await mates.find_wins(1)
+            await mates.test_defences(1)
+    finally:
+        tree.abandon_wave()
+
+
+@dataclass(frozen=True)
+class _Search:
+    """The steps of `search_for_play`, which all end at `goal` visits or when `keep_going()` is false."""
+
+    tree: Tree
+    expand: Expand
+    rules: Rules
+    goal: int
+    keep_going: Callable[[], bool]
+    lines: int
+
+    async def grow(self, visits: int, past_proof: bool = False) -> None:
+        """Run PUCT until the root has `visits` or is proven. With `past_proof`, go on with its unproven moves."""
+        tree, settings = self.tree, self.tree.settings
+        target = min(visits, self.goal)
+        select = tree.select_unproven_leaves if past_proof else tree.select_leaves
+        while (done := tree.visits) < target and self.keep_going():
+            if tree.proof and not (past_proof and self._has_open_line()):
+                return
+            if tree.fill >= 1:
+                tree.prune()
+            wave_size = min(1 + done // settings.visits_per_leaf, settings.max_wave, target - done)
+            tree.back_up(await self.expand(select(wave_size)))
+
+    async def refine_proof(self) -> None:
+        """Go on after the root's first proof, which is often not the shortest, and says nothing of the other lines."""
+        turn = FIRST_TURN
+        while self._has_open_line() and self.tree.visits < self.goal and self.keep_going():
+            with suppress(OutOfBudgetError):
+                half_of_the_rest = (self.goal - self.tree.visits) // 2
+                await self.mates(min(turn, half_of_the_rest)).find_distances(self.lines)
+            await self.grow(self.tree.visits + turn, past_proof=True)
+            turn *= 2
+        with suppress(OutOfBudgetError):
+            await self.mates().find_distances(self.lines)
+
+    def mates(self, budget: int = MAX_VISITS) -> MateSearch:
+        """A mate search that may spend `budget`, and no more than what is left."""
+        budget = min(budget, self.goal - self.tree.visits)
+        return MateSearch(self.tree, self.expand, self.rules, budget, self.keep_going)
+
+    def _has_open_line(self) -> bool:
+        """Whether a move that is not proven is among the `lines` best."""
+        proofs = self.tree.edges()["proof"]
+        return int(np.count_nonzero(proofs > 0)) < self.lines and not proofs.all()

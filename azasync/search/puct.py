@@ -25,7 +25,7 @@ def add_root_noise(tree: Tree, rng: np.random.Generator, alpha: float, weight: f
 
 @dataclass(frozen=True)
 class PuctSelfPlay:
-    """Search with noise at the root. The policy to learn is each move's share of the visits."""
+    """Chooses self-play moves by PUCT with noise at the root. The policy to learn is the visits' shares."""
 
     simulations: int
     dirichlet_alpha: float
@@ -34,13 +34,16 @@ class PuctSelfPlay:
     mate_proofs: bool
 
     async def choose(self, tree: Tree, expand: Expand, rng: np.random.Generator, ply: int) -> Choice:
-        """Search a tree that has just been planted."""
+        """Search from a root that has just been set, and choose the move for the game's `ply`."""
         add_root_noise(tree, rng, self.dirichlet_alpha, self.dirichlet_weight)
         await puct_search(tree, expand, self.simulations)
         edges = tree.edges()
         visits = edges["visits"].astype(np.float64)
-        if self.mate_proofs and (sound := visits * (edges["proof"] == edges["proof"].max())).any():
-            visits = sound
-        policy, best = visits / visits.sum(), visits.argmax()
+        if self.mate_proofs:  # A proven win takes all the weight, and a proven loss none.
+            visits_of_best_proof = visits * (edges["proof"] == edges["proof"].max())
+            if visits_of_best_proof.any():
+                visits = visits_of_best_proof
+        policy = visits / visits.sum()
+        best = visits.argmax()
         played = rng.choice(len(edges), p=policy) if ply < self.temperature_threshold else best
         return Choice(int(edges["action"][played]), policy, edge_value(edges[best]))

@@ -20,11 +20,15 @@ class SearchSettings(BaseModel):
     first_play_is_parent: bool = False
     """Whether an untried move is worth its position's value, less the reduction. Otherwise it is worth a draw."""
     first_play_reduction: float = Field(0.15, ge=-2, le=2)
-    """That reduction."""
+    """What is taken off the position's value, for a move that has not been tried."""
     mate_proofs: bool = False
     """Whether forced wins and losses are proven, and carried up the tree."""
     root_share: float = Field(0.0, ge=0, le=1)
     """The share of simulations that is spread evenly over the root's moves, so that a tiny prior hides no mate."""
+    mate_check_after: int = Field(20_000, ge=0)
+    """After this many simulations, a search for play tries every line for a win in two moves. Needs `mate_proofs`."""
+    defence_check_after: int = Field(50_000, ge=0)
+    """After this many, it tries every line for a loss in three moves after its best move. Needs `mate_proofs`."""
     max_wave: int = Field(40, ge=1, le=MAX_WAVE)
     """The most leaves that a search for play sends to the net at once. More are a little faster, and play worse."""
     visits_per_leaf: int = Field(32, ge=1)

@@ -1,4 +1,4 @@
-"""The search tree, as the searches see it. The work is done by the kernels that each method names."""
+"""The search tree, as the searches see it. Its methods hand the work to the kernels."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -13,7 +13,11 @@ from azasync.support.jit import direct
 
 TYPICAL_MOVES = 40  # A tree that may be pruned has room for this many edges a node.
 _NO_KEYS = np.empty(0, np.int64)
-_set_root, _back_up, _select_leaves = direct(backup.set_root), direct(backup.back_up), direct(selection.select_leaves)
+_set_root = direct(backup.set_root)
+_back_up = direct(backup.back_up)
+_select_leaves = direct(selection.select_leaves)
+_select_unproven_leaves = direct(selection.select_unproven_leaves)
+_select_below = direct(selection.select_below)
 
 
 class Tree:
@@ -31,17 +35,23 @@ class Tree:
         self.settings = settings
         for name in KERNEL_SETTINGS:
             self.arrays.header[name] = getattr(settings, name)
-        self._max_moves, self._seen_twice = max_moves, _NO_KEYS
+        self._max_moves = max_moves
+        self._seen_twice = _NO_KEYS
         # Views of single fields, which Python reads far faster than it reads a record.
-        self._visits, self._proofs = self.arrays.nodes["visits"].data, self.arrays.nodes["proof"].data
-        self._first_edges, self._edge_counts = self.arrays.nodes["first_edge"], self.arrays.nodes["edge_count"]
-        self._nodes_used, self._edges_used = self.arrays.header["node_count"], self.arrays.header["edge_count"]
+        self._visits = self.arrays.nodes["visits"].data
+        self._proofs = self.arrays.nodes["proof"].data
+        self._first_edges = self.arrays.nodes["first_edge"]
+        self._edge_counts = self.arrays.nodes["edge_count"]
+        self._nodes_used = self.arrays.header["node_count"]
+        self._edges_used = self.arrays.header["edge_count"]
 
     @classmethod
-    def within(cls, size: int, settings: SearchSettings, state_width: int, max_moves: int) -> "Tree":
-        """A tree of `size` bytes, or the least that can be searched. It must be pruned when it is full."""
-        nodes = max(size // node_bytes(state_width, max_moves), 4 * MAX_WAVE)
-        edges = max(nodes * min(max_moves, TYPICAL_MOVES), 2 * MAX_WAVE * max_moves)
+    def within(
+        cls, size: int, settings: SearchSettings, state_width: int, max_moves: int, moves_per_node: int = TYPICAL_MOVES
+    ) -> "Tree":
+        """A tree of `size` bytes, or the smallest that can be searched. It must be pruned when it is full."""
+        nodes = max(size // node_bytes(state_width, max_moves, moves_per_node), 4 * MAX_WAVE)
+        edges = max(nodes * min(max_moves, moves_per_node), 2 * MAX_WAVE * max_moves)
         return cls(settings, state_width, max_moves, nodes, edges)
 
     @property
@@ -62,13 +72,22 @@ class Tree:
     @property
     def fill(self) -> float:
         """The share of the tree that is in use; 1 or more if another wave might not fit."""
-        nodes = (int(self._nodes_used[0]) + MAX_WAVE) / len(self.arrays.nodes)
-        return max(nodes, (int(self._edges_used[0]) + MAX_WAVE * self._max_moves) / len(self.arrays.edges))
+        nodes_needed = int(self._nodes_used[0]) + MAX_WAVE
+        edges_needed = int(self._edges_used[0]) + MAX_WAVE * self._max_moves
+        return max(nodes_needed / len(self.arrays.nodes), edges_needed / len(self.arrays.edges))
 
     def edges(self, node: int = ROOT) -> Array:
-        """A view of a node's edges."""
+        """A view of a node's edges: [moves] of EDGE."""
         first = self._first_edges[node]
         return self.arrays.edges[first : first + self._edge_counts[node]]
+
+    def ranking(self, node: int = ROOT) -> Array:
+        """A node's moves, best first, as indices [moves] into `edges(node)`.
+
+        The quickest proven win comes first and the quickest proven loss last. Visits order the rest.
+        """
+        edges = self.edges(node)
+        return np.lexsort((edges["prior"], edges["value_sum"], edges["visits"], edges["proof"]))[::-1]
 
     def set_root(self, answer: Answer, keys: Sequence[int] = ()) -> None:
         """Start afresh from an evaluated position. `keys` are the game's so far, the root's last."""
@@ -76,12 +95,17 @@ class Tree:
         _set_root(self.arrays, *answer)
 
     def select_leaves(self, simulations: int) -> Wave:
-        """Start up to `simulations` simulations, and return the positions that they need."""
+        """Start up to `simulations` simulations, and return the wave [leaves, 1 + state width] that they need."""
         return self.arrays.wave[: _select_leaves(self.arrays, simulations)]
 
+    def select_unproven_leaves(self, simulations: int) -> Wave:
+        """Like `select_leaves`, but only through the root's unproven moves, of which there must be one."""
+        return self.arrays.wave[: _select_unproven_leaves(self.arrays, simulations)]
+
     def select_below(self, node: int, moves: Array) -> Wave:
-        """Start a simulation through each of a node's `moves`, which are indices into `edges(node)`."""
-        return self.arrays.wave[: selection.select_below(self.arrays, node, moves + int(self._first_edges[node]))]
+        """Start a simulation through each of a node's `moves`, which are indices [n] into `edges(node)`."""
+        edge_indices = moves.astype(np.int64) + int(self._first_edges[node])
+        return self.arrays.wave[: _select_below(self.arrays, node, edge_indices)]
 
     def back_up(self, answer: Answer) -> None:
         """Finish the simulations that were started."""
@@ -92,19 +116,23 @@ class Tree:
         backup.release_leaves(self.arrays)
 
     def restrict(self, actions: Collection[int]) -> None:
-        """Leave a root that has just been planted only these moves."""
-        kept = self.edges()[np.isin(self.edges()["action"], list(actions))]
-        kept["prior"] = (kept["prior"] + 1e-9) / (kept["prior"] + 1e-9).sum()
-        self.arrays.edges[: len(kept)], self._edge_counts[ROOT] = kept, len(kept)
+        """Take all moves but these from a root that has just been set."""
+        edges = self.edges()
+        kept = edges[np.isin(edges["action"], list(actions))]
+        priors = kept["prior"] + 1e-9  # They may all be zero.
+        kept["prior"] = priors / priors.sum()
+        self.arrays.edges[: len(kept)] = kept
+        self._edge_counts[ROOT] = len(kept)
 
     def advance(self, actions: Sequence[int], keys: Sequence[int]) -> bool:
         """Make the position after `actions` the root. False if the tree does not hold it."""
         node = ROOT
         for action in actions:
             edges = self.edges(node)
-            node = int(edges["child"][edges["action"] == action].sum())
-            if node <= ROOT:
+            children = edges["child"][edges["action"] == action]
+            if not len(children) or children[0] <= ROOT:
                 return False
+            node = int(children[0])
         self._seen_twice = _seen_twice(keys)
         if node != ROOT:
             pruning.keep_subtree(self.arrays, node, 0)
@@ -117,14 +145,17 @@ class Tree:
         pruning.keep_subtree(self.arrays, ROOT, int(np.quantile(sample, 0.9)) + 1)
 
 
-def node_bytes(state_width: int, max_moves: int) -> int:
-    """What a typical node takes, with its edges."""
-    return NODE.itemsize + 8 * state_width + EDGE.itemsize * min(max_moves, TYPICAL_MOVES)
+def node_bytes(state_width: int, max_moves: int, moves_per_node: int = TYPICAL_MOVES) -> int:
+    """The memory that a node takes, with its state and `moves_per_node` edges, or `max_moves` if that is less."""
+    return NODE.itemsize + 8 * state_width + EDGE.itemsize * min(max_moves, moves_per_node)
 
 
 def _seen_twice(keys: Sequence[int]) -> Array:
-    """The positions that one more repeat would make a draw. The low bit says whose move it was."""
+    """The keys [n] of the positions that one more repeat would make a draw.
+
+    A key need not say whose move it is, so its low bit is flipped where the mover is not the root's.
+    """
     if len(set(keys)) == len(keys):
         return _NO_KEYS
-    counts = Counter(key ^ age % 2 for age, key in enumerate(reversed(keys)))
+    counts = Counter(key ^ (plies_ago % 2) for plies_ago, key in enumerate(reversed(keys)))
     return np.array([key for key, count in counts.items() if count > 1], np.int64)

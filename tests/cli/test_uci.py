@@ -2,14 +2,19 @@ import asyncio
 import math
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import chess
 import chess.engine
 import pytest
 
-from azasync.cli.uci import main
+from azasync.cli.uci import engine as uci_engine
+from azasync.cli.uci import loading
+from azasync.cli.uci.conversation import Conversation
 from azasync.cli.uci.limits import Go, depth_of
+from tests.helpers import CHESS, random_net
 
 PROGRAM = str(Path(sys.executable).with_name("azasync-uci"))
 
@@ -20,7 +25,7 @@ class Gui:
 
     def say(self, *lines):
         for line in lines:
-            self.typed.put_nowait(line)
+            self.typed.put_nowait((line, time.monotonic()))
 
     async def until(self, start):
         """The lines up to the first that starts with this."""
@@ -37,10 +42,9 @@ class Gui:
 
 
 @pytest.fixture
-async def gui(monkeypatch):
+async def gui():
     gui = Gui()
-    monkeypatch.setattr(main, "send", gui.printed.put_nowait)
-    task = asyncio.create_task(main.Conversation("bundled").hold(gui.typed))
+    task = asyncio.create_task(Conversation("bundled", gui.printed.put_nowait).hold(gui.typed))
     yield gui
     gui.say("quit")
     await task
@@ -80,12 +84,13 @@ async def test_depth_nodes_and_searchmoves(gui):
     assert field((await gui.go("startpos", "depth 7"))[0], "depth") == "7"
     info, move = await gui.go("startpos", "searchmoves h2h4 a2a4 nodes 300 depth 30 wtime 0 btime 0")
     assert move in ("a2a4", "h2h4") and field(info, "nodes") == "300"
-    assert (await gui.go("startpos", "nodes 300"))[1] not in ("a2a4", "h2h4")
+    gui.say("setoption name MultiPV value 30", "go nodes 300")
+    assert "multipv 20" in (await gui.until("bestmove"))[-2]
 
 
 async def test_a_forced_move_is_played_at_once(gui):
-    info, move = await gui.go("fen 7k/8/6K1/8/8/8/8/1R6 b", "wtime 9999999 btime 9999999")
-    assert (move, field(info, "nodes")) == ("h8g8", "0")
+    info, move = await gui.go("startpos moves e2e4 f7f6 d1h5", "wtime 9999999 btime 9999999")
+    assert move == "g7g6" and 0 < int(field(info, "nodes")) <= 500
 
 
 @pytest.mark.parametrize(("start", "release"), [("infinite", "stop"), ("ponder wtime 1 btime 1", "ponderhit")])
@@ -139,12 +144,96 @@ async def test_a_net_that_cannot_be_loaded_leaves_the_old_one(gui):
     assert (await gui.go("startpos", "nodes 10"))[1] != "0000"
 
 
+async def use_random_net(gui):
+    """So that nothing hangs on what a trained net happens to see."""
+    random_net(CHESS).save("net.safetensors")
+    gui.say("setoption name Net value net.safetensors", "isready")
+    await gui.until("readyok")
+
+
+async def test_a_lost_position_gets_its_longest_defence(gui):
+    info, move = await gui.go("fen 2K5/8/8/8/5Q1k/8/8/4R3 b - - 0 1", "nodes 10000")
+    assert (move, field(info, "mate")) == ("h4h3", "-3")
+
+
+@pytest.mark.parametrize("limits", ["depth 15", "btime 60000 wtime 60000", "btime 1 wtime 1"])
+async def test_a_forced_move_gets_its_true_score(gui, limits):
+    await use_random_net(gui)
+    info, move = await gui.go("fen r2Q2k1/5ppp/8/8/8/8/q4PPP/3R2K1 b - - 0 1", limits)
+    assert (move, field(info, "mate")) == ("a8d8", "-1")
+
+
+async def test_every_line_is_searched_after_a_mate_is_found(gui):
+    await use_random_net(gui)
+    gui.say("setoption name MultiPV value 3", "position fen 6k1/5ppp/8/8/8/8/8/RR4K1 w - - 0 1", "go nodes 20000")
+    *mates, third = [line.split() for line in (await gui.until("bestmove"))[-4:-1]]
+    assert {(field(info, "pv"), field(info, "mate")) for info in mates} == {("a1a8", "1"), ("b1b8", "1")}
+    assert int(field(third, "seldepth")) > 2
+
+
+@pytest.mark.parametrize("limits", ["wtime 60 btime 60 movestogo 1", "wtime -5 btime -5", "movetime 1", "nodes 1"])
+async def test_with_no_time_a_mate_in_one_is_played_and_none_is_allowed(gui, limits):
+    await use_random_net(gui)
+    info, move = await gui.go("startpos moves f2f3 e7e5 g2g4", limits)
+    assert (move, field(info, "mate")) == ("d8h4", "1")
+    # All of the rook's moves along the a-file leave the back rank.
+    only = "searchmoves a8a7 a8a6 a8a5 a8a4 a8a3 a8a2 h7h6"
+    assert (await gui.go("fen r5k1/5ppp/8/8/8/8/5PPP/4R1K1 b", f"{only} {limits}"))[1] == "h7h6"
+
+
+async def test_isready_is_answered_when_it_comes_in_one_write_with_go(gui):
+    gui.say("uci", "position startpos", "go infinite", "isready")
+    lines = await gui.until("readyok")
+    assert "uciok" in lines and not any(line.startswith("bestmove") for line in lines)
+
+
+@pytest.fixture
+def slow_loading(monkeypatch):
+    """Loading ends when this event is set."""
+    may_end = threading.Event()
+    warm_up = loading._warm_up
+    monkeypatch.setattr(loading, "_warm_up", lambda net: may_end.wait(60) and warm_up(net))
+    yield may_end
+    may_end.set()
+
+
+async def test_a_clock_that_cannot_wait_for_the_net_still_gets_one_move(slow_loading, gui):
+    gui.say("setoption name Hash value 1")
+    info, move = await gui.go("startpos moves f2f3 e7e5 g2g4", "wtime 100 btime 100")
+    assert move == "d8h4" and "loading" in info
+    assert (await gui.go("fen r5k1/5ppp/8/8/8/8/5PPP/4R1K1 b", "searchmoves a8a2 h7h6 btime 100"))[1] == "h7h6"
+    slow_loading.set()
+    info, move = await gui.go("startpos", "nodes 50")
+    assert field(info, "nodes") == "50" and move[1] in "12"
+
+
+async def test_a_net_whose_file_has_moved_outlasts_a_change_of_hash(gui):
+    await use_random_net(gui)
+    Path("net.safetensors").rename("elsewhere.safetensors")
+    gui.say("setoption name Hash value 2", "isready")
+    assert await gui.until("readyok") == ["readyok"]
+    assert (await gui.go("startpos", "nodes 10"))[1] != "0000"
+
+
+async def test_a_hash_that_cannot_be_had_is_reported_and_play_goes_on(gui, monkeypatch):
+    searcher = uci_engine.Searcher
+
+    def oversized(queue, settings, size):
+        return searcher(queue, settings, 1 << 60 if size >= 1 << 30 else size)  # No computer has that much.
+
+    monkeypatch.setattr(uci_engine, "Searcher", oversized)
+    gui.say("setoption name Hash value 1024", "isready")
+    assert "not enough memory for Hash 1024, so it is 128" in (await gui.until("readyok"))[-2]
+    assert (await gui.go("startpos", "nodes 10"))[1] != "0000"
+
+
 @pytest.mark.parametrize(
     ("limits", "least", "most"),
     [
         ("wtime 60000 btime 1", 1.5, 2.5),
         ("wtime 1000 btime 1000 movestogo 1", 0.4, 0.9),
         ("wtime 100 btime 100 winc 5000", 0.01, 0.08),
+        ("wtime 60 btime 60 movestogo 1", 0.005, 0.03),
         ("wtime -50 btime 100", 0, 0),
         ("wtime 60000 movetime 500", 0.48, 0.48),
         ("movetime 500 wtime 0 btime 0", 0.48, 0.48),

@@ -32,7 +32,7 @@ def test_every_short_mate_is_found_at_its_distance_and_is_real(moves):
         assert is_lost(board, moves - 1), record.place
 
 
-def test_the_bundled_net_finds_a_famous_sacrifice():
+def test_a_famous_sacrifice_is_found():
     position = CHESS.parse_position("4kb1r/p2n1ppp/4q3/4p1B1/4P3/1Q6/PPP2PPP/2KR4 w k - 1 16")
-    best = search_position(position, load_net("bundled")).best
+    best = search_position(position, load_net("bundled"), 30_000).best
     assert (best.mate, position.names(best.line, for_people=True)) == (2, ["Qb8+", "Nxb8", "Rd8#"])

@@ -13,8 +13,9 @@ from azasync.games.tictactoe.solver import solve
 from azasync.inference.queue import InferenceQueue
 from azasync.search.kernels.arrays import REPEATED, ROOT
 from azasync.search.kernels.selection import best_edge
-from azasync.search.settings import settings_for_play
+from azasync.search.settings import SearchSettings, settings_for_play
 from tests.helpers import CHESS, TICTACTOE, Uniform, random_net
+from tests.helpers import ROOT as PROJECT
 
 
 @asynccontextmanager
@@ -137,6 +138,15 @@ async def test_a_full_tree_is_pruned_and_never_overflows(fen):
     assert check_structure(searcher.tree) == searcher.tree.arrays.header[0].node_count
 
 
+@pytest.mark.parametrize(("may_prune", "is_whole"), [(True, False), (False, True)])
+async def test_a_tree_can_be_given_room_for_positions_with_many_moves(may_prune, is_whole):
+    position = CHESS.parse_position("k7/pp6/8/2qqq3/8/3QQQ2/6PP/7K w")
+    async with InferenceQueue(CHESS, Uniform()) as queue:
+        searcher = Searcher.sized_for(6_000, queue, SearchSettings(), may_prune)
+        await searcher.analyse(position, 6_000)
+    assert (searcher.tree.arrays.header[0].node_count > 5_000) == is_whole
+
+
 async def test_a_cancelled_search_leaves_nothing_in_flight():
     async with searching() as searcher:
         task = asyncio.create_task(searcher.analyse(Position.start(CHESS), 10**9))
@@ -156,3 +166,8 @@ async def test_simulations_in_flight_count_as_a_part_of_a_loss():
     assert best_edge(tree, ROOT) != 4
     edges["value_sum"][4] = 3.0
     assert best_edge(tree, ROOT) == 4
+
+
+def test_every_setting_of_play_is_in_the_manual():
+    manual = (PROJECT / "docs/chess-engine.md").read_text()
+    assert [name for name in SearchSettings.model_fields if f"| `{name}` |" not in manual] == []

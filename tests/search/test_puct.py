@@ -73,6 +73,16 @@ def test_the_public_search_with_a_function_equals_the_textbook_one():
     assert found == {action: child.visits for action, child in reference.children.items()}
 
 
+def test_a_long_search_with_a_function_still_equals_the_textbook_one():
+    def eval_fn(state):  # PUCT never tries the last cell here, and a check for mates would.
+        return [1] * 8 + [1e-12], 0.0
+
+    position = TICTACTOE.parse_position("5146")
+    reference = textbook_search(TICTACTOE, position.state, eval_fn, 20_500)
+    found = {move.action: move.visits for move in search_position(position, eval_fn, 20_500).moves}
+    assert found == {action: child.visits for action, child in reference.children.items()}
+
+
 def test_search_runs_as_plain_python_for_a_debugger():
     script = """
 import azasync, types

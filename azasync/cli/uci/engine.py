@@ -3,14 +3,15 @@
 import math
 import time
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import chess
 
 from azasync.cli.nets import describe_net
-from azasync.cli.uci.limits import Go, depth_of
-from azasync.cli.uci.options import Options
-from azasync.engine.analysis import Analysis, MoveAnalysis
+from azasync.cli.uci.info import info_lines
+from azasync.cli.uci.limits import Go
+from azasync.cli.uci.options import SPINS, Options
+from azasync.engine.analysis import Analysis
 from azasync.engine.searcher import Searcher
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
@@ -22,40 +23,34 @@ from azasync.nets.devices import pick_device
 from azasync.nets.finding import load_net
 from azasync.search.play import MAX_VISITS
 
+FIRST_INFO_SECONDS = 0.1
 INFO_SECONDS = 0.5
-CENTIPAWNS = 290  # For each unit of the value before its tanh. Only for display: the net knows no pawns.
 
 
 class Engine:
-    """`send` writes a line to the GUI."""
+    """Carries out the commands that need the rules or the net. `send` writes a line to the GUI."""
 
     def __init__(self, options: Options, send: Callable[[str], None]) -> None:
-        self.game, self._options, self._send = Chess(), options, send
-        self._resources, self._prepared_for = AsyncExitStack(), ("", 0)
-        self._words: list[str] = []
+        self.game = Chess()
+        self._options = options
+        self._send = send
+        self._resources = AsyncExitStack()
+        self._net_name: str | None = None  # Of the net that is loaded.
+        self._tree_megabytes = 0  # Of the tree that has been made for that net.
+        self._words: list[str] = []  # Of the last `position` command that was good.
         self._position: Position | None = None  # None after a bad one.
         self.new_game()
 
     async def prepare(self) -> None:
-        """Load the net, make the tree and run every kernel once, unless that is done for these options."""
-        wanted = self._options.net, self._options.numbers["Hash"]
-        if wanted == self._prepared_for:
-            return
-        try:
-            net = load_net(self._options.net, self.game)
-        except (AzasyncError, OSError) as error:
-            if not self._prepared_for[0]:
-                raise AzasyncError(str(error)) from error
-            self._send(f"info string error: {error}; keeping the net {self._prepared_for[0]}")
-            self._options.net = self._prepared_for[0]
-            await self.prepare()
-            return
-        await self.close()
-        queue = InferenceQueue(self.game, net.evaluator(pick_device("auto", net.architecture)))
-        await self._resources.enter_async_context(queue)
-        self._searcher, self._prepared_for = Searcher(queue, net.play_settings, wanted[1] << 20), wanted
-        await self._searcher.warm_up(Position.start(self.game))
-        self._send(f"info string net {wanted[0]} ({describe_net(net)})")
+        """Load the net and make the tree that the options ask for, or report why not and keep what there is.
+
+        Raises `AzasyncError` if there is then no net or no tree at all.
+        """
+        if self._options.net != self._net_name:
+            await self._load_net()
+        if self._options.numbers["Hash"] != self._tree_megabytes:
+            self._make_tree()
+            await self._searcher.warm_up(Position.start(self.game))
 
     async def close(self) -> None:
         """Stop the inference queue."""
@@ -67,21 +62,24 @@ class Engine:
         self._may_reuse = False
 
     def set_position(self, words: list[str]) -> None:
-        """Carry out `position`. A game's commands each repeat the one before, which is not read again."""
+        """Carry out `position`. Raises `NotationError` for an impossible position or an illegal move."""
         words = words if "moves" in words else [*words, "moves"]
-        position, known, self._position = self._position, len(self._words), None
-        if not position or words[:known] != self._words:
-            known = words.index("moves") + 1
-            self._board = parse_fen(" ".join(word for word in words[: known - 1] if word != "fen"))
+        position = self._position
+        self._position = None
+        words_read = len(self._words)  # A game's commands each repeat the one before, which is not read again.
+        if not position or words[:words_read] != self._words:
+            words_read = words.index("moves") + 1
+            self._board = parse_fen(" ".join(word for word in words[: words_read - 1] if word != "fen"))
             position = self.game.position_of(self._board)
-        for text in words[known:]:
+        for text in words[words_read:]:
             move = self._legal_move(text)
             position = position.play_on(to_action(position.state, move))
             self._board.push(move)
-        self._position, self._words = position, words
+        self._position = position
+        self._words = words
 
     async def think(self, go: Go) -> str:
-        """Search, sending `info` lines, and return what follows `bestmove`."""
+        """Search, sending `info` lines, and return what follows `bestmove`. Raises `NotationError` with no position."""
         if not (position := self._position):
             raise NotationError("there is no position: the last one was refused")
         legal = list(self._board.legal_moves)
@@ -94,48 +92,71 @@ class Engine:
             return (chosen or legal)[0].uci()
         if self._board.halfmove_clock >= FIFTY_MOVES:  # Nobody has claimed the draw, so play goes on.
             position = self.game.parse_position(self._board.epd())
-        await self._searcher.set_position(position, self._may_reuse, [to_action(position.state, m) for m in chosen])
+        only = [to_action(position.state, move) for move in chosen]
+        await self._searcher.set_position(position, self._may_reuse, only)
         self._may_reuse = True
-        analysis = await self._search(position, go, is_forced=len(legal) == 1)
+        analysis = await self._search(position, go)
         return " ponder ".join(position.names(analysis.moves[0].line[:2]))
 
-    async def _search(self, position: Position, go: Go, is_forced: bool) -> Analysis:
-        searcher, lines = self._searcher, self._options.numbers["MultiPV"]
-        seconds = go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"])
-        if is_forced and not go.is_infinite:
-            seconds = 0.0
-        reused, next_info = searcher.tree.visits, time.monotonic() + INFO_SECONDS / 5
+    async def _search(self, position: Position, go: Go) -> Analysis:
+        searcher = self._searcher
+        lines = self._options.numbers["MultiPV"]
+        is_white = self._board.turn == chess.WHITE
+        seconds = go.seconds(is_white, self._options.numbers["Move Overhead"])
+        reused = searcher.tree.visits
+        next_info = time.monotonic() + FIRST_INFO_SECONDS
 
-        def keep_going() -> bool:
+        def send_info() -> Analysis:
+            analysis = searcher.report(lines)
+            elapsed = time.monotonic() - go.received
+            for line in info_lines(position, analysis, analysis.simulations - reused, elapsed, searcher.tree.fill):
+                self._send(line)
+            return analysis
+
+        def has_time() -> bool:
             nonlocal next_info
             if time.monotonic() > next_info:
-                self._send_info(position, searcher.report(lines), reused, go)
+                send_info()
                 next_info = time.monotonic() + INFO_SECONDS
             return go.has_time(seconds)
 
-        await searcher.search(int(min(go.simulations(), MAX_VISITS)), keep_going)
-        self._send_info(position, analysis := searcher.report(lines), reused, go)
-        return analysis
+        simulations = math.ceil(min(go.simulations(), MAX_VISITS))
+        await searcher.think(has_time, simulations, lines, is_on_clock=go.clock(is_white) is not None)
+        return send_info()
 
-    def _send_info(self, position: Position, analysis: Analysis, reused: int, go: Go) -> None:
-        nodes, seconds = analysis.simulations - reused, time.monotonic() - go.received
-        fill = min(int(1000 * self._searcher.tree.fill), 1000)
-        work = f"nodes {nodes} nps {nodes / max(seconds, 1e-3):.0f} hashfull {fill} time {1000 * seconds:.0f}"
-        for rank, move in enumerate(analysis.moves, 1):
-            depths, line = f"depth {depth_of(nodes)} seldepth {len(move.line)}", " ".join(position.names(move.line))
-            self._send(f"info {depths} multipv {rank} score {_score(move, analysis)} {work} pv {line}")
+    async def _load_net(self) -> None:
+        try:
+            net = load_net(self._options.net, self.game)
+            queue = InferenceQueue(self.game, net.evaluator(pick_device("auto", net.architecture)))
+        except (AzasyncError, OSError, MemoryError) as error:
+            problem = "there is not enough memory for the net" if isinstance(error, MemoryError) else str(error)
+            if not self._net_name:
+                raise AzasyncError(problem) from error
+            self._send(f"info string error: {problem}; keeping the net {self._net_name}")
+            self._options.net = self._net_name
+            return
+        await self.close()
+        self._queue = await self._resources.enter_async_context(queue)
+        self._settings = net.play_settings
+        self._net_name = self._options.net
+        self._tree_megabytes = 0
+        self._send(f"info string net {self._net_name} ({describe_net(net)})")
+
+    def _make_tree(self) -> None:
+        """Make the tree that `Hash` asks for or, if that much memory cannot be had, the first smaller one that can."""
+        wanted = self._options.numbers["Hash"]
+        fallbacks = {self._tree_megabytes, SPINS["Hash"].default, SPINS["Hash"].least}
+        for megabytes in [wanted, *sorted((size for size in fallbacks if 0 < size < wanted), reverse=True)]:
+            with suppress(MemoryError):
+                self._searcher = Searcher(self._queue, self._settings, megabytes << 20)
+                self._options.numbers["Hash"] = self._tree_megabytes = megabytes
+                if megabytes != wanted:
+                    self._send(f"info string error: there is not enough memory for Hash {wanted}, so it is {megabytes}")
+                return
+        raise AzasyncError("there is not enough memory for a search")
 
     def _legal_move(self, text: str) -> chess.Move:
-        try:
+        with suppress(ValueError):
             if move := self._board.parse_uci(text.lower()):  # The null move, 0000, is false.
                 return move
-        except ValueError:
-            pass
         raise NotationError(f"{text[:40]} is not a legal move in {self._board.fen()}")
-
-
-def _score(move: MoveAnalysis, analysis: Analysis) -> str:
-    if move.mate:
-        return f"mate {move.mate}"
-    value = analysis.net_value if move.value is None else move.value
-    return f"cp {round(CENTIPAWNS * math.atanh(max(-0.9999, min(value, 0.9999))))}"

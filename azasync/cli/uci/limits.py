@@ -6,31 +6,39 @@ import re
 import time
 from itertools import pairwise, takewhile
 
+from azasync.engine.clock import LARGEST_SHARE, seconds_for_move, usable_seconds
+
 NUMBERS = ("wtime", "btime", "winc", "binc", "movestogo", "movetime", "nodes", "depth", "mate")
 KEYWORDS = (*NUMBERS, "infinite", "ponder", "searchmoves")
 
-MOVES_LEFT = 30  # A guess, when the clock must last for the rest of the game.
-LARGEST_SHARE = 0.6  # Of the clock, for one move.
 # The search has no depth of its own, so a depth stands for a number of simulations.
-DEPTH_ZERO, DEPTH_FACTOR, MAX_DEPTH = 100, 1.4, 60
-SIMULATIONS_PER_MATE_MOVE, MOST_FOR_MATE = 100_000, 2_000_000
+SIMULATIONS_AT_DEPTH_ZERO = 100
+DEPTH_FACTOR = 1.4
+MAX_DEPTH = 60
+SIMULATIONS_PER_MATE_MOVE = 100_000
+MOST_FOR_MATE = 2_000_000
 
 
 def depth_of(simulations: int) -> int:
     """The depth that `go depth` would ask for to get this many simulations."""
-    return max(int(math.log(max(simulations, 1) / DEPTH_ZERO, DEPTH_FACTOR)), 1)
+    return max(int(math.log(max(simulations, 1) / SIMULATIONS_AT_DEPTH_ZERO, DEPTH_FACTOR)), 1)
 
 
 class Go:
-    """Its clock starts when it is made or, when pondering, at `ponderhit`."""
+    """The limits of one search. Its clock starts when it was `received` or, when pondering, at `ponderhit`."""
 
-    def __init__(self, words: list[str]) -> None:
-        pairs = [(name, text) for name, text in pairwise(words) if re.fullmatch(r"-?\d{1,20}(\.\d*)?", text)]
-        self.numbers = {name: float(text) for name, text in pairs if name in NUMBERS}
+    def __init__(self, words: list[str], received: float | None = None) -> None:
+        self.numbers = {
+            name: float(text)
+            for name, text in pairwise(words)
+            if name in NUMBERS and re.fullmatch(r"-?\d{1,20}(\.\d*)?", text)
+        }
         after = words[words.index("searchmoves") + 1 :] if "searchmoves" in words else []
         self.search_moves = list(takewhile(lambda word: word not in KEYWORDS, after))
-        self.is_infinite, self.is_pondering, self.is_stopped = "infinite" in words, "ponder" in words, False
-        self.received = self.clock_started = time.monotonic()
+        self.is_infinite = "infinite" in words
+        self.is_pondering = "ponder" in words
+        self.is_stopped = False
+        self.received = self.clock_started = received or time.monotonic()
         self.may_answer = asyncio.Event()  # An infinite or pondering search holds its move back.
         if not (self.is_infinite or self.is_pondering):
             self.may_answer.set()
@@ -46,40 +54,62 @@ class Go:
         self.may_answer.set()
 
     def ponder_hit(self) -> None:
-        """The opponent played the move that was pondered on, so our clock runs."""
+        """Start our clock: the opponent has played the move that was pondered on."""
         if self.is_pondering:
-            self.is_pondering, self.clock_started = False, time.monotonic()
+            self.is_pondering = False
+            self.clock_started = time.monotonic()
             if not self.is_infinite:
                 self.may_answer.set()
 
     def simulations(self) -> float:
-        """The most that the limits allow."""
+        """The most simulations that the limits allow, which may be infinity."""
         limits = [math.inf]
-        if self.numbers.get("nodes", 0) > 0:
-            limits.append(math.ceil(self.numbers["nodes"]))
-        if self.numbers.get("depth", 0) > 0:
-            limits.append(math.ceil(DEPTH_ZERO * DEPTH_FACTOR ** min(self.numbers["depth"], MAX_DEPTH)))
-        if self.numbers.get("mate", 0) > 0:
-            limits.append(min(SIMULATIONS_PER_MATE_MOVE * self.numbers["mate"], MOST_FOR_MATE))
-        # Some runners send 0 for a limit that they do not use. If it is the only one, it is meant.
-        is_zero = limits == [math.inf] and self.numbers and not any(self.numbers.values())
-        return 1 if is_zero and not self.is_infinite else min(limits)
+        if (nodes := self.numbers.get("nodes", 0)) > 0:
+            limits.append(math.ceil(nodes))
+        if (depth := self.numbers.get("depth", 0)) > 0:
+            limits.append(math.ceil(SIMULATIONS_AT_DEPTH_ZERO * DEPTH_FACTOR ** min(depth, MAX_DEPTH)))
+        if (moves := self.numbers.get("mate", 0)) > 0:
+            limits.append(min(SIMULATIONS_PER_MATE_MOVE * moves, MOST_FOR_MATE))
+        # Some runners send 0 for a limit that they do not use. If all are 0, that is meant.
+        are_all_zero = self.numbers and not any(self.numbers.values())
+        return 1 if are_all_zero and not self.is_infinite else min(limits)
+
+    def clock(self, is_white: bool) -> float | None:
+        """The seconds on the mover's clock, or None if no clock binds this search."""
+        own, other = ("wtime", "btime") if is_white else ("btime", "wtime")
+        milliseconds = self.numbers.get(own, self.numbers.get(other))
+        if milliseconds is None or self.is_infinite:
+            return None
+        is_unused = milliseconds == 0 and self._has_limit_besides_clock()
+        return None if is_unused else milliseconds / 1000
 
     def seconds(self, is_white: bool, overhead_ms: int) -> float:
-        """The time to think. `overhead_ms` is what each move loses on its way to the GUI."""
-        side, other = ("w", "b") if is_white else ("b", "w")
+        """The time to think, which may be infinity. `overhead_ms` is what each move loses on its way to the GUI."""
+        if self.is_infinite:
+            return math.inf
+        overhead = overhead_ms / 1000
+        increment = self.numbers.get("winc" if is_white else "binc", 0) / 1000
         limits = [math.inf]
-        if (fixed := self.numbers.get("movetime", 0)) != 0:
-            limits.append(max(fixed - overhead_ms, fixed / 2))
-        clock = self.numbers.get(f"{side}time", self.numbers.get(f"{other}time"))
-        if clock is not None and (clock or (len(limits) == 1 and self.simulations() == math.inf)):
-            moves = min(max(self.numbers.get("movestogo", 0), 0) or MOVES_LEFT, 50)
-            spare = clock + (moves - 1) * self.numbers.get(f"{side}inc", 0) - (moves + 2) * overhead_ms
-            limits.append(min(max(spare / moves, (clock - overhead_ms) / 200), LARGEST_SHARE * (clock - overhead_ms)))
-        elif self.numbers and len(limits) == 1 and self.simulations() == math.inf:
-            limits.append(self.numbers.get(f"{side}inc", 0) / 2)  # Limits were sent, but none that binds.
-        return math.inf if self.is_infinite else max(min(limits), 0) / 1000
+        if fixed := self.numbers.get("movetime", 0):
+            limits.append(usable_seconds(fixed / 1000, overhead))
+        if (clock := self.clock(is_white)) is not None:
+            limits.append(seconds_for_move(clock, increment, int(self.numbers.get("movestogo", 0)), overhead))
+        elif self.numbers and not self._has_limit_besides_clock():
+            limits.append(max(increment / 2, 0))  # Limits were sent, but none that binds.
+        return min(limits)
+
+    def last_safe_moment(self, is_white: bool, overhead_ms: int) -> float:
+        """The `time.monotonic()` by which some move must be on its way, or infinity if no game can be lost on time."""
+        clock = self.clock(is_white)
+        if clock is None or self.is_pondering:
+            return math.inf
+        return self.clock_started + LARGEST_SHARE * usable_seconds(clock, overhead_ms / 1000)
 
     def has_time(self, seconds: float) -> bool:
         """Whether a search that was given `seconds` may go on."""
-        return not self.is_stopped and (self.is_pondering or time.monotonic() - self.clock_started < seconds)
+        if self.is_stopped:
+            return False
+        return self.is_pondering or time.monotonic() - self.clock_started < seconds
+
+    def _has_limit_besides_clock(self) -> bool:
+        return bool(self.numbers.get("movetime")) or self.simulations() < math.inf

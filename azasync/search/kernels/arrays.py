@@ -13,7 +13,10 @@ from azasync.batch import Array
 from azasync.support.jit import inlined, kernel, record_type
 
 ROOT = 0
-UNEXPANDED, FINISHED, REPEATED = 0, -1, -2  # In place of an edge's child.
+# What stands in place of an edge's child, when it has none.
+UNEXPANDED = 0  # The move has not been tried, or its node was pruned.
+FINISHED = -1  # The move ends the game.
+REPEATED = -2  # The move repeats a position, which counts as a draw.
 MATE = 127  # A proof is `MATE - plies` for a forced win, minus that for a forced loss, else 0.
 
 EDGE = record_type(
@@ -54,20 +57,22 @@ class TreeArrays(NamedTuple):
     """All that the kernels know of a tree."""
 
     header: Array  # [1] of HEADER: the `SearchSettings`, and how much of each array is in use.
-    nodes: Array
-    edges: Array
+    nodes: Array  # [nodes] of NODE
+    edges: Array  # [edges] of EDGE
     states: Array  # [nodes, state width]
-    leaves: Array  # The edges whose children have been asked for.
-    wave: Array  # [leaves, 1 + state width] The request for them.
+    leaves: Array  # [MAX_WAVE] of LEAF: the edges whose children have been asked for.
+    wave: Array  # [MAX_WAVE, 1 + state width]: the request for those children.
 
 
 @inlined
 def edges_of(tree: TreeArrays, node: Any) -> Array:
-    """The edges of a node."""
+    """The edges [moves] of a NODE record."""
     return tree.edges[node.first_edge : node.first_edge + node.edge_count]
 
 
 @kernel
 def edge_value(edge: Any) -> float:
     """Q: what a visited move is worth to the player who chooses it."""
-    return float(np.sign(edge.proof)) if edge.proof else float(edge.value_sum / edge.visits)
+    if edge.proof:
+        return float(np.sign(edge.proof))
+    return float(edge.value_sum / edge.visits)

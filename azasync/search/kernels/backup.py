@@ -19,18 +19,22 @@ def set_root(tree: TreeArrays, batch: Batch, index: int) -> None:
 
 @kernel
 def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -> None:
-    """Take in the answer to the last wave."""
+    """Finish the last wave's simulations, whose answers start at `first_row`. See `_is_repeat` for `seen_twice`."""
     for i, leaf in enumerate(tree.leaves[: tree.header[0].leaf_count]):
-        row, edge = batch.rows[first_row + i], tree.edges[leaf.edge]
+        row = batch.rows[first_row + i]
+        edge = tree.edges[leaf.edge]
         if row.outcome != ONGOING:
-            edge.child, value = FINISHED, float(row.outcome)
+            edge.child = FINISHED
+            value = float(row.outcome)
             edge.proof = -row.outcome * (MATE - 1)
             if edge.proof and tree.header[0].mate_proofs:
                 _spread_proof(tree, leaf.node)
         elif _is_repeat(tree, leaf.node, row, seen_twice):
-            edge.child, value = REPEATED, float(DRAW)
+            edge.child = REPEATED
+            value = float(DRAW)
         else:
-            edge.child, value = expand(tree, leaf.node, leaf.edge, batch, first_row + i), float(row.value)
+            edge.child = expand(tree, leaf.node, leaf.edge, batch, first_row + i)
+            value = float(row.value)
         add_visit(tree, leaf.node, leaf.edge, -value)
     release_leaves(tree)
 
@@ -38,28 +42,38 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
 @kernel
 def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index: int) -> int:
     """Add a node, with an edge for each legal move, and return its index."""
-    header, row = tree.header[0], batch.rows[index]
+    header = tree.header[0]
+    row = batch.rows[index]
     added = int(header.node_count)
     node = tree.nodes[added]
-    node.key, node.value_sum, node.visits, node.proof = row.key, row.value, 1, 0
-    node.parent, node.parent_edge = parent, parent_edge
-    node.first_edge, node.edge_count = header.edge_count, row.move_count
+    node.key = row.key
+    node.value_sum = row.value
+    node.visits = 1
+    node.proof = 0
+    node.parent = parent
+    node.parent_edge = parent_edge
+    node.first_edge = header.edge_count
+    node.edge_count = row.move_count
     header.node_count += 1
     header.edge_count += row.move_count
     copy_into(tree.states[added], batch.states[index])
 
-    moves, priors = moves_of(row, batch.moves), moves_of(row, batch.logits)
+    moves = moves_of(row, batch.moves)
+    priors = moves_of(row, batch.logits)
     scale = _exponentiate(priors, np.float32(1 / header.policy_temperature))
     for i, edge in enumerate(edges_of(tree, node)):
-        edge.action, edge.prior, edge.child = moves[i], priors[i] * scale, UNEXPANDED
+        edge.action = moves[i]
+        edge.prior = priors[i] * scale
+        edge.child = UNEXPANDED
         edge.value_sum = edge.visits = edge.in_flight = edge.proof = 0
     return added
 
 
 @kernel
 def _exponentiate(logits: Array, sharpness: Any) -> Any:
-    """A softmax in place, but for its last step: returns the factor that makes the sum 1."""
-    top, total = logits[0], np.float32(0)
+    """Turn `logits` [moves] into softmax weights in place, and return the factor that makes their sum 1."""
+    top = logits[0]
+    total = np.float32(0)
     for logit in logits:
         top = max(top, logit)
     for i in range(len(logits)):
@@ -72,31 +86,36 @@ def _exponentiate(logits: Array, sharpness: Any) -> Any:
 def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float) -> None:
     """Count one more visit from an edge up to the root. `value` is for that edge's chooser."""
     while True:
-        node, edge = tree.nodes[node_index], tree.edges[edge_index]
+        node = tree.nodes[node_index]
+        edge = tree.edges[edge_index]
         node.visits += 1
         edge.visits += 1
         node.value_sum += value
         edge.value_sum += value
         if node_index == ROOT:
             return
-        node_index, edge_index, value = node.parent, node.parent_edge, -value
+        node_index = node.parent
+        edge_index = node.parent_edge
+        value = -value  # What is good for one player is bad for the other.
 
 
 @kernel
 def release_leaves(tree: TreeArrays) -> None:
     """Take back the virtual losses of the last wave."""
     for leaf in tree.leaves[: tree.header[0].leaf_count]:
-        node, edge = leaf.node, tree.edges[leaf.edge]
+        node_index = leaf.node
+        edge = tree.edges[leaf.edge]
         while edge.in_flight:  # An edge that is clear was cleared together with all above it.
             edge.in_flight = 0
-            if node != ROOT:
-                node, edge = tree.nodes[node].parent, tree.edges[tree.nodes[node].parent_edge]
+            if node_index != ROOT:
+                edge = tree.edges[tree.nodes[node_index].parent_edge]
+                node_index = tree.nodes[node_index].parent
     tree.header[0].leaf_count = 0
 
 
 @kernel
 def _spread_proof(tree: TreeArrays, node_index: int) -> None:
-    """One winning move wins a position; a position is lost when all its moves lose."""
+    """Carry a new proof up the tree. One winning move wins a position, and it is lost when all its moves lose."""
     while True:
         node = tree.nodes[node_index]
         best = -MATE
@@ -105,19 +124,25 @@ def _spread_proof(tree: TreeArrays, node_index: int) -> None:
         node.proof = best
         if best == 0 or node_index == ROOT:
             return
-        tree.edges[node.parent_edge].proof = -np.sign(best) * max(abs(best) - 1, 1)
+        one_ply_longer = max(abs(best) - 1, 1)
+        tree.edges[node.parent_edge].proof = -np.sign(best) * one_ply_longer
         node_index = node.parent
 
 
 @kernel
 def _is_repeat(tree: TreeArrays, node_index: int, row: Any, seen_twice: Array) -> bool:
-    """Whether a new position repeats one below the root, or one that the game has had twice."""
+    """Whether a new position repeats one below the root, or one that the game has had twice.
+
+    `seen_twice` [n] holds the keys of the latter, with the low bit flipped where the mover is not the root's.
+    """
     plies = 1
     while plies <= row.clock and node_index != ROOT:
         if plies % 2 == 0 and tree.nodes[node_index].key == row.key:
             return True
-        node_index, plies = tree.nodes[node_index].parent, plies + 1
+        node_index = tree.nodes[node_index].parent
+        plies += 1
+    key_with_mover = row.key ^ (plies % 2)
     for key in seen_twice:  # noqa: SIM110
-        if plies <= row.clock and key == row.key ^ plies % 2:
+        if plies <= row.clock and key == key_with_mover:
             return True
     return False

@@ -13,22 +13,28 @@ def keep_subtree(tree: TreeArrays, new_root: int, least_visits: int) -> None:
     whether they stay too, and where it went. An edge that loses its child keeps its statistics.
     """
     header = tree.header[0]
-    end, header.node_count, header.edge_count = header.node_count, 0, 0
+    end = header.node_count
+    header.node_count = header.edge_count = 0
     tree.nodes[new_root].is_kept = True
     for old in range(new_root, end):
         if tree.nodes[old].is_kept:
             new = _move_node(tree, old)
             for i, edge in enumerate(edges_of(tree, tree.nodes[new])):
                 if edge.child > ROOT:
-                    child, edge.child = tree.nodes[edge.child], UNEXPANDED
-                    child.parent, child.parent_edge = new, tree.nodes[new].first_edge + i
+                    child = tree.nodes[edge.child]
+                    edge.child = UNEXPANDED  # A child that stays fills this in when it is moved.
+                    child.parent = new
+                    child.parent_edge = tree.nodes[new].first_edge + i
                     child.is_kept = child.visits >= least_visits
                 elif edge.child == REPEATED and new_root != ROOT:  # It may be no draw from the new root.
-                    edge.child, edge.visits, edge.value_sum = UNEXPANDED, 0, 0.0
+                    edge.child = UNEXPANDED
+                    edge.visits = 0
+                    edge.value_sum = 0.0
 
 
 @kernel
 def _move_node(tree: TreeArrays, old: int) -> int:
+    """Move a node and its edges to the first free places, and return its new index."""
     header = tree.header[0]
     new = int(header.node_count)
     tree.nodes[old].is_kept = False

@@ -5,15 +5,20 @@ import numpy as np
 from azasync.batch import Array, copy_into
 from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays, edges_of
 from azasync.search.kernels.backup import add_visit
-from azasync.support.jit import kernel
+from azasync.support.jit import inlined, kernel
 
 PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
+NO_EDGE = -1
 
 
-@kernel
-def best_edge(tree: TreeArrays, node_index: int) -> int:
-    """PUCT. A simulation in flight counts as a visit that went somewhat badly, which sends the next elsewhere."""
-    settings, node = tree.header[0], tree.nodes[node_index]
+@inlined
+def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
+    """The index of the node's edge that has the highest PUCT score.
+
+    A simulation in flight counts as a visit that went somewhat badly, which sends the next one elsewhere.
+    """
+    settings = tree.header[0]
+    node = tree.nodes[node_index]
     exploration = settings.c_puct * np.sqrt(node.visits)
     untried = node.value_sum / node.visits - settings.first_play_reduction if settings.first_play_is_parent else 0.0
     proof_weight = PROOF_WEIGHT if settings.mate_proofs else 0.0
@@ -26,21 +31,27 @@ def best_edge(tree: TreeArrays, node_index: int) -> int:
             score = value + exploration * edge.prior / (1 + edge.visits + edge.in_flight)
         else:
             score = untried + exploration * edge.prior
-        if score > best_score:
+        if score > best_score and not (unproven_only and edge.proof):
             best, best_score = i, score
     return int(node.first_edge) + best
 
 
 @kernel
-def _best_root_edge(tree: TreeArrays) -> int:
-    """Like `best_edge`, but no move is starved: a mate's first move often has a tiny prior."""
+def best_edge(tree: TreeArrays, node_index: int) -> int:
+    """The index of the edge that PUCT chooses at a node."""
+    return _puct(tree, node_index, False)
+
+
+@kernel
+def _starved_root_edge(tree: TreeArrays) -> int:
+    """A root move with less than its part of `root_share`, or NO_EDGE. A mate's first move often has a tiny prior."""
     root = tree.nodes[ROOT]
-    least = int(tree.header[0].root_share * root.visits / root.edge_count)
-    if least:
+    least_visits = int(tree.header[0].root_share * root.visits / root.edge_count)
+    if least_visits:
         for i, edge in enumerate(edges_of(tree, root)):
-            if edge.visits < least and not edge.in_flight and not edge.proof:
+            if edge.visits < least_visits and not edge.in_flight and not edge.proof:
                 return i
-    return best_edge(tree, ROOT)
+    return NO_EDGE
 
 
 @kernel
@@ -56,36 +67,54 @@ def descend(tree: TreeArrays, node_index: int, edge_index: int) -> bool:
     elif edge.in_flight:
         return False
     else:
-        _request(tree, node_index, edge_index)
+        _add_to_wave(tree, node_index, edge_index)
     return True
 
 
 @kernel
-def _request(tree: TreeArrays, node_index: int, edge_index: int) -> None:
+def _add_to_wave(tree: TreeArrays, node_index: int, edge_index: int) -> None:
+    """Ask for the position after an edge, and mark the path to it as in flight."""
     slot = tree.header[0].leaf_count
     tree.header[0].leaf_count += 1
-    tree.leaves[slot].node, tree.leaves[slot].edge = node_index, edge_index
+    tree.leaves[slot].node = node_index
+    tree.leaves[slot].edge = edge_index
     tree.wave[slot, 0] = tree.edges[edge_index].action
     copy_into(tree.wave[slot, 1:], tree.states[node_index])
     while True:
         tree.edges[edge_index].in_flight += 1
         if node_index == ROOT:
             return
-        node_index, edge_index = tree.nodes[node_index].parent, tree.nodes[node_index].parent_edge
+        edge_index = tree.nodes[node_index].parent_edge
+        node_index = tree.nodes[node_index].parent
 
 
 @kernel
 def select_leaves(tree: TreeArrays, simulations: int) -> int:
-    """Start up to `simulations` simulations, until two collide. Returns the size of the wave."""
+    """Start up to `simulations` simulations, until two reach the same leaf. Returns the size of the wave."""
     for _ in range(simulations):
-        if not descend(tree, ROOT, _best_root_edge(tree)):
+        edge_index = _starved_root_edge(tree)
+        if edge_index == NO_EDGE:
+            edge_index = best_edge(tree, ROOT)
+        if not descend(tree, ROOT, edge_index):
+            break
+    return int(tree.header[0].leaf_count)
+
+
+@kernel
+def select_unproven_leaves(tree: TreeArrays, simulations: int) -> int:
+    """Like `select_leaves`, but only through the root's unproven moves, of which there must be one."""
+    for _ in range(simulations):
+        edge_index = _starved_root_edge(tree)
+        if edge_index == NO_EDGE:
+            edge_index = _puct(tree, ROOT, True)
+        if not descend(tree, ROOT, edge_index):
             break
     return int(tree.header[0].leaf_count)
 
 
 @kernel
 def select_below(tree: TreeArrays, node_index: int, edge_indices: Array) -> int:
-    """Start one simulation through each of these edges of a node. Returns the size of the wave."""
+    """Start one simulation through each of a node's `edge_indices` [n]. Returns the size of the wave."""
     for edge_index in edge_indices:
         descend(tree, node_index, edge_index)
     return int(tree.header[0].leaf_count)
