@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pydantic
 
@@ -26,14 +26,47 @@ MAX_CONFIG_BYTES = 1 << 16
 #: These describe one call on one machine, so a run that is continued does not inherit them.
 PER_CALL = ("num_iterations", "minutes", "num_workers", "device", "inference", "log_dir", "checkpoint_dir")
 
-#: Keys that only matter in some configs: when, in words and as a test, and a preset in which they do.
-_CONDITIONAL: list[tuple[str, str, Callable[[Config], object], str]] = [
-    ("dirichlet_alpha dirichlet_weight", 'search = "puct"', lambda c: c.search == "puct", "classic"),
-    ("temperature_threshold", 'search = "puct"', lambda c: c.search == "puct", "classic"),
-    ("gumbel_candidates gumbel_value_scale", 'search = "gumbel"', lambda c: c.search == "gumbel", "fast"),
-    ("max_simulations", "games_per_simulation > 0", lambda c: c.games_per_simulation, "fast"),
-    ("positions_per_iteration", "games_per_iteration = 0", lambda c: not c.games_per_iteration, "fast"),
-    ("sample_reuse", "training_steps_per_iteration = 0", lambda c: not c.training_steps_per_iteration, "fast"),
+
+class _Condition(NamedTuple):
+    """When some keys have an effect."""
+
+    keys: tuple[str, ...]
+    in_words: str
+    holds: Callable[[Config], bool]
+    preset: str  # One that they are meant for.
+
+
+_CONDITIONS = [
+    _Condition(
+        ("dirichlet_alpha", "dirichlet_weight", "temperature_threshold"),
+        'search = "puct"',
+        lambda config: config.search == "puct",
+        "classic",
+    ),
+    _Condition(
+        ("gumbel_candidates", "gumbel_value_scale"),
+        'search = "gumbel"',
+        lambda config: config.search == "gumbel",
+        "fast",
+    ),
+    _Condition(
+        ("max_simulations",),
+        "games_per_simulation > 0",
+        lambda config: config.games_per_simulation > 0,
+        "fast",
+    ),
+    _Condition(
+        ("positions_per_iteration",),
+        "games_per_iteration = 0",
+        lambda config: config.games_per_iteration == 0,
+        "fast",
+    ),
+    _Condition(
+        ("sample_reuse",),
+        "training_steps_per_iteration = 0",
+        lambda config: config.training_steps_per_iteration == 0,
+        "fast",
+    ),
 ]
 
 
@@ -77,19 +110,21 @@ class Recipe:
         if stored:
             values.update(stored.model_dump(exclude=set(PER_CALL)))
         config = _validate({**values, **self.changes})
-        for keys, condition, holds, preset in _CONDITIONAL:
-            for key in keys.split():
-                if key in self.changes and not holds(config):
-                    remedy = f"use the preset {_preset_name(self.game, preset)}"
-                    raise ConfigError(f"{key} has no effect unless {condition}: {remedy}")
-        for key in self.changes.keys() - config.kind.sizes:
-            for name, kind in KINDS.items():
-                if key in kind.sizes:
-                    remedy = f"use the preset {_preset_name(self.game, kind.preset)}"
-                    raise ConfigError(f'{key} has no effect unless net = "{name}": {remedy}')
+        for key in self.changes:
+            self._check_effect(key, config)
         if config.min_buffer_size > config.replay_buffer_capacity:
             raise ConfigError(f"min_buffer_size ({config.min_buffer_size:,}) is above replay_buffer_capacity")
         return config
+
+    def _check_effect(self, key: str, config: Config) -> None:
+        """Raise `ConfigError` if the key, which the user wrote, has no effect in `config`."""
+        unmet = [(each.in_words, each.preset) for each in _CONDITIONS if key in each.keys and not each.holds(config)]
+        if key not in config.kind.sizes:
+            unmet += [(f'net = "{name}"', kind.preset) for name, kind in KINDS.items() if key in kind.sizes]
+        if unmet:
+            condition, preset = unmet[0]
+            remedy = f"use the preset {_preset_name(self.game, preset)}"
+            raise ConfigError(f"{key} has no effect unless {condition}: {remedy}")
 
 
 def preset_names() -> list[str]:
@@ -98,7 +133,7 @@ def preset_names() -> list[str]:
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
-    """`KEY=VALUE` pairs. The values stay text until the config is checked."""
+    """Read `KEY=VALUE` pairs, or raise `ConfigError`. The values stay text until the config is checked."""
     pairs = [assignment.partition("=") for assignment in assignments]
     for key, equals, _ in pairs:
         if not equals:
@@ -115,7 +150,7 @@ def _run_name(game: str, config_name: str) -> str:
 
 
 def _preset_name(game: str, name: str) -> str:
-    """The general presets, "fast" and "classic", stand for the game's own where it has them."""
+    """The preset that `name` means. "fast" and "classic" stand for the game's own, where it has them."""
     known = preset_names()
     for candidate in (game if name == "fast" else f"{game}-{name}", name):
         if candidate in known:

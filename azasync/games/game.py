@@ -4,15 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from azasync.batch import NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, wave_of
-from azasync.errors import AzasyncError, GameError, NotationError
+from azasync.errors import NotationError
 from azasync.games.arguments import Arguments
-from azasync.games.faults import explain, raised_by
 from azasync.games.features import PLANES, Features, FeatureSet, plain_features
+from azasync.games.one_by_one import encode_each, step_each
 from azasync.games.states import as_state
 from azasync.games.symmetry import Symmetry
 from azasync.support.checks import require
@@ -141,72 +141,16 @@ class Game(ABC):
         return plain_features(self.planes(batch.states), batch.moves, self.num_actions)
 
     def planes(self, states: Array) -> Array:
-        """`encode` of each of `states` [positions, state width]. Raises `GameError` if it breaks the contract."""
-        shape = self.plane_shape
-        planes = np.empty((len(states), *shape), np.float32)
-        try:
-            for index, state in enumerate(states):
-                encoded = np.asarray(self.encode(state))
-                if encoded.shape != shape:
-                    raise self._breach(f"encode must always return the shape {shape}, not {encoded.shape}", state)
-                planes[index] = encoded  # Copied at once, since `encode` may fill the same array again.
-        except Exception as error:
-            self._raise_plainly(error, "encode")
-        if not np.isfinite(planes).all():
-            first = np.argwhere(~np.isfinite(planes))[0, 0]
-            raise self._breach("encode must return finite numbers", states[first])
-        return planes
+        """`encode` of each of `states` [positions, state width]. Raises `GameError` if it goes wrong."""
+        return encode_each(self, states)
 
     def step(self, wave: Wave) -> Batch:
-        """Play each row's action in its state, and describe the positions that result.
-
-        Raises `GameError` if a method raises, or breaks the contract.
-        """
-        states = wave[:, 1:].copy()
-        rows = []
-        moves: list[int] = []
-        try:
-            for state, action in zip(states, wave[:, 0].tolist(), strict=True):
-                if action != NO_ACTION:
-                    child = np.asarray(self.apply(state, action))
-                    if child.shape != state.shape:
-                        raise self._breach(f"apply must return the shape {state.shape}, not {child.shape}", state)
-                    state[:] = child
-                result = self.terminal_value(state)
-                clock = max(self.reversible_plies(state), 0)
-                legal = self.legal_actions(state) if result is None else ()
-                self._check_position(state, result, legal)
-                outcome = ONGOING if result is None else result
-                rows.append((self.key(state), clock, outcome, len(moves), len(legal), 0.0))
-                moves.extend(legal)
-            return Batch(states, np.array(rows, ROW), np.array(moves, np.int16), np.zeros(len(moves), np.float32))
-        except Exception as error:
-            self._raise_plainly(error, "step")
+        """Play each row's action in its state, and describe the positions that result. May raise `GameError`."""
+        return step_each(self, wave)
 
     def describe(self, states: Array) -> Batch:
         """`step` for `states` [positions, state width], without playing a move."""
         return self.step(np.column_stack([np.full(len(states), NO_ACTION), states]).astype(np.int64))
-
-    def _check_position(self, state: State, result: int | None, legal: Sequence[int]) -> None:
-        """Kernels check no bounds, so nothing out of range may reach them."""
-        if result not in (None, -1, 0, 1):
-            problem = f"terminal_value must return None, -1, 0 or 1, not {result!r}"
-        elif result is None and not 0 < len(legal) <= self.max_moves:
-            problem = f"legal_actions gave {len(legal)} actions in a game that is not over (a pass is an action)"
-        elif result is None and not 0 <= min(legal) <= max(legal) < self.num_actions:
-            problem = f"legal_actions must give numbers from 0 to num_actions - 1, not {list(legal)}"
-        else:
-            return
-        raise self._breach(problem, state)
-
-    def _breach(self, problem: str, state: State) -> GameError:
-        return GameError(f"{type(self).__name__}.{problem}, in the state {state.tolist()}")
-
-    def _raise_plainly(self, error: Exception, method: str) -> NoReturn:
-        """Raise `error` as an `AzasyncError`. `method` is blamed if the traceback shows no other."""
-        if isinstance(error, AzasyncError):
-            raise error
-        raise explain(error) or raised_by(f"{type(self).__name__}.{method}", error) from error
 
 
 class CompiledGame(Game):

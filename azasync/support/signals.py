@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 
 INTERRUPT_SECONDS = 1.5
-EXIT_SECONDS = 4.0
+EXIT_SECONDS = 3.5  # The system needs up to a second more to take gigabytes of memory back.
 
 _saves_running = 0
 _saves_ended = 0
