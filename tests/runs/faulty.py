@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -46,6 +47,7 @@ class Misere(Nim):
 class CannotBePickled(Nim):
     def __init__(self):
         self.rule = lambda state: state
+        self.lock = threading.Lock()  # Nor can it be copied.
 
 
 class CannotBeUnpickled(Nim):

@@ -70,6 +70,16 @@ def test_a_game_that_raises_in_the_learner_is_named_and_the_run_is_saved(monkeyp
     assert azasync.load_net("run", game).provenance.games == 5
 
 
+@pytest.mark.parametrize(("late", "message"), [(lambda _: 1 / 0, "raised ZeroDivisionError"), (np.ravel, "the shape")])
+def test_a_symmetry_that_goes_wrong_in_the_learner_is_named(late, message):
+    def transform(states):
+        return late(states) if len(states) > 2 else states
+
+    game = type("Turned", (Nim,), {"symmetries": lambda _: [azasync.Symmetry(transform, np.arange(3))]})()
+    with pytest.raises(AzasyncError, match=f"a symmetry's transform .*{message}"):
+        train(game, games=5)
+
+
 @pytest.mark.parametrize(
     ("game", "arguments", "method"),
     [

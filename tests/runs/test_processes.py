@@ -55,9 +55,12 @@ def test_two_ranks_end_with_the_same_weights_and_one_goes_on_alone():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1]), "WORLD_SIZE": "2"}
     meeting["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
-    command = [*COMMAND, "--games", "61", "--workers", "1", "--set", "positions_per_iteration=60"]
+    Path("run/rank-1").mkdir(parents=True)
+    Path("run/rank-1/log.jsonl").write_text("of an older run")
+    command = [*COMMAND, "--fresh", "--games", "61", "--workers", "1", "--set", "positions_per_iteration=60"]
     ranks = [subprocess.Popen(command, env={**os.environ, **meeting, "RANK": rank}) for rank in "01"]
     assert [rank.wait(120) for rank in ranks] == [0, 0]
+    assert Path("run.old1/rank-1/log.jsonl").read_text() == "of an older run"
     first, second = (
         read_arrays(max(Path(f).glob("checkpoints/checkpoint-*")), "checkpoint") for f in ("run", "run/rank-1")
     )
