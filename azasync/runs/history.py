@@ -3,19 +3,36 @@
 import json
 import logging
 import math
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from azasync.arena.match import Match, check_game_count
-from azasync.arena.openings import random_openings
-from azasync.arena.players import NetPlayer
+import numpy as np
+
+from azasync.arena.match import check_game_count
+from azasync.arena.setup import set_up_match
+from azasync.batch import Array
+from azasync.engine.intuition import intuition
 from azasync.errors import AzasyncError, DamagedFileError
 from azasync.games.position import Position
 from azasync.nets.net import Net, read_net
 from azasync.runs.folder import RunFolder
 
 log = logging.getLogger(__name__)
+
+Round = dict[str, float]  # The counters and figures of one entry of the log, by name.
+
+
+@dataclass(frozen=True)
+class Gain:
+    """How much stronger one net is than an earlier one."""
+
+    elo: float = 0.0
+    margin: float = 0.0  # Half of the 95% interval.
+
+    def __add__(self, other: "Gain") -> "Gain":
+        return Gain(self.elo + other.elo, math.hypot(self.margin, other.margin))
 
 
 @dataclass(frozen=True)
@@ -28,46 +45,83 @@ class Stage:
     first_moves: dict[str, float]  # Its policy at the start of a game.
 
 
-def read_rounds(folder: RunFolder) -> list[dict[str, float]]:
-    """The log's entries for rounds, without those whose work was lost to a crash."""
-    rounds: list[dict[str, float]] = []
-    for line in folder.log.read_bytes().splitlines() if folder.log.exists() else []:
-        with suppress(ValueError, KeyError, TypeError):  # A killed run can leave half a line.
+def read_entries(folder: RunFolder) -> Iterator[dict[str, Any]]:
+    """Every entry of the log that is whole: a killed run can leave half a line."""
+    for line in folder.log.read_bytes().splitlines() if folder.log.is_file() else []:
+        with suppress(ValueError):
             entry = json.loads(line)
-            while rounds and rounds[-1]["seconds"] > entry["seconds"]:
-                rounds.pop()
-            if entry["event"] == "round":
-                rounds.append(entry)
+            if isinstance(entry, dict) and "event" in entry and _is_number(entry.get("seconds")):
+                yield entry
+
+
+def rounds_among(entries: Iterable[dict[str, Any]]) -> list[Round]:
+    """The entries for rounds, without those whose work was lost to a crash."""
+    rounds: list[Round] = []
+    for entry in entries:
+        while rounds and rounds[-1]["seconds"] > entry["seconds"]:
+            rounds.pop()
+        if entry["event"] == "round":
+            rounds.append({name: value for name, value in entry.items() if _is_number(value)})
     return rounds
 
 
-def read_nets(folder: RunFolder) -> list[Net]:
-    """The run's snapshots and its present net, oldest first, each further trained than the last."""
+def read_rounds(folder: RunFolder) -> list[Round]:
+    """The rounds in a run's log."""
+    return rounds_among(read_entries(folder))
+
+
+def curve(rounds: Sequence[Round], name: str, most_points: int) -> Array:
+    """One figure against seconds, as [points, 2]. Rounds are averaged in groups so that a long run stays readable."""
+    points = np.array([(entry["seconds"], entry[name]) for entry in rounds if name in entry]).reshape(-1, 2)
+    if len(points) <= most_points:
+        return points
+    return np.array([group.mean(axis=0) for group in np.array_split(points, most_points)])
+
+
+def read_latest_net(folder: RunFolder) -> Net:
+    """The run's present net. Raises `AzasyncError` if there is no run, or the net is damaged."""
     if not folder.net.is_file():
         raise AzasyncError(f"there is no run in {folder.path}: give the folder that `azasync train` named")
-    latest, nets = read_net(folder.net), dict[int, Net]()
+    return read_net(folder.net)
+
+
+def read_nets(folder: RunFolder) -> list[Net]:
+    """The run's snapshots and its present net, oldest first, each further trained than the last.
+
+    Raises as `read_latest_net` does. A damaged snapshot is left out, with a warning.
+    """
+    latest = read_latest_net(folder)
+    by_steps: dict[int, Net] = {}
     for path in folder.snapshots():
         try:
             net = read_net(path, latest.game)
-            nets.setdefault(net.provenance.steps, net)
+            by_steps.setdefault(net.provenance.steps, net)
         except DamagedFileError as error:
             log.warning("%s; it is left out", error)
-    return [*(net for steps, net in sorted(nets.items()) if steps < latest.provenance.steps), latest]
+    earlier = [by_steps[steps] for steps in sorted(by_steps) if steps < latest.provenance.steps]
+    return [*earlier, latest]
+
+
+async def measure_gain(new: Net, old: Net, games: int, simulations: int, device: str) -> Gain:
+    """Play a match between two nets. Raises `ConfigError` if a number is out of range."""
+    match = set_up_match(new, old, games=games, simulations=simulations, device=device)
+    rating = (await match.play()).rating
+    # After a clean sweep, one end of the interval is infinite.
+    return Gain(rating.elo, min(rating.elo - rating.low, rating.high - rating.elo))
 
 
 async def survey(nets: Sequence[Net], games: int, simulations: int, device: str) -> AsyncIterator[Stage]:
     """Rate each net by a match against the one before it."""
-    openings, elo, variance = random_openings(nets[0].game, (check_game_count(games) + 1) // 2, 0), 0.0, 0.0
+    check_game_count(games)
+    total = Gain()
+    start = Position.start(nets[0].game)
     for number, net in enumerate(nets):
         if number:
-            new, old = (NetPlayer(each, simulations, device=device) for each in (net, nets[number - 1]))
-            gain = (await Match(new, old, openings, games).play()).rating
-            elo, variance = elo + gain.elo, variance + min(gain.elo - gain.low, gain.high - gain.elo) ** 2
-        yield Stage(net.provenance.seconds, elo, math.sqrt(variance), await _first_moves(net, device))
+            total += await measure_gain(net, nets[number - 1], games, simulations, device)
+        priors = (await intuition(start, net.evaluator(device))).priors
+        first_moves = {net.game.action_label(start.state, action): prior for action, prior in priors.items()}
+        yield Stage(net.provenance.seconds, total.elo, total.margin, first_moves)
 
 
-async def _first_moves(net: Net, device: str) -> dict[str, float]:
-    start = Position.start(net.game)
-    async with NetPlayer(net, 1, device=device) as player:
-        analysis = await player.new_searcher().analyse(start, 1)
-    return {net.game.action_label(start.state, move.action): move.prior for move in analysis.moves}
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)

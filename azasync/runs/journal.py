@@ -25,8 +25,11 @@ class Tally:
     """Sums over the rounds since the last entry."""
 
     def __init__(self, seconds: float, simulations: int) -> None:
-        self.since, self._simulations = seconds, simulations
-        self._results, self._positions, self._losses = Counter[int | None](), 0, list[Losses]()
+        self.since = seconds
+        self._simulations = simulations
+        self._results = Counter[int | None]()
+        self._positions = 0
+        self._losses: list[Losses] = []
 
     def add(self, games: Sequence[GameRecord] = (), losses: Sequence[Losses] = ()) -> None:
         """Count some games or steps."""
@@ -36,7 +39,8 @@ class Tally:
 
     def means(self, seconds: float, simulations: int) -> dict[str, float]:
         """Rates and averages. Those that have nothing to go on are left out."""
-        elapsed, means = seconds - self.since, dict[str, float]()
+        elapsed = seconds - self.since
+        means: dict[str, float] = {}
         if elapsed >= SHORTEST_TIMING:
             means["simulations_per_second"] = (simulations - self._simulations) / elapsed
             means["positions_per_second"] = self._positions / elapsed
@@ -50,16 +54,20 @@ class Tally:
 
 
 class Journal:
-    """Use `open_journal` to make one."""
+    """Writes a run's log and its TensorBoard events. `open_journal` makes one."""
 
     def __init__(self, lines: BinaryIO, events: BinaryIO) -> None:
         processors: list[Any] = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer(), _encode]
         self._log = structlog.wrap_logger(structlog.BytesLogger(lines), processors, structlog.BoundLogger)
-        self._lines, self._events = lines, events
+        self._lines = lines
+        self._events = events
         self._record(Event(wall_time=time.time(), file_version="brain.Event:2"))
 
     def write(self, event: str, counters: Mapping[str, Any], figures: Mapping[str, float]) -> None:
-        """One entry. TensorBoard gets the `figures`, against the number of positions played."""
+        """Add an entry. TensorBoard gets the `figures`, against the number of positions played.
+
+        Raises `AzasyncError` if a file cannot be written.
+        """
         with writing_to(Path(self._lines.name)):
             self._log.msg(event, **counters, **{name: round(value, 5) for name, value in figures.items()})
         scalars = [Summary.Value(tag=f"{event}/{name}", simple_value=value) for name, value in figures.items()]

@@ -1,7 +1,8 @@
-"""Everything around the round loop: the clock, the budget, the journal and regular checkpoints."""
+"""Everything around the round loop: the clock, the budget, the journal, the sample of games and checkpoints."""
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from azasync.runs.budget import Budget
 from azasync.runs.journal import SHORTEST_TIMING, Journal, Tally
 from azasync.runs.run import Run
+from azasync.runs.samples import Sample, SampleKeeper
 from azasync.selfplay.game import GameRecord
 from azasync.selfplay.workers.pool import SelfPlayPool
 from azasync.training.learner import Losses
@@ -28,16 +30,23 @@ class Progress:
     positions: int
     steps: int
     rounds: int
-    figures: Mapping[str, float]  # The latest of each in the journal: losses, speeds and results.
+    figures: Mapping[str, float]  # The latest of each in the journal's rounds: losses, speeds and results.
+    evaluation: Mapping[str, float]  # The latest match's counts and score; empty before the first.
+    newest_game: Sample | None
 
 
 class Monitor:
     """Watches one call of `train`. Its clock starts when it is made."""
 
     def __init__(self, run: Run, budget: Budget, journal: Journal, on_progress: Callable[[Progress], None]) -> None:
-        self.run, self.budget, self._journal, self._on_progress = run, budget, journal, on_progress
-        self.before = Progress(budget_used=0.0, figures={}, **self._counters())
-        self.tally, self._figures = Tally(run.seconds, 0), dict[str, float]()
+        self.run = run
+        self.budget = budget
+        self.tally = Tally(run.seconds, 0)
+        self._journal = journal
+        self._on_progress = on_progress
+        self._figures = defaultdict[str, dict[str, float]](dict)  # By event: a round and a match both have "draws".
+        self._keeper = SampleKeeper(run.folder.games, run.seconds)
+        self.before = self.progress(0.0)
         self._started = time.monotonic()
         journal.write("start", {**self._counters(), "config": run.config.model_dump()}, {})
 
@@ -54,11 +63,14 @@ class Monitor:
     @property
     def budget_used(self) -> float:
         """The share of the budget that is spent, from 0 up."""
-        return self.budget.used(self.run.games - self.before.games, self.elapsed, self.run.rounds - self.before.rounds)
+        games = self.run.games - self.before.games
+        rounds = self.run.rounds - self.before.rounds
+        return self.budget.used(games, self.elapsed, rounds)
 
     def count_games(self, games: Sequence[GameRecord]) -> None:
         """Take note of games that have just gone into replay."""
         self.tally.add(games=games)
+        self._keeper.offer(games, self.before.seconds + self.elapsed)
 
     def count_step(self, losses: Losses) -> None:
         """Take note of a gradient step."""
@@ -70,15 +82,17 @@ class Monitor:
         while True:
             await asyncio.sleep(TICK_SECONDS)
             self.update(pool)
-            self._on_progress(Progress(min(self.budget_used, 1.0), figures=dict(self._figures), **self._counters()))
+            self._on_progress(self.progress(min(self.budget_used, 1.0)))
             # A young run saves more often, which gives `report` the start of its curve.
-            if self.run.seconds - saved > min(CHECKPOINT_SECONDS, max(FIRST_CHECKPOINT_SECONDS, saved / 2)):
+            interval = min(CHECKPOINT_SECONDS, max(FIRST_CHECKPOINT_SECONDS, saved / 2))
+            if self.run.seconds - saved > interval:
                 self.run.save(pool.uncollected())
                 saved = self.run.seconds
 
     def update(self, pool: SelfPlayPool) -> None:
         """Bring the run's clock and game number up to date."""
-        self.run.seconds, self.run.next_game = self.before.seconds + self.elapsed, pool.next_number
+        self.run.seconds = self.before.seconds + self.elapsed
+        self.run.next_game = pool.next_number
 
     def end_round(self, pool: SelfPlayPool, is_last: bool = False) -> None:
         """Write an entry for the rounds since the last one. The longer the run, the less often."""
@@ -87,11 +101,24 @@ class Monitor:
         if is_last or seconds - self.tally.since > max(SHORTEST_TIMING, seconds / 1000):
             self.record("round", self.tally.means(seconds, pool.simulations))
             self.tally = Tally(seconds, pool.simulations)
+        if is_last:
+            self._journal.write("stop", self._counters(), {})
 
     def record(self, event: str, figures: Mapping[str, float]) -> None:
         """Write figures to the journal, and show them from now on."""
         self._journal.write(event, self._counters(), figures)
-        self._figures |= figures
+        self._figures[event] |= figures
+
+    def progress(self, budget_used: float) -> Progress:
+        """How the run stands."""
+        samples = self._keeper.samples
+        return Progress(
+            budget_used=budget_used,
+            figures=dict(self._figures["round"]),
+            evaluation=dict(self._figures["evaluation"]),
+            newest_game=samples[-1] if samples else None,
+            **self._counters(),
+        )
 
     def _counters(self) -> dict[str, Any]:
         run = self.run

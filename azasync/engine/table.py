@@ -1,0 +1,95 @@
+"""A game between a person and a net. The terminal and the page both play through it."""
+
+import numpy as np
+
+from azasync.engine.analysis import Analysis
+from azasync.engine.levels import Level, level_named
+from azasync.engine.searcher import Searcher
+from azasync.games.position import Position
+from azasync.inference.queue import InferenceQueue
+from azasync.nets.net import Net
+
+
+class Table:
+    """The state of one game, and what each player can do to it. `human` is an index into `game.sides`."""
+
+    def __init__(self, net: Net, level: Level, start: Position, human: int, device: str = "cpu") -> None:
+        self.net = net
+        self.level = level
+        self.start = start
+        self.human = human
+        self.position = start
+        self.has_resigned = False
+        self._device = device
+        self._rng = np.random.default_rng()
+
+    @property
+    def played(self) -> list[Position]:
+        """The position after each move that was made at this table."""
+        return self.position.history()[len(self.start.history()) :]
+
+    @property
+    def result(self) -> int | None:
+        """1, 0 or -1 for the first side; None if the game is unfinished."""
+        if self.has_resigned:
+            return 1 if self.human else -1
+        if self.position.result is None:
+            return None
+        return -self.position.result if self.position.mover else self.position.result
+
+    @property
+    def verdict(self) -> str | None:
+        """The result in a sentence to the person, such as "You win: checkmate." None if the game is unfinished."""
+        if self.result is None:
+            return None
+        words = {1: "You win", 0: "It is a draw", -1: "You lose"}[-self.result if self.human else self.result]
+        reason = "you resigned" if self.has_resigned else self.position.ending
+        return f"{words}." if reason in ("win", "draw") else f"{words}: {reason}."
+
+    @property
+    def is_nets_turn(self) -> bool:
+        """Whether the game waits for `reply`."""
+        return self.result is None and self.position.mover != self.human
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether the person has made a move."""
+        return any(position.mover != self.human for position in self.played)
+
+    def players(self, net_name: str) -> tuple[str, str]:
+        """The names of the first side and of the second, for the game's record."""
+        opponent = f"azasync {net_name}"
+        return (opponent, "Human") if self.human else ("Human", opponent)
+
+    def play(self, action: int) -> None:
+        """Make a move for the side whose turn it is. Raises `NotationError` if it is not legal."""
+        self.position = self.position.play(action)
+
+    def undo(self) -> None:
+        """Take back the person's last move, with any reply to it. Does nothing unless `can_undo`."""
+        for position in reversed(self.played):
+            if position.mover != self.human and position.parent:
+                self.position = position.parent
+                self.has_resigned = False
+                return
+
+    async def reply(self) -> Analysis | None:
+        """Have the net move, at its level. Returns its search, or None if it had only one move."""
+        position = self.position
+        if len(position.legal_actions) == 1:
+            self.play(position.legal_actions[0])
+            return None
+        analysis = await self.analyse(self.level.simulations)
+        self.play(self.level.pick(position, analysis, self._rng))
+        return analysis
+
+    async def hint(self) -> int:
+        """The move that the net would play at its best level. The game must not be over."""
+        analysis = await self.analyse(level_named("best", self.net).simulations)
+        return analysis.moves[0].action
+
+    async def analyse(self, simulations: int) -> Analysis:
+        """Search the present position."""
+        async with InferenceQueue(self.net.game, self.net.evaluator(self._device)) as queue:
+            searcher = Searcher.sized_for(simulations, queue, self.net.play_settings)
+            return await searcher.analyse(self.position, simulations)
