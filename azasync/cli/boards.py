@@ -1,74 +1,78 @@
 """Drawing a position in the terminal. Without colour, brackets mark the last move."""
 
 import chess
-import numpy as np
+from rich.console import Console
 from rich.text import Text
 
-from azasync.batch import Array
 from azasync.games.chess import Chess
-from azasync.games.chess.notation import to_board, to_move
+from azasync.games.diagram import EMPTY, MARKS, diagram, diagram_shape, last_move_cells
 from azasync.games.position import Position
 
+#: By whether the square is light, and whether it is part of the last move.
 SQUARE_COLOURS = {
     (False, False): "#b58863",
     (True, False): "#cfb088",
     (False, True): "#8f9a3a",
     (True, True): "#a9b34a",
 }
-PIECE_COLOURS = {chess.WHITE: "bold #ffffff", chess.BLACK: "#000000"}
-MARK_COLOURS = ("bold red", "bold yellow")
-NOBODY = -1
+WHITE_STYLE, BLACK_STYLE = "bold #ffffff", "#000000"
+MARK_STYLES = ("bold red", "bold yellow")
+AS_TEXT = "\ufe0e"  # Keeps a terminal from drawing the pawn as an emoji.
 
 
-def draw(position: Position, viewer: int, colour: bool) -> Text:
-    """The board, as the side `viewer` sits at it."""
-    lines = _chess(position, viewer, colour) if isinstance(position.game, Chess) else _grid(position)
-    return Text("\n").join(lines)
+def has_colour(console: Console) -> bool:
+    """Whether the console shows colours."""
+    return bool(console.color_system) and not console.no_color
 
 
-def _chess(position: Position, viewer: int, colour: bool) -> list[Text]:
-    board, parent, lines = to_board(position.state), position.parent, []
-    last = to_move(parent.state, position.last_action) if parent else None
+def draw(position: Position, viewer: int, colour: bool, names_moves: bool = True) -> list[Text]:
+    """The board's rows, as the side `viewer` sits at it. With `names_moves`, free cells show what to type."""
+    if isinstance(position.game, Chess):
+        return _chess_rows(position, viewer, colour)
+    return _grid_rows(position, names_moves)
+
+
+def _chess_rows(position: Position, viewer: int, colour: bool) -> list[Text]:
+    letters = diagram(position)
+    last_move = last_move_cells(position)
     order = range(8)[::-1] if viewer else range(8)
-    for rank in reversed(order):
-        lines.append(Text(f" {rank + 1} "))
-        for square in (8 * rank + file for file in order):
-            piece, is_marked = board.piece_at(square), bool(last and square in (last.from_square, last.to_square))
+    rows = []
+    for row in order:
+        text = Text(f" {8 - row} ")
+        for column in order:
+            letter = letters[8 * row + column]
+            is_marked = 8 * row + column in last_move
             if colour:
-                # Both sides get the solid shapes, which show their colour better.
-                shape = chess.Piece(piece.piece_type, chess.BLACK).unicode_symbol() + "\ufe0e" if piece else " "
-                ground = SQUARE_COLOURS[(rank + square) % 2 == 1, is_marked]
-                lines[-1].append(f" {shape} ", f"{PIECE_COLOURS[bool(piece and piece.color)]} on {ground}")
+                ground = SQUARE_COLOURS[(row + column) % 2 == 0, is_marked]
+                text.append(f" {_shape(letter)} ", f"{WHITE_STYLE if letter.isupper() else BLACK_STYLE} on {ground}")
             else:
-                lines[-1].append(_cell(piece.symbol() if piece else ".", is_marked))
-    return [*lines, Text("   " + "".join(f" {chess.FILE_NAMES[file]} " for file in order))]
+                text.append(_cell(letter, is_marked))
+        rows.append(text)
+    return [*rows, Text("   " + "".join(f" {chess.FILE_NAMES[column]} " for column in order))]
 
 
-def _grid(position: Position) -> list[Text]:
-    """Any other game, on the convention that its first two planes are the mover's marks and the opponent's."""
-    game, owners = position.game, _owners(position)
-    is_new = (owners != NOBODY) & (_owners(position.parent) == NOBODY) if position.parent else owners < NOBODY
-    has_cell_actions, lines = game.num_actions - owners.size in (0, 1), []
-    for (row, column), owner in np.ndenumerate(owners):
-        if column == 0:
-            lines.append(Text(" "))
-        cell = row * owners.shape[1] + column
-        if owner != NOBODY:
-            lines[-1].append(
-                _cell(game.sides[owner][0].upper(), bool(is_new[row, column])).rjust(4), MARK_COLOURS[owner]
-            )
+def _shape(letter: str) -> str:
+    """Both sides get the solid shapes, which show their colour better."""
+    return " " if letter == EMPTY else chess.Piece.from_symbol(letter.lower()).unicode_symbol() + AS_TEXT
+
+
+def _grid_rows(position: Position, names_moves: bool) -> list[Text]:
+    game = position.game
+    height, width = diagram_shape(game)
+    last_move = last_move_cells(position)
+    cells_are_actions = game.num_actions - height * width in (0, 1)  # One more action is the pass.
+    rows = [Text(" ") for _ in range(height)]
+    for cell, letter in enumerate(diagram(position)):
+        if letter == EMPTY:
+            is_named = names_moves and cells_are_actions and cell in position.legal_actions
+            rows[cell // width].append(f"{game.action_name(position.state, cell) if is_named else '.':>3} ", "dim")
         else:
-            is_choice = has_cell_actions and cell in position.legal_actions
-            lines[-1].append(f"{game.action_name(position.state, cell) if is_choice else '.':>3} ", "dim")
-    if game.num_actions == owners.shape[1]:
-        lines.append(Text(" " + "".join(f"{game.action_name(position.state, i):>3} " for i in range(game.num_actions))))
-    return lines
-
-
-def _owners(position: Position) -> Array:
-    planes = np.asarray(position.game.encode(position.state))
-    theirs = planes[1] > 0 if len(planes) > 1 else planes[0] < 0
-    return np.where(planes[0] > 0, position.mover, np.where(theirs, 1 - position.mover, NOBODY))
+            owner = MARKS.index(letter)
+            symbol = game.sides[owner][0].upper()
+            rows[cell // width].append(_cell(symbol, cell == last_move.target).rjust(4), MARK_STYLES[owner])
+    if names_moves and game.num_actions == width:
+        rows.append(Text(" " + "".join(f"{game.action_name(position.state, column):>3} " for column in range(width))))
+    return rows
 
 
 def _cell(symbol: str, is_marked: bool) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from typing import Self
 
 from rich.console import Console, Group
@@ -10,6 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from azasync.cli.boards import has_colour
 from azasync.cli.console import say
 from azasync.support.text import duration
 
@@ -17,37 +19,42 @@ PLAIN_LINE_SECONDS = 15
 
 
 class Display:
-    """Use it in a `with`. It draws on stderr."""
+    """Shows how far some work has come, on stderr. Use it in a `with`."""
 
     def __init__(self, is_silent: bool = False) -> None:
         console = Console(stderr=True)
         self._live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
-        self._is_live = console.is_terminal and not console.is_dumb_terminal and not is_silent
+        self.is_live = console.is_terminal and not console.is_dumb_terminal and not is_silent
         self._started: float | None = None
         self._last_line = math.inf if is_silent else time.monotonic()
 
     def __enter__(self) -> Self:
-        if self._is_live:
+        if self.is_live:
             self._live.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._is_live:
+        if self.is_live:
             self._live.stop()
 
-    def show(self, share: float, *lines: str) -> None:
-        """`share` of the work is done. The time left is reckoned from the first call."""
+    def show(self, share: float, *lines: str, picture: Sequence[Text] = ()) -> None:
+        """Say that `share` of the work is done. A terminal with room for it shows `picture` below the lines."""
         now = time.monotonic()
-        self._started = self._started or now
-        left = (
-            f", {duration((now - self._started) * (1 - share) / share)} left"
-            if now > self._started and 0 < share < 1
-            else ""
-        )
-        if self._is_live:
+        self._started = self._started or now  # The time left is reckoned from the first call.
+        status = f"{share:.0%}"
+        if now > self._started and 0 < share < 1:
+            status += f", {duration((now - self._started) * (1 - share) / share)} left"
+        if self.is_live:
             bar = Table.grid(padding=(0, 1))
-            bar.add_row(ProgressBar(1, share, width=40), f"{share:.0%}{left}")
-            self._live.update(Group(bar, *map(Text, lines)), refresh=True)
+            bar.add_row(ProgressBar(1, share, width=40), status)
+            size = self._live.console.size
+            fits = len(lines) + len(picture) + 2 <= size.height and all(len(row) <= size.width for row in picture)
+            self._live.update(Group(bar, *map(Text, lines), *(picture if fits else ())), refresh=True)
         elif now - self._last_line >= PLAIN_LINE_SECONDS:
             self._last_line = now
-            say(" | ".join([f"{share:.0%}{left}", *lines]))
+            say(" | ".join([status, *lines]))
+
+    @property
+    def has_colour(self) -> bool:
+        """Whether the terminal shows colours."""
+        return has_colour(self._live.console)

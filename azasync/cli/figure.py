@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 
 from azasync.batch import Array
 from azasync.errors import ConfigError
-from azasync.runs.history import Stage
+from azasync.games.chess.piece_values import PIECES, on_book_scale
+from azasync.runs.history import Round, Stage, curve
 from azasync.support.storage import write_atomically
 
-Rounds = Sequence[Mapping[str, float]]
+Rounds = Sequence[Round]
+PieceValues = Sequence[Mapping[str, float]]  # One for each stage, or none if the game is not chess.
 
 FORMATS = (".png", ".svg", ".pdf")
 MOST_POINTS = 80
@@ -22,35 +24,41 @@ SHOWN_MOVES = 7
 
 
 def check_picture_file(path: Path) -> None:
-    """Find out before the matches that the picture could not be saved."""
+    """Raise `ConfigError` if the picture could not be saved. Call it before the matches, which take long."""
     if path.suffix.lower() not in FORMATS or not os.access(path.parent, os.W_OK):
         raise ConfigError(f"cannot write {path}: it must end in {', '.join(FORMATS)}, in a folder that can be written")
 
 
-def draw_report(title: str, stages: Sequence[Stage], rounds: Rounds, sides: tuple[str, str], path: Path) -> None:
-    """Six panels, all against minutes of training."""
-    figure = Figure(figsize=(14, 8), layout="constrained")
+def draw_report(
+    title: str, stages: Sequence[Stage], rounds: Rounds, pieces: PieceValues, sides: tuple[str, str], path: Path
+) -> None:
+    """Draw six panels against minutes of training, and a seventh for `pieces`. Raises `AzasyncError` on a full disk."""
+    layout = [["strength", "losses", "speed"], ["length", "results", "openings"]]
+    if pieces:
+        layout = [[*row, "pieces"] for row in layout]
+    figure = Figure(figsize=(4.6 * len(layout[0]), 8), layout="constrained")
     figure.suptitle(title, parse_math=False)
-    strength, losses, speed, length, results, openings = figure.subplots(2, 3, sharex=True).flat
-    _strength(strength, stages)
-    _losses(losses, rounds)
-    _curve(speed, rounds, "simulations_per_second", "Simulations a second, learning included")
-    _curve(length, rounds, "game_length", "Plies a game")
-    _results(results, rounds, sides)
-    _openings(openings, stages)
-    for axes in (length, results, openings):
-        axes.set_xlabel("Minutes of training")
-    strength.set_xlim(0, max(stages[-1].seconds / 60, 1e-3))
-    figure.savefig(picture := io.BytesIO(), format=path.suffix[1:], dpi=90)
+    panels = figure.subplot_mosaic(layout, sharex=True)  # type: ignore[arg-type]
+    _strength(panels["strength"], stages)
+    _losses(panels["losses"], rounds)
+    _curve(panels["speed"], rounds, "simulations_per_second", "Simulations a second, learning included")
+    _curve(panels["length"], rounds, "game_length", "Plies a game")
+    _results(panels["results"], rounds, sides)
+    _openings(panels["openings"], stages)
+    if pieces:
+        _pieces(panels["pieces"], stages, pieces)
+    for name in layout[-1]:
+        panels[name].set_xlabel("Minutes of training")
+    panels["strength"].set_xlim(0, max(stages[-1].seconds / 60, 1e-3))
+    picture = io.BytesIO()
+    figure.savefig(picture, format=path.suffix[1:], dpi=90)
     write_atomically(path, picture.getvalue())
 
 
 def _series(rounds: Rounds, name: str) -> tuple[Array, Array]:
-    """Minutes and values, averaged in groups so that a long run stays readable."""
-    points = np.array([(entry["seconds"] / 60, entry[name]) for entry in rounds if name in entry]).reshape(-1, 2)
-    if len(points) > MOST_POINTS:
-        points = np.array([group.mean(axis=0) for group in np.array_split(points, MOST_POINTS)])
-    return points[:, 0], points[:, 1]
+    """The minutes and the values of one figure."""
+    seconds, values = curve(rounds, name, MOST_POINTS).T
+    return seconds / 60, values
 
 
 def _strength(axes: Axes, stages: Sequence[Stage]) -> None:
@@ -89,13 +97,26 @@ def _openings(axes: Axes, stages: Sequence[Stage]) -> None:
     shown = {move: shares[move] for move in favourites}
     if len(shares) > SHOWN_MOVES:
         shown["others"] = 1 - np.sum(list(shown.values()), axis=0)
-    minutes, colours = np.array([stage.seconds / 60 for stage in stages]), [f"C{i}" for i in range(SHOWN_MOVES)]
+    minutes = np.array([stage.seconds / 60 for stage in stages])
+    colours = [f"C{i}" for i in range(SHOWN_MOVES)]
     _stack(axes, minutes, shown, "The net's choice of first move", [*colours, "#dddddd"])
+
+
+def _pieces(axes: Axes, stages: Sequence[Stage], pieces: PieceValues) -> None:
+    minutes = [stage.seconds / 60 for stage in stages]
+    scaled = on_book_scale(pieces[-1])
+    for name in reversed(PIECES):
+        label = f"{name}: {scaled[name]:.1f}" if scaled else name
+        axes.plot(minutes, [values[name] for values in pieces], "o-", label=label, markersize=4)
+    axes.set(title="What each piece is worth to the net", ylabel="Log-odds of winning")
+    axes.legend(title="At the end, with the queen as 9" if scaled else None, fontsize="small")
+    axes.grid(alpha=0.3)
 
 
 def _stack(axes: Axes, minutes: Array, shares: Mapping[str, Array], title: str, colours: list[str]) -> None:
     if len(minutes) == 1:  # One point has no width to show.
-        minutes, shares = np.r_[0, minutes], {name: np.repeat(share, 2) for name, share in shares.items()}
+        minutes = np.r_[0, minutes]
+        shares = {name: np.repeat(share, 2) for name, share in shares.items()}
     axes.stackplot(minutes, *shares.values(), labels=list(shares), colors=colours)
     axes.set(title=title, ylim=(0, 1))
     axes.yaxis.set_major_formatter("{x:.0%}")

@@ -39,6 +39,7 @@ app.command(epilog="Example: azasync play --as black --level beginner")(playing.
 app.command(epilog='Example: azasync analyse "7k/8/6K1/8/8/8/8/R7 w"')(playing.analyse)
 app.command("analyze", hidden=True)(playing.analyse)
 app.command(epilog="Example: azasync uci --checkpoint runs/chess")(playing.uci)
+app.command(epilog="Example: azasync ui runs/chess")(watching.ui)
 app.command(epilog="Example: azasync report runs/chess")(watching.report)
 app.command(epilog="Example: azasync bench --workers 1")(learning.bench)
 
@@ -48,7 +49,9 @@ def main() -> None:
     with report_errors():
         try:
             sys.exit(app(prog_name="azasync", standalone_mode=False))
-        except typer.Abort:
+        except typer.Abort as abort:
+            if isinstance(abort.__cause__, EOFError):  # From a game's own code; typer takes it for Ctrl-D.
+                raise abort.__cause__ from None
             sys.exit(130)
         except typer.TyperException as error:
             print(error.format_message() if len(sys.argv) == 1 else f"error: {error.format_message()}", file=sys.stderr)

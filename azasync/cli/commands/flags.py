@@ -16,4 +16,8 @@ ConfigSource = Annotated[str | None, Option(help="A preset or a TOML file. Defau
 Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")]
 Workers = Annotated[int | None, Option(min=1, help="Self-play processes. Default: one for each core.")]
 Device = Annotated[str | None, Option(help="auto, cpu, cuda or mps. Default: auto.")]
+Port = Annotated[
+    int | None, Option(min=0, max=65535, help="The page's port. Default: 8765, or any free one if that is in use.")
+]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Print the page's address, and do not open it.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]

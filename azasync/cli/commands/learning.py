@@ -6,14 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from azasync.cli.commands.flags import (
-    GAMES,
-    Changes,
-    ConfigSource,
-    Device,
-    Json,
-    Workers,
-)
+from azasync.cli.commands.flags import GAMES, Changes, ConfigSource, Device, Json, NoBrowser, Port, Workers
 
 
 def train(
@@ -29,16 +22,32 @@ def train(
     device: Device = None,
     seed: Annotated[int | None, Option(help="The source of all randomness. Default: 42.")] = None,
     game: Annotated[str | None, Option(help="Another way to give GAME.")] = None,
+    watch: Annotated[bool, Option("--watch", help="Show the run in the browser, as `azasync ui` does.")] = False,
+    port: Port = None,
+    no_browser: NoBrowser = False,
 ) -> None:
     """Learn a game by self-play, or continue a run. Ctrl-C saves and stops."""
     if not (name or game) or (name and game and name != game):
         raise typer.BadParameter(f"name one game: {GAMES}")
-    from azasync.cli.train import read_recipe, train_command
+    if not watch and (port is not None or no_browser):
+        raise typer.BadParameter("--port and --no-browser are for --watch")
+    from azasync.cli.recipe import read_recipe
     from azasync.runs.budget import Budget
 
     budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
-    recipe = read_recipe(str(name or game), config, changes, num_workers=workers, device=device, seed=seed)
-    train_command(*recipe, budget, run, fresh)
+    rules, recipe = read_recipe(str(name or game), config, changes, num_workers=workers, device=device, seed=seed)
+
+    def train_now() -> bool:
+        from azasync.cli.train import train_command
+
+        return train_command(rules, recipe, budget, run, fresh)
+
+    if watch:
+        from azasync.cli.watch import train_with_page
+
+        train_with_page(train_now, rules, recipe, run, port, not no_browser)
+    else:
+        train_now()
 
 
 def bench(
@@ -56,7 +65,7 @@ def bench(
 ) -> None:
     """Measure the speed of self-play."""
     from azasync.cli.bench import net_to_measure, print_signature, print_speed
-    from azasync.cli.train import read_recipe
+    from azasync.cli.recipe import read_recipe
 
     net, settings = net_to_measure(*read_recipe(game, config, changes, num_workers=workers, device=device), checkpoint)
     if signature:

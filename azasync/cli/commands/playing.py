@@ -6,13 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from azasync.cli.commands.flags import (
-    Checkpoint,
-    Device,
-    Game,
-    Json,
-    Simulations,
-)
+from azasync.cli.commands.flags import Checkpoint, Device, Game, Json, Simulations
 
 
 def play(

@@ -1,13 +1,26 @@
-"""The flags of `report`."""
+"""The flags of `ui` and `report`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from azasync.cli.commands.flags import (
-    Device,
-)
+from azasync.cli.commands.flags import GAMES, Device, NoBrowser, Port
+
+
+def ui(
+    run: Annotated[
+        Path | None, Argument(help="The run's folder. Default: the newest in runs/, or else only the bundled net.")
+    ] = None,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+    game: Annotated[str | None, Option(help=f"{GAMES}. Default: the run's own, or chess.")] = None,
+    device: Device = None,
+) -> None:
+    """Watch a run learn, step through its search, and play it, in the browser."""
+    from azasync.cli.ui import ui_command
+
+    ui_command(run, game, port, not no_browser, device)
 
 
 def report(
@@ -17,7 +30,7 @@ def report(
     simulations: Annotated[int, Option(min=1, help="Simulations a move in those games.")] = 64,
     device: Device = None,
 ) -> None:
-    """Draw one picture of a run: strength, losses, speed, games and openings."""
+    """Draw one picture of a run: strength, losses, speed, games, openings and piece values."""
     from azasync.cli.report import report_command
 
     report_command(run, output, games, simulations, device)

@@ -1,0 +1,35 @@
+"""`azasync train --watch`. This imports no torch, so the page can start while the trainer is still loading."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from azasync.cli.console import say
+from azasync.games.game import Game
+from azasync.games.registry import class_path
+from azasync.presets import Recipe
+from azasync.runs.folder import RunFolder
+from azasync.web.address import address_of, listen, open_browser
+from azasync.web.process import page_process
+
+
+def train_with_page(
+    train: Callable[[], bool], game: Game, recipe: Recipe, run: Path | None, port: int | None, opens_browser: bool
+) -> None:
+    """Call `train` with the run's page open. Unless it returns that it was stopped, the page stays until Ctrl-C."""
+    if int(os.environ.get("RANK", 0)) > 0:  # In a job on many machines, only the first rank has a page.
+        train()
+        return
+    folder = RunFolder(run or Path(recipe.places().log_dir, recipe.name))
+    listener = listen(port)
+    address = address_of(listener)
+    with page_process(class_path(type(game)), folder, listener) as page:
+        print(f"Watch it at {address}", flush=True)
+        if opens_browser:
+            open_browser(address)
+        was_stopped = train()
+        if not was_stopped:
+            with suppress(KeyboardInterrupt):
+                say(f"The page stays open at {address} until you press Ctrl-C.")
+                page.join()

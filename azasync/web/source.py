@@ -1,0 +1,126 @@
+"""What the page shows: a game, and perhaps a run's folder, which another process may be writing."""
+
+import functools
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from azasync.batch import Evaluator
+from azasync.errors import AzasyncError
+from azasync.games.game import Game
+from azasync.nets.devices import pick_device
+from azasync.nets.finding import BUNDLED, BUNDLED_FOLDER
+from azasync.nets.function import FunctionEvaluator
+from azasync.nets.net import Net, read_net
+from azasync.runs.folder import RunFolder
+from azasync.runs.history import Round, read_entries, rounds_among
+from azasync.runs.samples import Sample, read_samples
+
+NEWEST = "newest"  # The name of the run's present net.
+NO_NET = "none"  # Stands for equal priors and a value of 0.
+SILENT_SECONDS = 75  # A trainer saves every 30 s, so one that has written nothing for this long is gone.
+
+
+@dataclass(frozen=True)
+class FileVersion:
+    """A file as it is at one moment. What was read from it is good until its version changes."""
+
+    path: Path
+    modified: float = 0.0
+    size: int = -1  # Of a file that is not there.
+
+    @classmethod
+    def of(cls, path: Path) -> "FileVersion":
+        """The present version."""
+        try:
+            status = path.stat()
+        except OSError:
+            return cls(path)
+        return cls(path, status.st_mtime, status.st_size)
+
+
+@dataclass(frozen=True)
+class SavedNet:
+    """One of the run's nets."""
+
+    name: str
+    seconds: float  # Of training.
+    file: FileVersion
+
+
+class Source:
+    """Reads each file again only when it has changed. Without `folder`, there is only the bundled net."""
+
+    def __init__(self, game: Game, folder: RunFolder | None, device: str = "auto") -> None:
+        self.game = game
+        self.folder = folder
+        self._device = device
+        self.read = functools.lru_cache(4)(self._read_net)
+        self._log = functools.lru_cache(1)(self._read_log)
+        self._samples = functools.lru_cache(1)(lambda file: read_samples(file.path))
+
+    def saved_nets(self) -> list[SavedNet]:
+        """The run's snapshots and then its present net, oldest first."""
+        if not self.folder:
+            return []
+        nets = [SavedNet(path.stem, int(path.stem), FileVersion.of(path)) for path in self.folder.snapshots()]
+        with suppress(AzasyncError):  # The run may not have saved yet.
+            file = FileVersion.of(self.folder.net)
+            seconds = self.read(file).provenance.seconds
+            nets.append(SavedNet(NEWEST, seconds, file))
+        return nets
+
+    def net_files(self) -> dict[str, FileVersion]:
+        """Every net that one can choose, by name."""
+        files = {net.name: net.file for net in self.saved_nets()}
+        bundled = BUNDLED_FOLDER / f"{self.game.name}.safetensors"
+        if bundled.is_file():
+            files[BUNDLED] = FileVersion.of(bundled)
+        return files
+
+    def net(self, name: str) -> Net:
+        """One of `net_files`. Raises `AzasyncError` if it is not there, or is damaged."""
+        files = self.net_files()
+        if name not in files:
+            raise AzasyncError("there is no such net yet: choose another, or wait until the run has saved one")
+        return self.read(files[name])
+
+    def device_for(self, net: Net) -> str:
+        """Where to run a net. Raises `ConfigError` if the device that the user asked for is not there."""
+        return pick_device(self._device, net.architecture)
+
+    def evaluator(self, name: str) -> Evaluator:
+        """A new evaluator for a net, or for `NO_NET`. Threads cannot share one. Raises as `net` does."""
+        if name == NO_NET:
+            return FunctionEvaluator(self.game, lambda _state: ([1] * self.game.num_actions, 0.0))
+        net = self.net(name)
+        return net.evaluator(self.device_for(net))
+
+    def rounds(self) -> list[Round]:
+        """The rounds in the run's log."""
+        return self._log(FileVersion.of(self.folder.log))[0] if self.folder else []
+
+    def samples(self) -> list[Sample]:
+        """The run's sample of games, oldest first."""
+        return self._samples(FileVersion.of(self.folder.games)) if self.folder else []
+
+    def is_training(self) -> bool:
+        """Whether a trainer is at work. Trying its lock would tell for sure, but could shut a trainer out."""
+        if not self.folder:
+            return False
+        log = FileVersion.of(self.folder.log)
+        last_write = max(log.modified, FileVersion.of(self.folder.net).modified)
+        is_open = self._log(log)[1]
+        return is_open and time.time() - last_write < SILENT_SECONDS
+
+    def _read_net(self, file: FileVersion) -> Net:
+        try:
+            return read_net(file.path, self.game)
+        except OSError as error:
+            raise AzasyncError(f"cannot read {file.path}: {error.strerror}") from error
+
+    def _read_log(self, _file: FileVersion) -> tuple[list[Round], bool]:
+        """The rounds, and whether the last call of `train` has yet to write that it stopped."""
+        entries = list(read_entries(self.folder)) if self.folder else []
+        return rounds_among(entries), bool(entries) and entries[-1]["event"] != "stop"

@@ -1,0 +1,115 @@
+// A board as SVG, in which a cell is one unit wide. It draws the pictures that boards.py makes.
+
+import { boardText, html, put, svg } from "./dom.js";
+
+const EMPTY = ".";
+const SLIDE_MS = 140;
+
+export class Board {
+  isFlipped = false;
+  picture = null;
+  #letters = []; // What is drawn on each cell now.
+  #pieces = [];
+
+  constructor(look, { hasCoordinates = true } = {}) {
+    this.look = look;
+    this.hasCoordinates = hasCoordinates;
+    this.layers = Object.fromEntries(
+      ["ground", "last", "coordinates", "choices", "pieces", "marks"].map((name) => [name, svg(`g.${name}`, {})]),
+    );
+    const viewBox = `0 0 ${look.columns} ${look.rows}`;
+    this.svg = svg("svg", { viewBox, role: "img", "aria-label": "The board" }, Object.values(this.layers));
+    this.element = html("div.board", { style: `--shape: ${look.columns / look.rows}` }, this.svg);
+    this.flip(false);
+  }
+
+  /** The top left corner of a cell. */
+  corner(cell) {
+    const { rows, columns } = this.look;
+    const seen = this.isFlipped ? rows * columns - 1 - cell : cell;
+    return { x: seen % columns, y: Math.floor(seen / columns) };
+  }
+
+  centre(cell) {
+    const { x, y } = this.corner(cell);
+    return { x: x + 0.5, y: y + 0.5 };
+  }
+
+  pieceOn(cell) {
+    return this.#pieces[cell];
+  }
+
+  /** Turn the board round, or back. Discs that fall cannot be turned upside down. */
+  flip(isFlipped) {
+    const { rows, columns, ground, hasGravity } = this.look;
+    this.isFlipped = isFlipped && !hasGravity;
+    const cells = Array.from({ length: rows * columns }, (_, cell) => this.corner(cell));
+    put(this.layers.ground, cells.map(({ x, y }) => ground(x, y)));
+    put(this.layers.coordinates, this.hasCoordinates ? this.#coordinates() : []);
+    put(this.layers.pieces);
+    this.#letters = [];
+    this.#pieces = [];
+    if (this.picture) this.show(this.picture);
+  }
+
+  /** Draw a position. Only the cells that differ are touched, so playing through a game costs little. */
+  show(picture, { slide = false } = {}) {
+    const [source, target] = picture.last;
+    const isNewMove = target != null && this.#letters[target] && this.#letters[target] !== picture.cells[target];
+    this.picture = picture;
+    this.element.dataset.cells = picture.cells;
+    [...picture.cells].forEach((letter, cell) => this.#place(letter, cell));
+    const lastCells = picture.last.filter((cell) => cell != null);
+    put(
+      this.layers.last,
+      lastCells.map((cell) => svg("rect", { ...this.corner(cell), width: 1, height: 1 })),
+      picture.check != null && this.circle("check", picture.check, 0.5),
+    );
+    this.#pieces.forEach((piece, cell) => piece?.classList.toggle("newest", cell === target));
+    if (slide && isNewMove) this.#slide(source, target);
+  }
+
+  circle(kind, cell, r) {
+    const { x, y } = this.centre(cell);
+    return svg(`circle.${kind}`, { cx: x, cy: y, r });
+  }
+
+  /** An element for a piece or a mark on a cell. */
+  newPiece(letter, cell) {
+    const { x, y } = this.corner(cell);
+    return svg("g", { style: `transform: translate(${x}px, ${y}px)` }, this.look.piece(letter));
+  }
+
+  #place(letter, cell) {
+    if (this.#letters[cell] === letter) return;
+    this.#letters[cell] = letter;
+    this.#pieces[cell]?.remove();
+    this.#pieces[cell] = letter === EMPTY ? null : this.layers.pieces.appendChild(this.newPiece(letter, cell));
+  }
+
+  #slide(source, target) {
+    const piece = this.#pieces[target];
+    const falls = source == null && this.look.hasGravity;
+    if (!piece || (source == null && !falls) || matchMedia("(prefers-reduced-motion)").matches) return;
+    const from = falls ? { x: this.corner(target).x, y: 0 } : this.corner(source);
+    const transform = [`translate(${from.x}px, ${from.y}px)`, piece.style.transform];
+    piece.animate({ transform }, { duration: SLIDE_MS, easing: falls ? "ease-in" : "ease-out" });
+  }
+
+  #coordinates() {
+    const { name, columns } = this.look;
+    const size = { chess: 0.19, connect4: 0.16, tictactoe: 0.09 }[name];
+    const label = (cell, text, right, down) => {
+      const { x, y } = this.corner(cell);
+      return boardText(`text.${(x + y) % 2 ? "on-dark" : "on-light"}`, x + right, y + down, size, String(text));
+    };
+    const count = (length) => [...Array(length).keys()];
+    if (name === "connect4") return count(columns).map((column) => label(column, column + 1, 0.1, 0.12));
+    if (name === "tictactoe") return count(9).map((cell) => label(cell, cell + 1, 0.12, 0.13));
+    if (name !== "chess") return [];
+    return count(8).flatMap((index) => [
+      label((this.isFlipped ? 0 : 56) + index, "abcdefgh"[index], 0.92, 0.88),
+      label(8 * index + (this.isFlipped ? 7 : 0), 8 - index, 0.09, 0.14),
+    ]);
+  }
+}

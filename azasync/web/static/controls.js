@@ -1,0 +1,136 @@
+// The parts that several views have.
+
+import { button, duration, html, put, signed } from "./dom.js";
+
+export const START = { start: "", actions: [] };
+
+export const after = (line, ...actions) => ({ start: line.start, actions: [...line.actions, ...actions] });
+
+export function card(title, explanation, ...children) {
+  const heading = [html("h2", {}, title), explanation && html("p.note", {}, explanation)];
+  return html("section.card", {}, heading, children);
+}
+
+export const field = (label, control, title) => html("label.field", { title }, html("span", {}, label), control);
+
+/** A line for a message. It takes no room while it is empty. */
+export function problemLine() {
+  const element = html("p.problem", { role: "alert" });
+  return { element, show: (message = "") => put(element, message && message[0].toUpperCase() + message.slice(1)) };
+}
+
+/** Chooses one of the run's nets. Until the user has chosen, it takes the first of `preferred` that there is. */
+export class NetPicker {
+  #choice = null;
+  #listed = "";
+
+  constructor(onChange, { preferred = () => ["newest", "bundled", "none"], offersNoNet = false } = {}) {
+    Object.assign(this, { preferred, offersNoNet });
+    this.element = html("select", {
+      onchange: () => {
+        this.#choice = this.value;
+        onChange();
+      },
+    });
+  }
+
+  get value() {
+    return this.element.value;
+  }
+
+  get label() {
+    return this.element.selectedOptions[0]?.text ?? "";
+  }
+
+  choose(name) {
+    this.#choice = name;
+  }
+
+  /** List the run's nets. True if that has changed which one is chosen. */
+  update(run) {
+    const before = this.value;
+    const labels = new Map(run.nets.toReversed().map((net) => [net.name, netLabel(net, run.isTraining)]));
+    if (run.hasBundled) labels.set("bundled", "The bundled net");
+    if (this.offersNoNet) labels.set("none", "No net: equal priors, value 0");
+    const listed = JSON.stringify([...labels]);
+    if (listed !== this.#listed) put(this.element, [...labels].map(([value, text]) => html("option", { value }, text)));
+    this.#listed = listed;
+    const wanted = [this.#choice, ...this.preferred(run)].find((name) => labels.has(name)) ?? "";
+    if (this.value !== wanted) this.element.value = wanted;
+    return this.value !== before;
+  }
+}
+
+function netLabel({ name, seconds }, isTraining) {
+  if (name === "newest") return isTraining ? "The newest net" : `The final net, ${duration(seconds)}`;
+  return seconds ? `After ${duration(seconds)}` : "Before training";
+}
+
+/** A box to type a position in, with examples. `onLine` gets the position once the server has read it. */
+export class PositionBox {
+  #line = START;
+
+  constructor(page, onLine, { hasSteps = true } = {}) {
+    const problem = problemLine();
+    const read = (start) => {
+      const data = (board) => {
+        problem.show();
+        onLine(board.line);
+      };
+      page.server.ask("position", { start }, { data, error: problem.show });
+    };
+    const onsubmit = (event) => {
+      event.preventDefault();
+      read(this.input.value);
+    };
+    const { placeholder, examples } = page.look;
+    this.problem = problem;
+    this.input = html("input", { placeholder, "aria-label": "Position", spellcheck: "false", maxlength: 20_000 });
+    this.back = button("Back", () => onLine({ ...this.#line, actions: this.#line.actions.slice(0, -1) }));
+    const chips = Object.entries({ Start: "", ...examples }).map(([name, text]) => button(name, () => read(text)));
+    this.chips = html("div.chips", {}, chips);
+    const form = html("form.row", { onsubmit }, this.input, html("button", {}, "Set"), hasSteps && this.back);
+    this.element = html("div.position", {}, form, problem.element, hasSteps && this.chips);
+  }
+
+  /** Show the position that is now on the board. What the user is typing stays. */
+  show(board) {
+    this.back.disabled = !board.line.actions.length;
+    if (JSON.stringify(board.line) === JSON.stringify(this.#line)) return;
+    this.#line = board.line;
+    this.input.value = board.name;
+    this.problem.show();
+  }
+}
+
+/** Moves with their numbers, such as "1. e4 e5 2. Nf3". */
+export function numbered(labels, firstPly = 0) {
+  const number = (ply, index) => (ply % 2 === 0 ? `${ply / 2 + 1}.\u00a0` : index ? "" : `${(ply + 1) / 2}…\u00a0`);
+  return labels.map((label, index) => number(firstPly + index, index) + label).join(" ");
+}
+
+/** Whose turn it is, or how the game ended. */
+export function stateOfPlay(board, sides) {
+  if (board.result == null) return `${sides[board.mover]} to move`;
+  const outcome = board.result === 0 ? "A draw" : `${sides[board.result > 0 ? board.mover : 1 - board.mover]} wins`;
+  return ["win", "draw"].includes(board.ending) ? outcome : `${outcome}: ${board.ending}`;
+}
+
+/** A bar that is shared between the two sides' colours, by a value for the first side. */
+export class ValueBar {
+  constructor(look, direction) {
+    this.sides = look.sides;
+    this.number = html("span", {});
+    const attributes = { role: "meter", "aria-label": "Value", "aria-valuemin": -1, "aria-valuemax": 1 };
+    this.element = html(`div.value-bar.${direction}`, attributes, html("div", {}), this.number);
+    this.element.style.cssText = `--first: ${look.colours[0]}; --second: ${look.colours[1]}`;
+    this.show(0);
+  }
+
+  show(value) {
+    this.element.style.setProperty("--share", `${50 + 50 * value}%`);
+    this.element.ariaValueNow = value;
+    this.element.title = `${signed(value)} for ${this.sides[0]}, where +1 is a sure win and −1 a sure loss`;
+    put(this.number, signed(value));
+  }
+}

@@ -1,0 +1,64 @@
+// The four charts of Watch.
+
+import { PALETTE, STACKED, TimeChart, asStack } from "../charts.js";
+import { card } from "../controls.js";
+import { html, percent, signed, whole } from "../dom.js";
+
+const [BLUE, AMBER, GREEN, VIOLET] = PALETTE;
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
+
+export class Curves {
+  constructor(look) {
+    this.look = look;
+    const fromZero = { beginAtZero: true };
+    this.charts = {
+      strength: new TimeChart({ format: (elo) => (elo > 0 ? `+${whole(elo)}` : signed(elo, 0)), axis: fromZero }),
+      results: new TimeChart({ format: percent, axis: STACKED }),
+      losses: new TimeChart({ format: (loss) => loss.toFixed(2), axis: { colour: BLUE }, rightAxis: { colour: AMBER } }),
+      speed: new TimeChart({ format: compact, axis: fromZero }),
+    };
+    const { strength, results, losses, speed } = this.charts;
+    this.element = html(
+      "div.curves",
+      {},
+      card("Strength", "Elo above the untrained net, from games without search between saved nets", strength.element),
+      card("Results", "How its games against itself end", results.element),
+      card("Losses", "How far the net is from its targets. They level off as its games get harder", losses.element),
+      card("Speed", "Simulations of the search each second, learning included", speed.element),
+    );
+  }
+
+  show({ curves, strength, counters }) {
+    const end = counters.seconds ?? 0;
+    const { sides, colours } = this.look;
+    const rated = strength.length > 1 ? strength : [];
+    const lowest = Math.min(0, ...rated.map((point) => point.elo)); // The band must not stretch the axis below this.
+    const elo = (margins) => rated.map((point) => [point.seconds, Math.max(point.elo + margins * point.margin, lowest)]);
+    const band = { colour: `${GREEN}26`, borderWidth: 0, pointHoverRadius: 0, clip: 0 };
+    this.charts.strength.waiting.textContent = end ? "The first two nets have yet to finish their match" : "Nothing yet";
+    this.charts.strength.show(
+      [
+        { label: "Elo", points: elo(0), colour: GREEN, pointRadius: 3, isUnlisted: true },
+        { points: elo(-1), ...band },
+        { points: elo(1), ...band, fill: "-1" },
+      ],
+      end,
+    );
+    const results = [
+      { label: sides[0], points: curves.first_player_wins, colour: colours[0] },
+      { label: "Draw", points: curves.draws, colour: "#8d8a84" },
+      { label: sides[1], points: curves.second_player_wins, colour: colours[1] },
+      { label: "Cut off", points: curves.cut_off, colour: "#7d6a9c" },
+    ];
+    this.charts.results.show(asStack(results.filter(({ points }) => points.some(([, share]) => share))), end);
+    const policy = { label: "Policy", points: curves.policy_loss, colour: BLUE };
+    const value = { label: "Value", points: curves.value_loss, colour: AMBER, yAxisID: "right" };
+    this.charts.losses.show([policy, value], end);
+    const speed = { label: "Simulations a second", points: curves.simulations_per_second, colour: VIOLET };
+    this.charts.speed.show([{ ...speed, fill: "origin", backgroundColor: `${VIOLET}1c` }], end);
+  }
+
+  markMoment(seconds) {
+    for (const chart of Object.values(this.charts)) chart.markMoment(seconds);
+  }
+}

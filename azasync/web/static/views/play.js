@@ -1,0 +1,142 @@
+// Play: a game against any of the run's nets. The tab keeps the game, so it outlasts a reload.
+
+import { NetPicker, PositionBox, START, ValueBar, field, problemLine } from "../controls.js";
+import { button, download, html, put } from "../dom.js";
+import { mark } from "../marks.js";
+import { MovingBoard } from "../moving.js";
+
+const LEVELS = ["Beginner", "Casual", "Club", "Strong", "Best"]; // As in levels.py.
+
+export class PlayView {
+  #game; // The opening, the actions since, the person's side, and whether they have resigned.
+  #state = null; // The server's last word on it.
+  #hint = null;
+
+  constructor(page) {
+    const { look } = page;
+    this.page = page;
+    this.storageKey = `game of ${page.run.game.name}`;
+    const stored = JSON.parse(sessionStorage.getItem(this.storageKey));
+    this.#game = stored?.game ?? { opening: START, actions: [], human: 0, resigned: false };
+    this.board = new MovingBoard(look, (move) => this.#send({ actions: [...this.#game.actions, move.action] }));
+    this.bar = new ValueBar(look, "upright");
+    this.net = new NetPicker(() => this.#send());
+    this.net.choose(stored?.net);
+    const options = LEVELS.map((level) => html("option", { value: level.toLowerCase() }, level));
+    this.level = html("select", { onchange: () => this.#send() }, options);
+    this.level.value = stored?.level ?? "club";
+    this.box = new PositionBox(page, (line) => this.#begin(line, null), { hasSteps: false });
+    this.problem = problemLine();
+    this.status = html("p.status", { role: "status" });
+    this.moves = html("div.move-list", {});
+    this.buttons = {
+      undo: button("Undo", () => this.#send({}, "undo")),
+      hint: button("Hint", () => this.#send({}, "hint")),
+      flip: !look.hasGravity && button("Flip", () => this.#flip(!this.board.isFlipped)),
+      resign: button("Resign", () => this.#send({ resigned: true })),
+      pgn: look.name === "chess" && button("PGN", () => download("game.pgn", this.#state.pgn), { title: "Download the game" }),
+    };
+    const newGames = look.sides.map((side, human) => button(`Play as ${side}`, () => this.#begin(START, human)));
+    const opponent = html("div.row", {}, field("Opponent", this.net.element), field("Level", this.level));
+    const actions = html("div.row.even", {}, Object.values(this.buttons));
+    this.element = html(
+      "div.play",
+      { style: `--shape: ${look.columns / look.rows}` },
+      html("div", {}, html("div.table", {}, this.bar.element, this.board.element), this.board.others),
+      html(
+        "div.panel",
+        {},
+        html("section.card.game", {}, this.status, this.problem.element, this.moves, actions),
+        html("section.card", {}, opponent, html("h2", {}, "New game"), html("div.row.even", {}, newGames), this.box.element),
+      ),
+    );
+    this.#faceHuman();
+  }
+
+  /** Begin at the end of `line`. With a `human` of null, the person has the side that is to move. */
+  startFrom(line, human = null) {
+    this.#game = { opening: line, actions: [], human, resigned: false };
+  }
+
+  enter() {
+    this.net.update(this.page.run);
+    this.#send();
+  }
+
+  leave() {
+    this.page.server.cancel("play");
+  }
+
+  update() {
+    if (this.net.update(this.page.run)) this.#send();
+  }
+
+  #begin(line, human) {
+    this.startFrom(line, human);
+    this.#faceHuman();
+    this.bar.show(0);
+    this.#send();
+  }
+
+  #send(changes = {}, command = null) {
+    const settings = { net: this.net.value, level: this.level.value };
+    this.#game = { ...this.#game, ...changes };
+    this.#showHint(null);
+    this.problem.show();
+    if (command === "hint") put(this.status, "Looking for a hint…");
+    if (command === "undo") this.board.allow([]);
+    const data = (answer) => {
+      if ("board" in answer) this.#showState(answer, settings, command === "hint");
+      if ("value" in answer) this.bar.show(answer.value);
+      if ("hint" in answer) this.#showHint(this.#state.board.moves.find((move) => move.action === answer.hint));
+    };
+    this.page.server.ask("play", { ...this.#game, ...settings, command }, { data, error: this.problem.show });
+  }
+
+  #showState(state, settings, awaitsHint) {
+    const { board, actions, resigned, human, verdict, isNetsTurn } = state;
+    const isSideNew = this.#game.human == null;
+    this.#state = state;
+    this.#game = { ...this.#game, actions, resigned, human };
+    sessionStorage.setItem(this.storageKey, JSON.stringify({ game: this.#game, ...settings }));
+    if (isSideNew) this.#faceHuman();
+    const isYours = !verdict && !isNetsTurn;
+    this.board.show(board, { slide: true });
+    this.board.allow(isYours ? board.moves : []);
+    this.status.className = `status ${verdict ? "over" : isNetsTurn ? "thinking" : ""}`;
+    const prompt = isYours ? `Your move, as ${this.page.look.sides[human]}` : "The net is thinking…";
+    if (!awaitsHint) put(this.status, verdict ?? prompt);
+    this.buttons.undo.disabled = !state.canUndo;
+    this.buttons.hint.disabled = !isYours;
+    this.buttons.resign.disabled = Boolean(verdict);
+    this.#showMoves(board);
+  }
+
+  #showMoves({ played, firstPly }) {
+    const labels = firstPly % 2 ? ["…", ...played] : played;
+    const cells = labels.map((label, index) => [
+      index % 2 === 0 && html("span.number", {}, String(Math.floor((firstPly + index) / 2) + 1)),
+      html(index === labels.length - 1 ? "span.move.latest" : "span.move", {}, label),
+    ]);
+    const help = this.page.look.name === "chess" ? "Click a piece or drag it." : "Click the board to move.";
+    put(this.moves, played.length ? cells : html("p.note", {}, `${help} The bar shows whom the net expects to win.`));
+    this.moves.scrollTop = this.moves.scrollHeight;
+  }
+
+  #showHint(move) {
+    this.#hint = move;
+    mark(this.board, move ? [{ move, kind: "best", weight: 1 }] : []);
+    if (move) put(this.status, `Hint: ${move.label}`);
+  }
+
+  #faceHuman() {
+    this.#flip(this.page.look.name === "chess" && this.#game.human === 1);
+  }
+
+  #flip(isFlipped) {
+    this.board.flip(isFlipped);
+    this.board.select(null);
+    this.bar.element.classList.toggle("flipped", isFlipped);
+    this.#showHint(this.#hint);
+  }
+}

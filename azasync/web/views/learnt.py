@@ -1,0 +1,69 @@
+"""What it has learnt: each saved net's openings and piece values, and two nets' opinions of one position."""
+
+from collections.abc import AsyncIterator
+
+import pydantic
+
+from azasync.engine.intuition import favourite_openings, intuition
+from azasync.errors import AzasyncError
+from azasync.games.chess import Chess
+from azasync.games.chess.piece_values import on_book_scale, piece_values
+from azasync.games.position import Position
+from azasync.web.boards import Json, Line, Message, describe, picture
+from azasync.web.source import FileVersion, Source
+
+OPENINGS = 4
+OPENING_PLIES = 8
+
+
+class CompareRequest(Message, frozen=True):
+    """Asks what some nets think of one position."""
+
+    line: Line
+    nets: tuple[str, ...] = pydantic.Field(max_length=2)
+
+
+class Lessons:
+    """What each net has learnt. All tabs share it, so each net is asked once."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._known: dict[FileVersion, Json] = {}
+
+    async def answer(self, _request: Message) -> AsyncIterator[Json]:
+        """One answer for each net that is not damaged, the newest first."""
+        files = self._source.net_files()
+        self._known = known = {file: lesson for file, lesson in self._known.copy().items() if file in files.values()}
+        for name, file in reversed(files.items()):
+            try:
+                known[file] = known.get(file) or await self._examine(name)
+            except AzasyncError as error:
+                yield {"name": name, "problem": str(error)}
+            else:
+                yield {"name": name, **known[file]}
+
+    async def _examine(self, name: str) -> Json:
+        game = self._source.game
+        evaluator = self._source.evaluator(name)
+        start = Position.start(game)
+        priors = (await intuition(start, evaluator)).priors
+        lesson: Json = {"firstMoves": {game.action_label(start.state, move): priors[move] for move in priors}}
+        lesson["openings"] = []
+        for opening in await favourite_openings(start, evaluator, OPENINGS, OPENING_PLIES):
+            end = Line(actions=tuple(opening.actions)).position(game)
+            labels = start.names(opening.actions, for_people=True)
+            shown = {"prior": opening.prior, "actions": opening.actions, "played": labels}
+            lesson["openings"].append({**shown, **picture(end)})
+        if isinstance(game, Chess):
+            values = await piece_values(evaluator)
+            lesson["pieces"] = values
+            lesson["onBookScale"] = on_book_scale(values)
+        return lesson
+
+
+async def compare_nets(source: Source, request: CompareRequest) -> AsyncIterator[Json]:
+    """The board, and then each net's value and priors. Raises `AzasyncError` for a bad position or net."""
+    position = request.line.position(source.game)
+    yield {"board": describe(position)}
+    opinions = [await intuition(position, source.evaluator(name)) for name in request.nets]
+    yield {"opinions": [{"value": each.value, "priors": list(each.priors.items())} for each in opinions]}

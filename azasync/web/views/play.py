@@ -1,0 +1,70 @@
+"""Play: a game against a net. The browser holds the game, and each request brings all of it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Literal
+
+import pydantic
+
+from azasync.engine.levels import level_named
+from azasync.engine.table import Table
+from azasync.games.chess import Chess
+from azasync.games.chess.pgn import RESULTS, game_text
+from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe
+from azasync.web.source import Source
+
+SHORTEST_REPLY = 0.3  # Seconds. A quicker reply would hide the person's own move.
+VALUE_LEVEL = "club"  # The search behind the value bar, whatever the level of play.
+
+
+class PlayRequest(Message, frozen=True):
+    """A game so far, and what the person wants done."""
+
+    net: str
+    level: str
+    human: Literal[0, 1] | None  # With None, the person has the side that is to move in the opening.
+    opening: Line  # Where the game began.
+    actions: tuple[int, ...] = pydantic.Field((), max_length=MAX_PLIES)
+    resigned: bool = False
+    command: Literal["undo", "hint"] | None = None
+
+
+async def play_on(source: Source, request: PlayRequest) -> AsyncIterator[Json]:
+    """The game, the game after the net's reply, and the value. Raises `AzasyncError` for a bad move, level or net."""
+    net = source.net(request.net)
+    start = request.opening.position(source.game)
+    human = start.mover if request.human is None else request.human
+    table = Table(net, level_named(request.level, net), start, human, source.device_for(net))
+    for action in request.actions:
+        table.play(action)
+    table.has_resigned = request.resigned
+    if request.command == "undo":
+        table.undo()
+    yield _state(table, request.net)
+    if table.is_nets_turn:
+        await asyncio.gather(table.reply(), asyncio.sleep(SHORTEST_REPLY))
+        yield _state(table, request.net)
+    if table.result is not None:
+        yield {"value": table.result}
+        return
+    if request.command == "hint":
+        yield {"hint": await table.hint()}
+    value = (await table.analyse(level_named(VALUE_LEVEL, net).simulations)).value
+    yield {"value": -value if table.position.mover else value}
+
+
+def _state(table: Table, net_name: str) -> Json:
+    state = {
+        "board": describe(table.position),
+        "actions": [position.last_action for position in table.played],
+        "human": table.human,
+        "resigned": table.has_resigned,
+        "verdict": table.verdict,
+        "isNetsTurn": table.is_nets_turn,
+        "canUndo": table.can_undo,
+    }
+    if isinstance(table.net.game, Chess):
+        white, black = table.players(net_name)
+        tags = {"Event": "azasync play", "White": white, "Black": black, "Result": RESULTS[table.result]}
+        state["pgn"] = game_text(table.position, tags)
+    return state

@@ -1,0 +1,139 @@
+"""Search: one tab's tree, and the part of it that is drawn."""
+
+import heapq
+import time
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+
+import pydantic
+
+from azasync.engine.trace import MAX_SIMULATIONS, ScoredMove, TracedSearch
+from azasync.games.position import Position
+from azasync.search.kernels.arrays import ROOT
+from azasync.search.settings import SearchSettings
+from azasync.web.boards import Json, Line, Message, describe, picture
+from azasync.web.source import NO_NET, Source
+
+MOST_DRAWN_A_NODE = 7
+REPORT_SECONDS = 0.15  # A long search shows its tree about this often.
+
+Path = tuple[int, ...]  # The actions that lead from the root to a position of the tree.
+
+
+class SearchSetup(Message, frozen=True):
+    """All that decides how a tree grows."""
+
+    line: Line
+    net: str
+    c_puct: float | None = pydantic.Field(None, gt=0, le=100)  # With None, what the net plays with.
+    temperature: float | None = pydantic.Field(None, ge=0.1, le=100)
+
+
+class Room(Message, frozen=True):
+    """How much of the tree the browser can draw with labels."""
+
+    rows: int = pydantic.Field(20, ge=1, le=100)  # Each tip of the drawing takes one.
+    plies: int = pydantic.Field(4, ge=1, le=100)
+
+
+class SearchRequest(Message, frozen=True):
+    """Asks for the tree after a number of simulations. With None, for the tree as it is."""
+
+    setup: SearchSetup
+    simulations: int | None = pydantic.Field(0, ge=0, le=MAX_SIMULATIONS)
+    room: Room = Room()
+
+
+class SearchView:
+    """Keeps a tab's tree between its requests."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._setup: SearchSetup | None = None
+        self._search: TracedSearch | None = None
+
+    async def answer(self, request: SearchRequest) -> AsyncIterator[Json]:
+        """The board, and then the tree as it grows. Raises `AzasyncError` for a bad position or net."""
+        setup = request.setup
+        position = setup.line.position(self._source.game)
+        yield {"board": describe(position)}
+        if position.result is not None:
+            return
+        search = self._search if setup == self._setup else None
+        goal = request.simulations
+        if goal is None:
+            goal = search.simulations if search else 0
+        if search is None or goal < search.simulations or goal == 0:
+            search = self._new_search(position, setup)
+            self._search = search
+            self._setup = setup
+        step = 10
+        while True:
+            started = time.monotonic()
+            await search.grow_to(min(search.simulations + step, goal))
+            if time.monotonic() - started < REPORT_SECONDS / 2:
+                step *= 3
+            yield {"search": _report(search, request.room)}
+            if search.simulations >= goal:
+                return
+
+    def _new_search(self, position: Position, setup: SearchSetup) -> TracedSearch:
+        usual = SearchSettings() if setup.net == NO_NET else self._source.net(setup.net).play_settings
+        c_puct = setup.c_puct or usual.c_puct
+        temperature = setup.temperature or usual.policy_temperature
+        return TracedSearch(position, self._source.evaluator(setup.net), c_puct, temperature)
+
+
+def _report(search: TracedSearch, room: Room) -> Json:
+    last = search.last
+    path = [_numbers(move) for move in last.path] if last else []
+    return {
+        "simulations": search.simulations,
+        "c_puct": search.settings.c_puct,
+        "temperature": search.settings.policy_temperature,
+        "netValue": search.net_value,
+        "moves": [_numbers(move) for move in search.moves()],
+        "last": {"path": path, "leaf": last.leaf, "value": last.value} if last else None,
+        "parents": search.parents,
+        "tree": _subtree(search, _moves_to_draw(search, room), (), ROOT, search.position),
+    }
+
+
+def _numbers(move: ScoredMove) -> Json:
+    return {**asdict(move), "score": move.score}
+
+
+def _moves_to_draw(search: TracedSearch, room: Room) -> set[Path]:
+    """All the moves of the last simulation, and as many of the most visited as there is room for."""
+    taken = tuple(move.action for move in search.last.path) if search.last else ()
+    drawn = {taken[:depth] for depth in range(len(taken) + 1)}
+    with_children = drawn - {taken}
+    spare_rows = room.rows - 3  # One is the last path's, and two are for notes on what is left out.
+    waiting: list[tuple[float, Path, int | None]] = [(0, (), ROOT)]
+    while waiting:
+        _, path, node = heapq.heappop(waiting)
+        if path not in drawn:
+            if path[:-1] in with_children:  # A first child shares its parent's row.
+                if spare_rows <= 0:
+                    continue
+                spare_rows -= 1
+            drawn.add(path)
+            with_children.add(path[:-1])
+        if node is not None and len(path) < room.plies:
+            tried = [move for move in search.moves(node) if move.visits]
+            for move in heapq.nlargest(MOST_DRAWN_A_NODE, tried, key=lambda move: move.visits):
+                # Deep moves count for less, or one line would take all the rows.
+                heapq.heappush(waiting, (-move.visits / (1 + len(path)), (*path, move.action), move.child))
+    return drawn
+
+
+def _subtree(search: TracedSearch, drawn: set[Path], path: Path, node: int | None, position: Position) -> Json:
+    """A position of the tree, with its drawn moves in the order of their priors, which never changes."""
+    tried = [] if node is None else [move for move in search.moves(node) if move.visits]
+    children = []
+    for move in sorted(tried, key=lambda move: -move.prior):
+        if (*path, move.action) in drawn:
+            child = _subtree(search, drawn, (*path, move.action), move.child, position.play(move.action))
+            label = position.game.action_label(position.state, move.action)
+            children.append({**_numbers(move), "label": label, **child})
+    return {**picture(position), "ending": position.ending, "children": children, "hidden": len(tried) - len(children)}
