@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from azasync.arena.players import NetPlayer, Player, SimplePlayer
+from azasync.arena.players import Player, SimplePlayer
 from azasync.arena.programs import STOCKFISH, is_engine
 from azasync.arena.strength import Strength
 from azasync.arena.uci_player import EnginePlayer
@@ -11,10 +11,8 @@ from azasync.errors import ConfigError
 from azasync.games.baselines import Baseline, random_move
 from azasync.games.game import Game
 from azasync.games.profiles import games_where, profile_of
-from azasync.nets.finding import BUNDLED, load_net
+from azasync.nets.finding import BUNDLED
 from azasync.support.machine import usable_cores
-
-__all__ = ["Strength"]
 
 RANDOM = "random"
 
@@ -64,16 +62,3 @@ def _baseline_player(name: str, baseline: Baseline, game: Game, strength: Streng
         player = SimplePlayer(baseline.title, baseline.move_function())
     player.is_perfect = baseline.is_perfect
     return player
-
-
-def usual_opponent(game: Game) -> str:
-    """The name of the opponent that a game's nets are measured against."""
-    return profile_of(game).opponent
-
-
-def make_opponent(name: str, game: Game, strength: Strength, simulations: int | None, device: str) -> Player:
-    """Any opponent by its name. A net gets `simulations`."""
-    if not names_a_net(name):
-        return opponent_named(name, game, strength)
-    strength.allow_only(name)
-    return NetPlayer(load_net(name, game), simulations, name, device)
