@@ -118,6 +118,9 @@ def _bind(run: Path, folder: Path, run_id: str) -> None:
 
 
 def _copy_checkpoints(source: Path, target: Path) -> None:
+    """The copies get their names only at the end, so that half of them cannot be taken for a run's checkpoints."""
     target.mkdir(exist_ok=True)
-    for path in CheckpointStore(source).files():
-        shutil.copyfile(path, target / path.name)
+    files = CheckpointStore(source).files()
+    copies = [shutil.copyfile(path, target / f".{path.name}.partial") for path in files]
+    for path, copy in zip(files, copies, strict=True):
+        copy.rename(target / path.name)

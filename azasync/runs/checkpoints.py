@@ -15,7 +15,7 @@ from azasync.errors import AzasyncError, DamagedFileError, GameError
 from azasync.games.registry import StoredGame
 from azasync.nets.net import Provenance
 from azasync.selfplay.examples import Examples
-from azasync.support.storage import Arrays, below, peek_header, read_arrays, write_arrays
+from azasync.support.storage import Arrays, below, peek_header, read_arrays, remove_partial, write_arrays
 from azasync.training.replay import Ring
 
 log = logging.getLogger(__name__)
@@ -150,7 +150,7 @@ class CheckpointStore:
                 path.unlink()
         for kind in ("checkpoint", "replay"):
             for path in self.folder.glob(f".{kind}-{_NUMBER}.safetensors.partial"):
-                path.unlink()
+                remove_partial(path)
 
 
 def _number(path: Path) -> int:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,7 +32,14 @@ def write_arrays(path: Path, kind: str, header: Mapping[str, Any], arrays: Array
     text = json.dumps({**header, "kind": kind, "format": FORMAT_VERSION}, sort_keys=True)
     # One entry, because safetensors writes several in a random order.
     metadata = {"azasync": f"{_checksum(text, arrays)} {text}"}
-    write_atomically(path, safetensors.numpy.save(arrays, metadata))
+    with _replacing(path) as new:
+        new.touch()
+        usual_mode = new.stat().st_mode
+        try:  # Unlike `save`, this makes no copy of the arrays, and lets other threads run: a stop needs them.
+            safetensors.numpy.save_file(arrays, new, metadata)
+        except safetensors.SafetensorError as error:
+            raise AzasyncError(f"cannot write {path}: {error}") from error
+        new.chmod(usual_mode)
 
 
 def read_arrays(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
@@ -88,17 +96,33 @@ def writing_to(path: Path) -> Iterator[None]:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace `path` so that a crash or a full disk leaves either the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with writing_to(path):
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-    finally:
+    with _replacing(path) as new:
+        new.write_bytes(content)
+
+
+def remove_partial(partial: Path) -> None:
+    """Remove what a write that was cut short has left: the file or folder ".NAME.partial"."""
+    if partial.is_dir():
+        shutil.rmtree(partial)
+    else:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, whose file takes the place of `path` once the block has ended and the disk has it."""
+    partial = path.with_name(f".{path.name}.partial")  # A folder, since safetensors makes files beside its target.
+    new = partial / "new"
+    with writing_to(path):
+        try:
+            remove_partial(partial)
+            partial.mkdir(parents=True)
+            yield new
+            with new.open("r+b") as file:
+                os.fsync(file.fileno())
+            new.replace(path)
+        finally:
+            remove_partial(partial)
 
 
 def _checksum(text: str, arrays: Arrays) -> str:

@@ -57,6 +57,15 @@ def test_other_files_are_refused_by_name(monkeypatch):
     assert "upgrade azasync" in refusal()
 
 
+def test_a_net_gets_the_permissions_of_any_new_file_and_clears_away_a_write_that_was_cut_short():
+    Path(f".{PATH}.partial").mkdir()
+    Path(f".{PATH}.partial/half").touch()
+    random_net(CONNECT4).save(PATH)
+    assert os.listdir() == [PATH.name]
+    Path("plain").touch()
+    assert PATH.stat().st_mode == Path("plain").stat().st_mode
+
+
 def test_a_full_disk_leaves_the_old_file(monkeypatch):
     def no_space(_):
         raise OSError(28, "No space left on device")
