@@ -93,9 +93,6 @@ class RaisesEof(FailsLate):
 class RaisesInItsNotation(FailsLate):
     failing = "action_label"
 
-    def fail(self):
-        raise KeyError("no such move")
-
 
 class NeverReturns(FailsLate):
     after = 2_000
