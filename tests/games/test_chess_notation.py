@@ -1,6 +1,7 @@
 import chess
 import pytest
 
+from azasync import AzasyncError
 from azasync.errors import NotationError
 from azasync.games.chess.notation import parse_fen
 from azasync.games.chess.san import parse_move
@@ -107,3 +108,9 @@ def test_chess960_is_refused_in_the_middle_of_a_game(fen):
 )
 def test_stale_ordinary_rights_are_dropped(placement, kept):
     assert parse_fen(f"{placement} w KQkq - 0 9").castling_xfen() == kept
+
+
+def test_a_move_or_a_position_that_is_not_text_is_refused():
+    for parse in (CHESS.parse_position, lambda text: CHESS.parse_action(CHESS.initial_state(), text)):
+        with pytest.raises(AzasyncError, match="must be text, not 5"):
+            parse(5)

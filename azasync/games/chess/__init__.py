@@ -21,6 +21,7 @@ from azasync.games.features import FeatureSet
 from azasync.games.game import CompiledGame
 from azasync.games.position import Position
 from azasync.games.records import FileFormats, Record
+from azasync.support.checks import require
 
 _START = to_state(chess.Board())
 
@@ -57,6 +58,7 @@ class Chess(CompiledGame, FileFormats):
         return to_board(state).san(to_move(state, action))
 
     def parse_action(self, state: State, text: str) -> int:
+        require(isinstance(text, str), "a move", "text", text)
         return to_action(state, parse_move(to_board(state), text))
 
     def position_of(self, board: chess.Board) -> Position:
@@ -65,6 +67,7 @@ class Chess(CompiledGame, FileFormats):
 
     def parse_position(self, text: str) -> Position:
         """A position from a FEN, `startpos` or nothing, and then perhaps `moves` and some moves."""
+        require(isinstance(text, str), "a position", "text", text)
         fen, _, moves = text.strip().strip(QUOTES).partition("moves")
         board = parse_fen(fen.strip().removeprefix("fen ") or "startpos")
         for move in moves.split():
