@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from azasync.arena.match import check_game_count
+from azasync.arena.match import Match, check_game_count
+from azasync.arena.openings import random_openings
+from azasync.arena.policy_player import PolicyPlayer
 from azasync.arena.setup import set_up_match
 from azasync.batch import Array
 from azasync.engine.intuition import intuition
@@ -102,22 +104,27 @@ def read_nets(folder: RunFolder) -> list[Net]:
     return [*earlier, latest]
 
 
-async def measure_gain(new: Net, old: Net, games: int, simulations: int, device: str) -> Gain:
-    """Play a match between two nets. Raises `ConfigError` if a number is out of range."""
-    match = set_up_match(new, old, games=games, simulations=simulations, device=device)
+async def gain_without_search(new: Net, old: Net, games: int, device: str) -> Gain:
+    """Play a quick match between two nets, in which each takes the move with its highest prior."""
+    openings = random_openings(new.game, (games + 1) // 2, 0)
+    return await _gain_in(Match(PolicyPlayer(new, device), PolicyPlayer(old, device), openings, games))
+
+
+async def _gain_in(match: Match) -> Gain:
     rating = (await match.play()).rating
     # After a clean sweep, one end of the interval is infinite.
     return Gain(rating.elo, min(rating.elo - rating.low, rating.high - rating.elo))
 
 
 async def survey(nets: Sequence[Net], games: int, simulations: int, device: str) -> AsyncIterator[Stage]:
-    """Rate each net by a match against the one before it."""
+    """Rate each net by a match against the one before it. Raises `ConfigError` if a number is out of range."""
     check_game_count(games)
     total = Gain()
     start = Position.start(nets[0].game)
     for number, net in enumerate(nets):
         if number:
-            total += await measure_gain(net, nets[number - 1], games, simulations, device)
+            match = set_up_match(net, nets[number - 1], games=games, simulations=simulations, device=device)
+            total += await _gain_in(match)
         priors = (await intuition(start, net.evaluator(device))).priors
         first_moves = {net.game.action_label(start.state, action): prior for action, prior in priors.items()}
         yield Stage(net.provenance.seconds, total.elo, total.margin, first_moves)

@@ -1,6 +1,7 @@
 """The curve of strength, from matches that the page plays between the run's saved nets while someone looks."""
 
 import asyncio
+import gc
 import math
 import threading
 import time
@@ -9,14 +10,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from azasync.errors import AzasyncError
-from azasync.runs.history import Gain, measure_gain
+from azasync.runs.history import Gain, gain_without_search
 from azasync.support.machine import usable_cores
 from azasync.web.boards import Json, Message
 from azasync.web.source import NEWEST, FileVersion, SavedNet, Source
 
-GAME_COUNTS = (20, 120)  # Every pair of nets plays a short match before any plays a long one.
-SIMULATIONS = 1  # Each net plays the move with its highest prior. A search would take the cores from training.
-SHARE_WHILE_TRAINING = 0.03  # Of the machine's cores.
+GAME_COUNTS = (30, 120)  # Every pair of nets plays a short match before any plays a long one.
+SHARE_WHILE_TRAINING = 0.02  # Of the machine's cores.
 SAVED_UP_SECONDS = 80  # The share of this long may be spent at once, to catch up with a run that is opened late.
 YOUNG_SECONDS = 120  # A younger run saves nets so often that only short matches keep up with it.
 IDLE_SECONDS = 1.0
@@ -103,9 +103,10 @@ class Strength:
         paid_until = max(self._rest_until, time.monotonic() - SAVED_UP_SECONDS)
         cpu_before = time.process_time()
         try:
-            gain = await measure_gain(new, old, games, SIMULATIONS, self._source.device_for(new))
+            gain = await gain_without_search(new, old, games, self._source.device_for(new))
             self._measured[pair] = Measured(games, gain)
         finally:
+            gc.collect()  # The players hold their weights in cycles, which an idle server would keep for long.
             cpu_seconds = time.process_time() - cpu_before
             if is_training:
                 self._rest_until = paid_until + cpu_seconds / (SHARE_WHILE_TRAINING * usable_cores())

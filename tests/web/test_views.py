@@ -54,7 +54,7 @@ def test_watch_plays_the_newest_games_and_the_slider_goes_back_to_the_first(open
     tab.get_by_label("Time of training").fill("0")
     expect(tab.locator(".seat[data-seconds='1']")).to_have_count(4)
     seat = tab.locator(".seat").first
-    expect(seat).to_contain_text(re.compile("ply [2-9]"))
+    expect(seat).to_contain_text(re.compile("ply [1-5] "))
     press(tab, "Pause")
     number, ply = map(int, re.search(r"game (\d+)\s+ply (\d+)", seat.inner_text()).groups())
     sample = next(sample for sample in read_samples(folder.games) if sample.number == number - 1)

@@ -6,8 +6,11 @@ import { html, percent, signed, whole } from "../dom.js";
 
 const [BLUE, AMBER, GREEN, VIOLET] = PALETTE;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
+const REDRAW_SECONDS = 5; // Drawing takes time from training, so a live run's curves grow in steps of at least this.
 
 export class Curves {
+  #drawn = { end: 0, ratings: "" };
+
   constructor(look) {
     this.look = look;
     const fromZero = { beginAtZero: true };
@@ -28,8 +31,12 @@ export class Curves {
     );
   }
 
-  show({ curves, strength, counters }) {
+  show({ curves, strength, counters, isTraining }) {
     const end = counters.seconds ?? 0;
+    const ratings = JSON.stringify(strength);
+    const isSmallStep = this.#drawn.end > 0 && Math.abs(end - this.#drawn.end) < Math.max(REDRAW_SECONDS, end / 100);
+    if (isTraining && isSmallStep && ratings === this.#drawn.ratings) return;
+    this.#drawn = { end, ratings };
     const { sides, colours } = this.look;
     const rated = strength.length > 1 ? strength : [];
     const lowest = Math.min(0, ...rated.map((point) => point.elo)); // The band must not stretch the axis below this.

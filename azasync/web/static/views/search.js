@@ -179,5 +179,5 @@ function noteOnTree(search, position, sides) {
   if (!search) return "The net is looking at the position…";
   if (search.simulations) return "Its most visited moves, with their visits. Point at one to see its position, and click to go there.";
   const value = `${signed(search.netValue)} for ${sides[position.mover]}`;
-  return `So far the net has seen only the root, which it values at ${value}. Run a simulation to add a position.`;
+  return `The net has valued the root at ${value}, and given its moves these priors. Run a simulation to try one.`;
 }

@@ -4,9 +4,9 @@ import { Board } from "../board.js";
 import { duration, html, put, whole } from "../dom.js";
 
 const BOARDS = 4;
-const TICK_MS = 350; // All boards move together, so the browser paints seldom.
-const MOST_TICKS = 70; // While a run trains, a longer game takes several plies a tick, to keep up with the net.
-const TICKS_AT_END = 7;
+const TICK_MS = 500; // All boards move together, so the browser paints seldom.
+const MOST_TICKS = 50; // While a run trains, a longer game takes several plies a tick, to keep up with the net.
+const TICKS_AT_END = 5;
 const GAMES_REMEMBERED = 40;
 
 export class Theatre {

@@ -8,6 +8,7 @@ const NODE = { width: 80, height: 20 };
 const GAP = 45; // Between two columns.
 const ROOT_WIDTH = 46;
 const MARGIN = 12;
+const MOST_UNTRIED = 9;
 const STEP_MS = 450; // Of select, expand and back up, when one simulation is shown slowly.
 
 export class TreePicture {
@@ -27,14 +28,14 @@ export class TreePicture {
   show(search, position, isOneStep) {
     if (!search) return put(this.element);
     const path = lastPath(search);
-    const places = layOut(search.tree, path, this.room.plies);
+    const places = layOut(search.simulations ? search.tree : untriedMoves(search, position), path, this.room.plies);
     const steps = places.filter((place) => path.includes(place.node)).length;
     const [links, selected, nodes] = [[], [], []];
     for (const place of places) {
       const isOnPath = path.includes(place.node);
       if (place.parent) (isOnPath ? selected : links).push(link(place, search.simulations, isOnPath, steps));
       if (!place.parent) nodes.push(root(place));
-      else if (!place.node) nodes.push(svg("text.rest", { x: place.x + 4, y: place.y }, `${search.tree.hidden} more`));
+      else if (!place.node) nodes.push(svg("text.rest", { x: place.x + 4, y: place.y }, `${place.parent.node.hidden} more`));
       else nodes.push(this.#node(place, position, place.node === path.at(-1) ? "leaf" : isOnPath ? "selected" : ""));
       if (isOnPath) nodes.push(carriedValue(place, search.last.value, path.length, steps));
     }
@@ -48,8 +49,10 @@ export class TreePicture {
     const { width, height } = NODE;
     const side = (position.mover + actions.length + 1) % 2;
     const about = `${counted(node.visits, "visit")}, prior ${percent(node.prior, 1)}, Q ${signed(node.q)}`;
+    const visits = node.visits < 10_000 ? String(node.visits) : `${whole(node.visits / 1000)}k`;
+    const figure = node.visits ? visits : percent(node.prior);
     return svg(
-      `g.node.${role}`,
+      `g.node.${node.visits ? role : "untried"}`,
       {
         transform: `translate(${x} ${y})`,
         onpointerenter: () => this.onPoint(node),
@@ -60,9 +63,16 @@ export class TreePicture {
       svg("rect", { y: -height / 2, width, height, rx: height / 2 }),
       svg("circle", { cx: 9, r: 3.5, fill: this.look.colours[side] }),
       svg(node.label.length > 4 ? "text.label.long" : "text.label", { x: 16 }, node.label.slice(0, 7)),
-      svg("text.visits", { x: width - 6 }, node.visits < 10_000 ? String(node.visits) : `${whole(node.visits / 1000)}k`),
+      svg("text.visits", { x: width - 6 }, figure),
     );
   }
+}
+
+/** The tree before its first simulation: the root, with the moves that have the highest priors. */
+function untriedMoves(search, position) {
+  const likeliest = search.moves.toSorted((first, second) => second.prior - first.prior).slice(0, MOST_UNTRIED);
+  const asNode = (numbers) => ({ ...position.moves.find((move) => move.action === numbers.action), ...numbers, children: [] });
+  return { children: likeliest.map(asNode), hidden: search.moves.length - likeliest.length };
 }
 
 /**
