@@ -5,6 +5,7 @@ from azasync import AzasyncError
 from azasync.errors import NotationError
 from azasync.games.chess.notation import parse_fen
 from azasync.games.chess.san import parse_move
+from tests.helpers import CHESS
 
 BUSY = "r3k2r/1P6/8/8/2p5/1P1B4/4P3/R3K1NR w KQkq - 0 1"
 
