@@ -12,7 +12,7 @@ import azasync
 from azasync.games.diagram import diagram
 from azasync.runs.folder import RunFolder
 from azasync.runs.samples import read_samples
-from tests.helpers import CHESS, CONNECT4, TICTACTOE, random_net
+from tests.helpers import CHESS, CONNECT4, ROOT, TICTACTOE, random_net
 from tests.web.serving import (
     add_stage,
     cells_shown,
@@ -152,6 +152,15 @@ def test_learnt_sets_an_early_net_beside_a_late_one(open_view, tmp_path, game):
     before = cells_shown(tab)
     click_cells(tab, *([square("f3"), square("h4")] if game is CHESS else [0]))
     expect(tab.locator(".movable").last).not_to_have_attribute("data-cells", before)
+
+
+def test_a_resnet_run_of_the_first_format_can_be_searched_and_played(open_view):
+    folder = RunFolder(ROOT / "tests/fixtures/format-1/resnet")
+    tab = open_view(azasync.load_net(folder.path).game, folder, "search")
+    run_simulations(tab, "+10", 10)
+    tab.get_by_role("link", name="Play").click()
+    tab.get_by_role("button", name="Play as").last.click()
+    expect(tab.locator(".move")).to_have_count(1)
 
 
 def test_an_old_run_without_games_opens_and_every_view_fits_a_phone(open_view, tmp_path):

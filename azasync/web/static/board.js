@@ -44,7 +44,10 @@ export class Board {
     const { rows, columns, ground, hasGravity } = this.look;
     this.isFlipped = isFlipped && !hasGravity;
     const cells = Array.from({ length: rows * columns }, (_, cell) => this.corner(cell));
-    put(this.layers.ground, cells.map(({ x, y }) => ground(x, y)));
+    put(
+      this.layers.ground,
+      cells.map(({ x, y }) => ground(x, y)),
+    );
     put(this.layers.coordinates, this.hasCoordinates ? this.#coordinates() : []);
     put(this.layers.pieces);
     this.#letters = [];

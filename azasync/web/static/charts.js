@@ -43,7 +43,10 @@ export class TimeChart {
     this.waiting.hidden = count > 0;
     this.canvas.style.visibility = count ? "" : "hidden";
     const keys = curves.filter((curve) => curve.label && curves.length > 1 && count && !curve.isUnlisted);
-    put(this.legend, keys.map(({ label, colour }) => html("span", { style: `--key: ${colour}` }, label)));
+    put(
+      this.legend,
+      keys.map(({ label, colour }) => html("span", { style: `--key: ${colour}` }, label)),
+    );
     this.#unit = end < 150 ? { name: "s", seconds: 1 } : { name: "min", seconds: 60 };
     if (end > 3 * 3600) this.#unit = { name: "h", seconds: 3600 };
     this.#chart ??= new Chart(this.canvas, { type: "line", options: this.#options(), plugins: [momentLine] });

@@ -53,7 +53,11 @@ export class NetPicker {
     if (run.hasBundled) labels.set("bundled", "The bundled net");
     if (this.offersNoNet) labels.set("none", "No net: equal priors, value 0");
     const listed = JSON.stringify([...labels]);
-    if (listed !== this.#listed) put(this.element, [...labels].map(([value, text]) => html("option", { value }, text)));
+    if (listed !== this.#listed)
+      put(
+        this.element,
+        [...labels].map(([value, text]) => html("option", { value }, text)),
+      );
     this.#listed = listed;
     const wanted = [this.#choice, ...this.preferred(run)].find((name) => labels.has(name)) ?? "";
     if (this.value !== wanted) this.element.value = wanted;

@@ -44,7 +44,11 @@ function shape(board, { move, kind, weight }) {
   const half = 0.03 + 0.085 * size; // Of the shaft's width.
   const tip = length - 0.17;
   const neck = tip - 0.13 - 1.7 * half;
-  const upper = [[0.25, half], [neck, half], [neck, half + 0.11]];
+  const upper = [
+    [0.25, half],
+    [neck, half],
+    [neck, half + 0.11],
+  ];
   const points = [...upper, [tip, 0], ...upper.map(([x, y]) => [x, -y]).reverse()].join(" ");
   const transform = `translate(${from.x} ${from.y}) rotate(${degrees})`;
   return svg(`polygon.mark.${kind}`, { points, transform, style: `opacity: ${0.6 + 0.3 * size}` });

@@ -34,7 +34,10 @@ export class MovingBoard extends Board {
     this.element.dataset.moves = moves.length;
     if (isSame) return;
     const cellless = moves.filter((move) => move.last[1] == null);
-    put(this.others, cellless.map((move) => button(`Play ${move.label}`, () => this.#make(move, true))));
+    put(
+      this.others,
+      cellless.map((move) => button(`Play ${move.label}`, () => this.#make(move, true))),
+    );
     this.#putBack();
     this.select(null);
   }
@@ -130,7 +133,10 @@ export class MovingBoard extends Board {
     const face = (move) =>
       this.look.name === "chess" ? html("img", { src: pieceAddress(letter(move)), alt: move.label }) : move.label;
     const ranked = moves.toSorted((first, second) => rank(first) - rank(second));
-    put(this.chooser, ranked.map((move) => button(face(move), () => this.#make(move, false))));
+    put(
+      this.chooser,
+      ranked.map((move) => button(face(move), () => this.#make(move, false))),
+    );
     this.chooser.hidden = false;
   }
 

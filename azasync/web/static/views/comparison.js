@@ -28,7 +28,11 @@ export class Comparison {
     this.problem = problemLine();
     this.turn = html("span", {});
     const explanation = [this.turn, "This is what each net sees at a glance, with no search. Move on either board."];
-    const halves = html("div.halves", {}, this.halves.map((half) => half.element));
+    const halves = html(
+      "div.halves",
+      {},
+      this.halves.map((half) => half.element),
+    );
     this.element = card("Then and now", explanation, halves, this.problem.element, this.box.element);
     this.element.classList.add("comparison");
   }
@@ -78,8 +82,20 @@ export class Comparison {
       const firstSidesValue = mover ? -value : value;
       markShares(board, shares);
       bar.show(firstSidesValue);
-      const verdict = html("span.verdict", {}, html("b", {}, signed(firstSidesValue)), ` for ${this.page.look.sides[0]}`);
-      put(words, verdict, shares.slice(0, NAMED_MOVES).filter(([, prior]) => prior >= 0.005).map(named));
+      const verdict = html(
+        "span.verdict",
+        {},
+        html("b", {}, signed(firstSidesValue)),
+        ` for ${this.page.look.sides[0]}`,
+      );
+      put(
+        words,
+        verdict,
+        shares
+          .slice(0, NAMED_MOVES)
+          .filter(([, prior]) => prior >= 0.005)
+          .map(named),
+      );
     });
   }
 }

@@ -17,7 +17,11 @@ export class Curves {
     this.charts = {
       strength: new TimeChart({ format: (elo) => (elo > 0 ? `+${whole(elo)}` : signed(elo, 0)), axis: fromZero }),
       results: new TimeChart({ format: percent, axis: STACKED }),
-      losses: new TimeChart({ format: (loss) => loss.toFixed(2), axis: { colour: BLUE }, rightAxis: { colour: AMBER } }),
+      losses: new TimeChart({
+        format: (loss) => loss.toFixed(2),
+        axis: { colour: BLUE },
+        rightAxis: { colour: AMBER },
+      }),
       speed: new TimeChart({ format: compact, axis: fromZero }),
     };
     const { strength, results, losses, speed } = this.charts;
@@ -40,9 +44,12 @@ export class Curves {
     const { sides, colours } = this.look;
     const rated = strength.length > 1 ? strength : [];
     const lowest = Math.min(0, ...rated.map((point) => point.elo)); // The band must not stretch the axis below this.
-    const elo = (margins) => rated.map((point) => [point.seconds, Math.max(point.elo + margins * point.margin, lowest)]);
+    const elo = (margins) =>
+      rated.map((point) => [point.seconds, Math.max(point.elo + margins * point.margin, lowest)]);
     const band = { colour: `${GREEN}26`, borderWidth: 0, pointHoverRadius: 0, clip: 0 };
-    this.charts.strength.waiting.textContent = end ? "The first two nets have yet to finish their match" : "Nothing yet";
+    this.charts.strength.waiting.textContent = end
+      ? "The first two nets have yet to finish their match"
+      : "Nothing yet";
     this.charts.strength.show(
       [
         { label: "Elo", points: elo(0), colour: GREEN, pointRadius: 3, isUnlisted: true },

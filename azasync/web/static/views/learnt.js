@@ -28,14 +28,30 @@ export class LearntView {
     this.pieces = html("div.piece-values", {});
     this.openingChart = new TimeChart({ format: percent, axis: STACKED, waiting });
     this.openings = html("div.openings", {});
-    const method = "Nobody told it. This is how far the later net's value drops when a piece is taken off the board, on a scale where the queen is 9.";
+    const method =
+      "Nobody told it. This is how far the later net's value drops when a piece is taken off the board, on a scale where the queen is 9.";
     const overTime = html("p.note", {}, "The same during training, as log-odds of winning");
     const isChess = page.look.name === "chess";
     const pieces = isChess && card("What each piece is worth", method, this.pieces, overTime, this.pieceChart.element);
-    const firstMove = card("Its first move", "The net's priors at the start of a game, during training", this.openingChart.element);
-    const lines = card("Its favourite openings", "The later net's likeliest first moves, and how it would go on", this.openings);
+    const firstMove = card(
+      "Its first move",
+      "The net's priors at the start of a game, during training",
+      this.openingChart.element,
+    );
+    const lines = card(
+      "Its favourite openings",
+      "The later net's likeliest first moves, and how it would go on",
+      this.openings,
+    );
     lines.classList.add("lines");
-    this.element = html(`div.learnt.${isChess ? "with-pieces" : ""}`, {}, this.comparison.element, pieces, firstMove, lines);
+    this.element = html(
+      `div.learnt.${isChess ? "with-pieces" : ""}`,
+      {},
+      this.comparison.element,
+      pieces,
+      firstMove,
+      lines,
+    );
   }
 
   enter() {
@@ -66,7 +82,10 @@ export class LearntView {
     const end = nets.at(-1)?.seconds ?? 0;
     const later = this.#lessons.get(this.comparison.laterNet);
     this.#showFirstMoves(stages, end);
-    put(this.openings, later?.openings?.map((opening) => this.#opening(opening)));
+    put(
+      this.openings,
+      later?.openings?.map((opening) => this.#opening(opening)),
+    );
     if (this.page.look.name === "chess") this.#showPieces(later, stages, end);
   }
 
@@ -80,7 +99,11 @@ export class LearntView {
         html("small", {}, `books: ${inBooks}`),
       );
     const isTooEarly = later?.pieces && !later.onBookScale;
-    put(this.pieces, Object.entries(PIECES).map(tile), isTooEarly && html("p.note", {}, "This net values no piece yet."));
+    put(
+      this.pieces,
+      Object.entries(PIECES).map(tile),
+      isTooEarly && html("p.note", {}, "This net values no piece yet."),
+    );
     const curve = (name, index) => {
       const points = stages.map((stage) => [stage.seconds, stage.pieces[name]]);
       return { label: name, points, colour: PALETTE[index], pointRadius: 2, isUnlisted: true };

@@ -34,7 +34,9 @@ export class PlayView {
       hint: button("Hint", () => this.#send({}, "hint")),
       flip: !look.hasGravity && button("Flip", () => this.#flip(!this.board.isFlipped)),
       resign: button("Resign", () => this.#send({ resigned: true })),
-      pgn: look.name === "chess" && button("PGN", () => download("game.pgn", this.#state.pgn), { title: "Download the game" }),
+      pgn:
+        look.name === "chess" &&
+        button("PGN", () => download("game.pgn", this.#state.pgn), { title: "Download the game" }),
     };
     const newGames = look.sides.map((side, human) => button(`Play as ${side}`, () => this.#begin(START, human)));
     const opponent = html("div.row", {}, field("Opponent", this.net.element), field("Level", this.level));
@@ -47,7 +49,14 @@ export class PlayView {
         "div.panel",
         {},
         html("section.card.game", {}, this.status, this.problem.element, this.moves, actions),
-        html("section.card", {}, opponent, html("h2", {}, "New game"), html("div.row.even", {}, newGames), this.box.element),
+        html(
+          "section.card",
+          {},
+          opponent,
+          html("h2", {}, "New game"),
+          html("div.row.even", {}, newGames),
+          this.box.element,
+        ),
       ),
     );
     this.#faceHuman();

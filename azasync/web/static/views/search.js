@@ -57,7 +57,14 @@ export class SearchView {
     const play = button("Play from here", () => page.open("play", this.#line));
     const status = html("div.under-board", {}, this.turn, html("span.actions", {}, flip, play));
     const atBoard = html("div.at-board", {}, board.element, board.others, status, this.box.element);
-    const buttons = html("div.row", {}, this.runners, button("Reset", () => this.#restart()), this.stop, this.count);
+    const buttons = html(
+      "div.row",
+      {},
+      this.runners,
+      button("Reset", () => this.#restart()),
+      this.stop,
+      this.count,
+    );
     const runner = html("section.card.runner", {}, buttons, this.problem.element, this.steps);
     const settings = html(
       "div.settings",
@@ -68,7 +75,12 @@ export class SearchView {
     );
     const trees = html("div.trees", {}, this.tree.element, html("div.beside", {}, this.wholeTree.element, settings));
     const growth = html("section.card.growth", {}, html("h2", {}, "The tree"), this.treeNote, trees);
-    return html("div.search", {}, html("div.left", {}, atBoard, this.table.element), html("div.right", {}, runner, growth));
+    return html(
+      "div.search",
+      {},
+      html("div.left", {}, atBoard, this.table.element),
+      html("div.right", {}, runner, growth),
+    );
   }
 
   startFrom(line) {
@@ -157,7 +169,10 @@ export class SearchView {
     if (node || !search) return mark(this.board, []);
     const share = (numbers) => (search.simulations ? numbers.visits / search.simulations : numbers.prior);
     const moveOf = (numbers) => this.#position.moves.find((move) => move.action === numbers.action);
-    markShares(this.board, search.moves.map((numbers) => [moveOf(numbers), share(numbers)]));
+    markShares(
+      this.board,
+      search.moves.map((numbers) => [moveOf(numbers), share(numbers)]),
+    );
     const meaning = search.simulations ? "share of visits" : "the net's priors";
     put(this.turn, stateOfPlay(this.#position, this.page.look.sides), html("small", {}, ` · ${meaning}`));
   }
@@ -177,7 +192,9 @@ export class SearchView {
 function noteOnTree(search, position, sides) {
   if (position.result != null) return "A finished game has nothing to search.";
   if (!search) return "The net is looking at the position…";
-  if (search.simulations) return "Its most visited moves, with their visits. Point at one to see its position, and click to go there.";
+  if (search.simulations)
+    return "Its most visited moves, with their visits. Point at one to see its position, and click to go there.";
   const value = `${signed(search.netValue)} for ${sides[position.mover]}`;
-  return `The net has valued the root at ${value}, and given its moves these priors. Run a simulation to try one.`;
+  const flattened = search.temperature > 1 ? ", flattened by the temperature" : "";
+  return `The net values the root at ${value}. These are its priors${flattened}. Run a simulation to try a move.`;
 }

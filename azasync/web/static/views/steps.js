@@ -30,10 +30,18 @@ function sentencesFor(search, position, sides) {
   const waiter = sides[(position.mover + path.length) % 2]; // Who is to move at the leaf.
   const chooser = sides[(position.mover + path.length + 1) % 2];
 
-  const later = nodes.slice(1, MOST_NAMED).map((node) => node.label).join(" ");
+  const later = nodes
+    .slice(1, MOST_NAMED)
+    .map((node) => node.label)
+    .join(" ");
   const rest = nodes.length > MOST_NAMED && ` and ${nodes.length - MOST_NAMED} more`;
   const sum = `Q ${signed(path[0].q)}, plus ${path[0].exploration.toFixed(2)} to explore`;
-  const select = [bold(nodes[0].label), ` had the highest score (${sum})`, later && [", and the same rule led on to ", bold(later), rest], "."];
+  const select = [
+    bold(nodes[0].label),
+    ` had the highest score (${sum})`,
+    later && [", and the same rule led on to ", bold(later), rest],
+    ".",
+  ];
 
   const worth = [bold(signed(-value)), ` for ${waiter}`];
   const ending = nodes.at(-1).ending;
@@ -46,7 +54,17 @@ function sentencesFor(search, position, sides) {
 
   const backUp =
     path.length === 1
-      ? [`That is `, bold(signed(value)), ` for ${chooser}, so ${nodes[0].label} gained a visit, and this value went into its Q.`]
-      : ["Each move of the path gained a visit, with ", bold(signed(value)), ` for ${chooser}'s moves and `, bold(signed(-value)), ` for ${waiter}'s.`];
+      ? [
+          `That is `,
+          bold(signed(value)),
+          ` for ${chooser}, so ${nodes[0].label} gained a visit, and this value went into its Q.`,
+        ]
+      : [
+          "Each move of the path gained a visit, with ",
+          bold(signed(value)),
+          ` for ${chooser}'s moves and `,
+          bold(signed(-value)),
+          ` for ${waiter}'s.`,
+        ];
   return [select, expand, backUp];
 }

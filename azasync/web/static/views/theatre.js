@@ -18,7 +18,11 @@ export class Theatre {
   constructor(page) {
     this.page = page;
     this.seats = Array.from({ length: BOARDS }, () => new Seat(page));
-    this.element = html("div.theatre", {}, this.seats.map((seat) => seat.element));
+    this.element = html(
+      "div.theatre",
+      {},
+      this.seats.map((seat) => seat.element),
+    );
   }
 
   start() {
@@ -40,6 +44,7 @@ export class Theatre {
   goTo(moment) {
     this.#moment = moment;
     this.#seen = [];
+    for (const seat of this.seats) seat.isStale = true;
     this.#fetchFor(this.seats);
   }
 
@@ -66,6 +71,7 @@ export class Theatre {
 /** One board with its caption. */
 class Seat {
   game = null;
+  isStale = false; // Whether its game is from another moment than the one that is wanted.
   #ply = 0;
   #ticksAtEnd = 0;
 
@@ -74,17 +80,19 @@ class Seat {
     this.board = new Board(page.look, { hasCoordinates: false });
     this.name = html("span", {});
     this.progress = html("span", {});
-    const onclick = () => this.game && page.open("search", { start: "", actions: this.game.actions.slice(0, this.#ply) });
+    const onclick = () =>
+      this.game && page.open("search", { start: "", actions: this.game.actions.slice(0, this.#ply) });
     const caption = html("span.caption", {}, this.name, this.progress);
     this.element = html("button.seat", { onclick, title: "Search this position" }, this.board.element, caption);
   }
 
   get isFree() {
-    return !this.game || this.#ticksAtEnd >= TICKS_AT_END;
+    return !this.game || this.isStale || this.#ticksAtEnd >= TICKS_AT_END;
   }
 
   begin(game) {
     this.game = game;
+    this.isStale = false;
     this.#ply = this.#ticksAtEnd = 0;
     this.element.dataset.seconds = game.seconds;
     put(this.name, html("b", {}, duration(game.seconds)), ` game ${whole(game.number + 1)}`);

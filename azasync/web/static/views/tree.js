@@ -22,7 +22,10 @@ export class TreePicture {
   get room() {
     const fitting = (length, each, least, most) => Math.max(least, Math.min(Math.floor(length / each), most));
     const { clientWidth, clientHeight } = this.element;
-    return { rows: fitting(clientHeight, ROW, 6, 60), plies: fitting(clientWidth - ROOT_WIDTH - 4, NODE.width + GAP, 2, 20) };
+    return {
+      rows: fitting(clientHeight, ROW, 6, 60),
+      plies: fitting(clientWidth - ROOT_WIDTH - 4, NODE.width + GAP, 2, 20),
+    };
   }
 
   show(search, position, isOneStep) {
@@ -35,7 +38,8 @@ export class TreePicture {
       const isOnPath = path.includes(place.node);
       if (place.parent) (isOnPath ? selected : links).push(link(place, search.simulations, isOnPath, steps));
       if (!place.parent) nodes.push(root(place));
-      else if (!place.node) nodes.push(svg("text.rest", { x: place.x + 4, y: place.y }, `${place.parent.node.hidden} more`));
+      else if (!place.node)
+        nodes.push(svg("text.rest", { x: place.x + 4, y: place.y }, `${place.parent.node.hidden} more`));
       else nodes.push(this.#node(place, position, place.node === path.at(-1) ? "leaf" : isOnPath ? "selected" : ""));
       if (isOnPath) nodes.push(carriedValue(place, search.last.value, path.length, steps));
     }
@@ -71,7 +75,11 @@ export class TreePicture {
 /** The tree before its first simulation: the root, with the moves that have the highest priors. */
 function untriedMoves(search, position) {
   const likeliest = search.moves.toSorted((first, second) => second.prior - first.prior).slice(0, MOST_UNTRIED);
-  const asNode = (numbers) => ({ ...position.moves.find((move) => move.action === numbers.action), ...numbers, children: [] });
+  const asNode = (numbers) => ({
+    ...position.moves.find((move) => move.action === numbers.action),
+    ...numbers,
+    children: [],
+  });
   return { children: likeliest.map(asNode), hidden: search.moves.length - likeliest.length };
 }
 

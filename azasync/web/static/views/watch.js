@@ -9,6 +9,7 @@ const SLIDER_STEPS = 1000;
 
 export class WatchView {
   #moment = null; // Seconds of training; null for the newest games.
+  #lastSample = 0; // In seconds of training.
 
   constructor(page) {
     this.page = page;
@@ -53,13 +54,21 @@ export class WatchView {
 
   update() {
     const { run } = this.page;
+    if (run.samples.last < this.#lastSample) this.theatre.goTo((this.#moment = null)); // The run has started afresh.
+    this.#lastSample = run.samples.last;
     const hasGames = run.samples.count > 0;
     this.games.hidden = this.actions.hidden = !hasGames;
     this.empty.hidden = hasGames;
-    put(this.note, hasGames && [run.opensAtRandom && "Each opens with a few random moves. ", "Click a board to search its position."]);
+    put(
+      this.note,
+      hasGames && [
+        run.opensAtRandom && "Each opens with a few random moves. ",
+        "Click a board to search its position.",
+      ],
+    );
     put(this.empty, whyNoGames(run));
     put(this.end, run.isTraining ? "Now" : duration(run.samples.last));
-    if (this.#moment != null) this.slider.value = (SLIDER_STEPS * Math.log1p(this.#moment)) / this.#scale();
+    this.slider.value = SLIDER_STEPS * (this.#moment == null ? 1 : Math.log1p(this.#moment) / this.#scale());
     this.#showCounters(run);
     this.curves.show(run);
     this.#showMoment();
@@ -112,9 +121,13 @@ export class WatchView {
 function whyNoGames(run) {
   const words = (title, text) => [html("h3", {}, title), html("p", {}, text)];
   const command = html("code", {}, `azasync train ${run.game.name} --watch`);
-  if (!run.folder) return [words("There is no run yet", "Start one, and see it go from random moves to real play:"), command];
+  if (!run.folder)
+    return [words("There is no run yet", "Start one, and see it go from random moves to real play:"), command];
   if (run.isTraining || !run.nets.length) {
     return words("Waiting for the first games", "They show here as soon as the first round of self-play has ended.");
   }
-  return words("This run has kept no games", "Train it on, and its new games will show here. The other views work now.");
+  return words(
+    "This run has kept no games",
+    "Train it on, and its new games will show here. The other views work now.",
+  );
 }
