@@ -33,7 +33,7 @@ class _Condition(NamedTuple):
     keys: tuple[str, ...]
     in_words: str
     holds: Callable[[Config], bool]
-    preset: str  # One that they are meant for.
+    preset: str | None  # One that they are meant for, if any is.
 
 
 _CONDITIONS = [
@@ -53,7 +53,13 @@ _CONDITIONS = [
         ("max_simulations",),
         "games_per_simulation > 0",
         lambda config: config.games_per_simulation > 0,
-        "fast",
+        None,
+    ),
+    _Condition(
+        ("tree_example_share",),
+        "tree_example_visits > 0",
+        lambda config: config.tree_example_visits > 0,
+        None,
     ),
     _Condition(
         ("positions_per_iteration",),
@@ -123,7 +129,7 @@ class Recipe:
             unmet += [(f'net = "{name}"', kind.preset) for name, kind in KINDS.items() if key in kind.sizes]
         if unmet:
             condition, preset = unmet[0]
-            remedy = f"use the preset {_preset_name(self.game, preset)}"
+            remedy = f"use the preset {_preset_name(self.game, preset)}" if preset else "set that too"
             raise ConfigError(f"{key} has no effect unless {condition}: {remedy}")
 
 

@@ -2,6 +2,7 @@
 
     python bin/bench_offline.py play GAMES NET MINUTES [KEY=VALUE...]    store self-play of NET, as the file GAMES
     python bin/bench_offline.py fit GAMES OUT [KEY=VALUE...]             fit a net to it, from random weights
+    python bin/bench_offline.py refit GAMES OUT NET [KEY=VALUE...]       the same, from the weights of NET
     azasync eval --checkpoint OUT --opponent NET --simulations 200       play the two
 
 Keys are config keys, on top of the game's default preset. In `fit`, `sample_reuse` is the number of passes, and
@@ -21,6 +22,7 @@ from azasync import Game, Net, load_game, load_net
 from azasync.config import Config
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.devices import use_threads
+from azasync.nets.modules import load_weights
 from azasync.nets.net import Provenance
 from azasync.presets import Recipe, parse_assignments
 from azasync.selfplay.examples import Examples, augment
@@ -69,7 +71,7 @@ def held_out_losses(learner: Learner, held_out: Examples) -> str:
     return words
 
 
-def fit(path: str, out: str, *assignments: str) -> None:
+def fit(path: str, out: str, *assignments: str, start: Net | None = None) -> None:
     header, arrays = read_arrays(Path(path), "replay")
     game, examples = load_game(header["game"]), Examples(**arrays)
     config, rng = config_for(game, assignments), np.random.default_rng(0)
@@ -79,7 +81,13 @@ def fit(path: str, out: str, *assignments: str) -> None:
     steps = int(config.sample_reuse * has_policy.sum() / config.batch_size)
     batch_size = config.batch_size * len(rows) // has_policy.sum()
 
-    learner, began = Learner(game, config), time.process_time()
+    if start:
+        config = config.model_copy(update=start.architecture.model_dump())
+    learner = Learner(game, config)
+    if start:
+        load_weights(learner.module, start.weights)
+        load_weights(learner.average, start.weights)
+    began = time.process_time()
     for step in range(steps):
         batch = examples.pick(rng.choice(rows, batch_size))
         augment(batch, game.symmetries(), rng)
@@ -92,6 +100,10 @@ def fit(path: str, out: str, *assignments: str) -> None:
     print(f"{out}: {steps:,} steps of {batch_size:,} in {seconds:.0f} s; held out: {losses}")
 
 
+def refit(path: str, out: str, checkpoint: str, *assignments: str) -> None:
+    fit(path, out, *assignments, start=load_net(checkpoint))
+
+
 if __name__ == "__main__":
     use_threads(1)
-    {"play": play, "fit": fit}[sys.argv[1]](*sys.argv[2:])
+    {"play": play, "fit": fit, "refit": refit}[sys.argv[1]](*sys.argv[2:])

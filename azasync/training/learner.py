@@ -64,7 +64,7 @@ class Learner:
         with torch.autocast(config.device, torch.bfloat16, enabled=self._mixed_precision):
             logits, values = self.module(*inputs)
         policy_error = policy_loss(logits.float(), batch.first(policies), examples)
-        value_error = value_loss(values.float(), examples, config.value_loss)
+        value_error = value_loss(values.float(), examples, config)
         self.optimizer.zero_grad()
         (policy_error + config.value_weight * value_error).backward()
         return Losses(policy_error.item(), value_error.item())

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from azasync.batch import Batch
+from azasync.config import Config
 from azasync.nets.torch_evaluator import to_device
 from azasync.selfplay.examples import Examples, spread_policies
 
@@ -27,10 +28,18 @@ def policy_loss(logits: Tensor, batch: Batch, examples: Examples) -> Tensor:
     return -(to_device(targets, device) * table.log_softmax(1)).sum() / max(len(table), 1)
 
 
-def value_loss(values: Tensor, examples: Examples, measure: str) -> Tensor:
-    """The mean error of `values` [positions], which are before their tanh. `measure` is the config's `value_loss`."""
-    targets = to_device(examples.values, values.device.type)
-    if measure == "squared":
-        return functional.mse_loss(torch.tanh(values), targets)
-    # tanh(v) = 2 sigmoid(2v) - 1, so 2v is the logit of the expected score.
-    return functional.binary_cross_entropy_with_logits(2 * values, (1 + targets) / 2)
+def value_loss(values: Tensor, examples: Examples, config: Config) -> Tensor:
+    """The mean error of `values` [positions], which are before their tanh."""
+    device = values.device.type
+    targets = to_device(examples.values, device)
+    if config.value_loss == "squared":
+        errors = (torch.tanh(values) - targets).square()
+    else:  # tanh(v) = 2 sigmoid(2v) - 1, so 2v is the logit of the expected score.
+        errors = functional.binary_cross_entropy_with_logits(2 * values, (1 + targets) / 2, reduction="none")
+    is_from_game = examples.has_policy
+    if is_from_game.all() or not is_from_game.any():
+        return errors.mean()
+    # A tree's values come from the net itself. Were they to count by their number, they would drown the results.
+    game_weight = (1 - config.tree_example_share) / is_from_game.sum()
+    tree_weight = config.tree_example_share / (~is_from_game).sum()
+    return errors @ to_device(np.where(is_from_game, game_weight, tree_weight).astype(np.float32), device)

@@ -100,7 +100,7 @@ def test_a_bad_game_is_reported_with_its_place_and_the_rest_go_on(bad, reason):
 
 
 def test_openings_are_the_ends_of_a_pgns_games_and_must_not_be_over():
-    read(GAME * 3, "games.pgn")
+    read("".join(GAME.replace("Nf3", move) for move in ("Nf3", "Nc3", "d4")), "games.pgn")
     assert [len(each.history()) for each in read_openings(CHESS, Path("games.pgn"), 2)] == [4, 4]
     read("1. f3 e5 2. g4 Qh4# 0-1", "games.pgn")
     with pytest.raises(NotationError, match="already over"):

@@ -55,6 +55,6 @@ def test_the_net_and_the_checkpoint_name_the_encoding_and_every_size(tmp_path):
 def test_an_unknown_encoding_is_refused_with_the_choices():
     azasync.train(LaterConnect4(), games=2, settings=SMALL, run="new")
     with pytest.raises(AzasyncError, match=r"'later' is unknown: .* reads planes or rules-2"):
-        azasync.load_net("new")
+        azasync.load_net("new", CONNECT4)
     with pytest.raises(AzasyncError, match=r"'rules-2' is unknown: a resnet net for connect4 reads planes$"):
         azasync.train("connect4", config="classic", settings={"encoding": "rules-2"})

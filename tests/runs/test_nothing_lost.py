@@ -131,6 +131,7 @@ def test_a_net_that_is_copied_over_the_runs_is_kept(while_training, caplog):
 
 
 def test_a_change_to_a_continued_run_is_announced_once(caplog):
+    caplog.set_level("WARNING", "azasync")
     games_after("x", 1, learning_rate=0.5)
     assert not caplog.text
     games_after("x", 1, learning_rate=0.25)

@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
+import torch
 
 import azasync
 from azasync import Position, textbook_search
 from azasync.config import Config
 from azasync.search.puct import puct_search
 from azasync.search.settings import SearchSettings
+from azasync.selfplay.examples import Examples
 from azasync.selfplay.tree_examples import searched_positions
 from azasync.training.learner import Learner
+from azasync.training.losses import value_loss
 from azasync.training.replay import Replay
 from tests.helpers import CONNECT4, QUICK, SPARSE, TICTACTOE, arbitrary, open_run, rooted_tree
 from tests.selfplay.test_game import play_one
@@ -84,3 +87,10 @@ def test_tree_examples_are_stored_with_a_run_and_are_not_counted_as_positions(ne
     stored = open_run("run").replay.ring.newest(10**6)
     assert stored.has_policy.sum() == trained.provenance.positions and stored.size > 2 * trained.provenance.positions
     assert np.abs(stored.values).max() <= 1
+
+
+def test_tree_examples_have_their_share_of_the_value_loss_however_many_they_are():
+    examples = Examples.blank(10, 2, 1)
+    examples.weights[0], examples.values[0], examples.values[1:] = 1, 1.0, 0.5
+    loss = value_loss(torch.zeros(10), examples, Config(tree_example_share=0.25))
+    assert loss.item() == pytest.approx(0.75 * 1.0**2 + 0.25 * 0.5**2)

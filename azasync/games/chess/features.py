@@ -6,9 +6,10 @@ from azasync.games.chess.control import control
 from azasync.games.chess.move_features import MOVE_FEATURES, describe_moves
 from azasync.games.chess.position_features import MOST_ACTIVE, POSITION_FEATURES, describe_position
 from azasync.games.features import Features, FeatureSet, empty_features
-from azasync.support.jit import kernel
+from azasync.support.jit import direct, kernel
 
 
+@direct
 @kernel
 def _fill_features(batch: Batch, features: Features) -> None:
     """Write the features of every position and move."""

@@ -16,7 +16,7 @@ from azasync.games.connect4.rules import (
     landing_cell,
 )
 from azasync.games.features import Features, FeatureSet, empty_features, group_offsets
-from azasync.support.jit import kernel
+from azasync.support.jit import direct, kernel
 
 CELLS = COLUMNS * STRIDE
 LINE_BOARDS = np.array(LINES)
@@ -76,6 +76,7 @@ def _describe_side(side: int, own: Bitboard, other: Bitboard, active: Array, siz
     return size
 
 
+@direct
 @kernel
 def _fill_features(batch: Batch, features: Features) -> None:
     """Write the features of every position and move."""

@@ -8,6 +8,7 @@ from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.sparse.kernels import ROWS_AT_ONCE, Heads, Tower, forward
+from azasync.support.jit import direct
 from azasync.support.storage import Arrays
 
 LARGEST_STEP = (2**15 - 1) // ROWS_AT_ONCE  # So that a sum of that many rows fits in 16 bits.
@@ -20,6 +21,7 @@ class SparseEvaluator:
     def __init__(self, game: Game, architecture: Architecture, weights: Arrays) -> None:
         self._extract = architecture.feature_set(game).extract
         self._towers = tuple(_tower(weights, prefix) for prefix in tower_sizes(architecture))
+        self._forward = direct(forward)  # One for each evaluator, since the number of towers is part of the types.
         self._heads = Heads(
             value_inputs=self._towers[0].outputs[: architecture.value_units],
             value_weights=_aligned(weights["value_weights"], np.float32),
@@ -47,7 +49,7 @@ class SparseEvaluator:
         }
 
     async def evaluate(self, batch: Batch) -> None:
-        forward(self._towers, self._heads, self._extract(batch), batch)
+        self._forward(self._towers, self._heads, self._extract(batch), batch)
 
 
 def tower_sizes(architecture: Architecture) -> dict[str, tuple[int, int]]:
