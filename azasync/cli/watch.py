@@ -22,6 +22,8 @@ def train_with_page(
         train()
         return
     folder = RunFolder(run or Path(recipe.places().log_dir, recipe.name))
+    if not folder.path.exists():  # Wrong settings should open no browser. A stored run's are checked later.
+        recipe.resolve()
     listener = listen(port)
     address = address_of(listener)
     with page_process(class_path(type(game)), folder, listener) as page:

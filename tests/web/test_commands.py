@@ -58,6 +58,7 @@ def test_ui_opens_the_newest_run_and_ends_quietly_on_ctrl_c(open_tab):
         ("ui run --port 70000", "Invalid value for '--port'"),
         ("ui run --port {port}", "already in use"),
         ("train connect4 --watch --port {port}", "already in use"),
+        ("train connect4 --watch --no-browser --set n_blocks=2", "no effect"),
         ("train connect4 --no-browser", "for --watch"),
     ],
 )
