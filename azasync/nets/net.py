@@ -26,6 +26,22 @@ class Provenance(pydantic.BaseModel, frozen=True):
     steps: int = 0
     commands: tuple[str, ...] = ()
     config: dict[str, Any] = {}
+    #: The nets that it started from or was taught by, each in a few words.
+    ancestors: tuple[str, ...] = ()
+    #: The positions that those nets, and theirs, were trained on.
+    inherited_positions: int = 0
+    #: The files of games and the engines that it or an ancestor has learnt from. A net that has none is zero.
+    outside_sources: tuple[str, ...] = ()
+
+    @property
+    def descent(self) -> list[str]:
+        """What it owes to anything but its own self-play, as phrases. They hold users' text, such as file names."""
+        sources = [f"not zero: learnt from {', '.join(self.outside_sources)}"] if self.outside_sources else []
+        return [*self.ancestors, *sources]
+
+    def labelled(self, name: str) -> str:
+        """The net's name, with a mark if it is not zero. Every place that names a net uses this or `descent`."""
+        return f"{name} (not zero)" if self.outside_sources else name
 
 
 @dataclass(frozen=True, eq=False)
