@@ -31,6 +31,7 @@ class Manifest(StoredGame):
     provenance: Provenance  # With the counters and the config.
     rounds: int = 0
     next_game: int = 0  # With the seed and the count of steps, this is all the random state.
+    parent: str = ""  # The digest of the net that the run started from, if any.
     chunks: dict[str, int] = Field(default_factory=dict)  # Each chunk of replay and its size. Names sort by age.
 
 

@@ -14,6 +14,7 @@ from azasync.presets import Recipe
 from azasync.runs.checkpoints import Checkpoint, CheckpointStore, Manifest
 from azasync.runs.folder import RunFolder
 from azasync.runs.limits import check_unchanged
+from azasync.runs.lineage import Parent
 from azasync.runs.settings import lasting_changes, settings_for, stored_config
 from azasync.selfplay.game import NUMBERS_PER_RANK, GameRecord, examples_of
 from azasync.support.signals import uninterrupted
@@ -29,7 +30,8 @@ COMMANDS_KEPT = 100
 class Run:
     """A run in memory. It continues from the folder's checkpoint, if there is one.
 
-    `command` is recorded in the net. Raises `AzasyncError` if the folder holds something that cannot be continued.
+    A new run starts from the weights of `parent`, or else from random ones. `command` is recorded in the net.
+    Raises `AzasyncError` if the folder holds something that cannot be continued.
     """
 
     # The counters, over all calls and all ranks.
@@ -37,7 +39,9 @@ class Run:
     positions: int
     _synced: tuple[int, int]  # Those two, as the ranks last agreed on them.
 
-    def __init__(self, game: Game, recipe: Recipe, folder: RunFolder, command: str, ranks: Ranks) -> None:
+    def __init__(
+        self, game: Game, recipe: Recipe, folder: RunFolder, command: str, ranks: Ranks, parent: Parent | None = None
+    ) -> None:
         self.game = game
         self.folder = folder
         self.ranks = ranks
@@ -47,13 +51,20 @@ class Run:
         if not own and folder.net.exists():
             remedy = "give the checkpoint_dir that it was trained with, or use --fresh"
             raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: {remedy}")
+        if own and parent and own.manifest.parent != parent.digest:
+            remedy = "leave out --from to continue it, or use --fresh or another --run"
+            raise AzasyncError(f"{folder.path} holds a run that did not start from {parent.name}: {remedy}")
         self.next_game = own.manifest.next_game if own else ranks.rank * NUMBERS_PER_RANK
         # Rank 0's learner, counters and settings are everyone's. Only replay is each rank's own.
         self._start_from(own if ranks.rank == 0 else self._receive_from_rank_0(), recipe, command)
+        #: What a new run starts from, in words.
+        self.origin = parent.net.provenance.labelled(parent.name) if parent else "random weights"
+        if parent and not own and ranks.rank == 0:
+            self._inherit(parent)
         if ranks.rank == 0 and ranks.size > 1:
             self._send_to_other_ranks()
         self.replay = Replay(game, self.config, ranks.rank)
-        self.replay.positions_played = self.positions // ranks.size
+        self.replay.positions_played = (self.positions + self.past.inherited_positions) // ranks.size
         if own:
             self._check_game(own.manifest)
             check_unchanged(stored_config(game, own.manifest), self.config)
@@ -95,6 +106,8 @@ class Run:
         #: The settings that this call changes for good, each with its old and its new value.
         self.changes = lasting_changes(stored_config(self.game, manifest), self.config) if manifest else {}
         past = manifest.provenance if manifest else Provenance()
+        self.past = past  # Its record before this call, and all that it owes to others.
+        self._parent_digest = manifest.parent if manifest else ""
         self.rounds = manifest.rounds if manifest else 0
         self.seconds = past.seconds
         self.games = past.games
@@ -106,6 +119,13 @@ class Run:
             weights = below("average", checkpoint.learner)
             check_weights(Net(self.game, self.config.architecture, weights), self.folder.checkpoints)
             self.learner.restore(checkpoint.learner, past.steps)
+
+    def _inherit(self, parent: Parent) -> None:
+        weights = parent.net.weights
+        state = {f"{copy}/{name}": weights[name] for copy in ("learning", "average") for name in weights}
+        self.learner.restore(state, steps=0)
+        self.past = parent.passed_on(self.past, "started from")
+        self._parent_digest = parent.digest
 
     def _is_net_file_of(self, checkpoint: Checkpoint) -> bool:
         """Whether the folder's net is the one that was saved with `checkpoint`, and so can be made again."""
@@ -141,6 +161,15 @@ class Run:
             steps=self.learner.steps,
             commands=self.commands,
             config=self.config.model_dump(),
+            ancestors=self.past.ancestors,
+            inherited_positions=self.past.inherited_positions,
+            outside_sources=self.past.outside_sources,
         )
-        game = StoredGame.of(self.game).model_dump()
-        return Manifest(**game, preset=self.preset, provenance=provenance, rounds=self.rounds, next_game=self.next_game)
+        return Manifest(
+            **StoredGame.of(self.game).model_dump(),
+            preset=self.preset,
+            provenance=provenance,
+            rounds=self.rounds,
+            next_game=self.next_game,
+            parent=self._parent_digest,
+        )

@@ -1,0 +1,67 @@
+"""Where a run's knowledge comes from, besides its own self-play: a net that it starts from, or one that teaches it."""
+
+import dataclasses
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from azasync.errors import ConfigError
+from azasync.games.game import Game
+from azasync.nets.finding import BUNDLED, BUNDLED_FOLDER, NET_FILE, find_net
+from azasync.nets.net import Net, Provenance, read_net
+from azasync.presets import Recipe
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A net that a run owes something to."""
+
+    net: Net
+    name: str  # Without its folders, which mean nothing on another computer.
+
+    @classmethod
+    def find(cls, checkpoint: str, game_name: str, game: Game | None = None) -> "Parent":
+        """Read a net's file, a run's folder or "bundled". Raises `AzasyncError` if it is not a net for `game`."""
+        path = find_net(checkpoint, game_name)
+        return cls(read_net(path, game), _short_name(path))
+
+    @property
+    def digest(self) -> str:
+        """A hash of the weights, by which a run knows the net that it started from."""
+        weights = self.net.weights
+        return hashlib.sha256(b"".join(weights[name].tobytes() for name in sorted(weights))).hexdigest()
+
+    def adapt(self, recipe: Recipe) -> Recipe:
+        """The recipe for a run that starts from this net. Raises `ConfigError` if it asks for another design."""
+        architecture = self.net.architecture
+        shape = {key: getattr(architecture, key) for key in ("net", "encoding", *architecture.kind.sizes)}
+        asked = recipe.places()
+        fixed_by_user = {*recipe.changes, *([] if recipe.is_default else ["net"])}
+        for key in sorted(fixed_by_user & shape.keys()):
+            if getattr(asked, key) != shape[key]:
+                difference = f"{self.name} has {key} = {shape[key]}, not {getattr(asked, key)}"
+                raise ConfigError(f"{difference}: to teach another design, use `azasync pretrain --teacher`")
+        # Replay starts empty. At the full rate, its first few games would undo what the net has learnt from many.
+        warmup_steps = max(asked.warmup_steps, self.net.provenance.steps)
+        return dataclasses.replace(recipe, changes={"warmup_steps": warmup_steps, **recipe.changes, **shape})
+
+    def passed_on(self, heir: Provenance, relation: str) -> Provenance:
+        """`heir`, with this net among its ancestors. `relation` is such as "taught by"."""
+        own = self.net.provenance
+        changes = {
+            "ancestors": tuple(dict.fromkeys([*heir.ancestors, f"{relation} {self.name}"])),
+            "inherited_positions": max(heir.inherited_positions, own.positions + own.inherited_positions),
+        }
+        return with_outside_sources(heir.model_copy(update=changes), *own.outside_sources)
+
+
+def with_outside_sources(provenance: Provenance, *sources: str) -> Provenance:
+    """`provenance`, for a net that has also learnt from these files of games or engines."""
+    all_sources = tuple(dict.fromkeys([*provenance.outside_sources, *sources]))
+    return provenance.model_copy(update={"outside_sources": all_sources})
+
+
+def _short_name(path: Path) -> str:
+    if path.parent == BUNDLED_FOLDER:
+        return f"the {BUNDLED} net"
+    return path.resolve().parent.name if path.name == NET_FILE else path.name
