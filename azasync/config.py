@@ -97,6 +97,12 @@ class Config(Architecture):
     overlap: bool = False
     """Play the next round while learning from this one, with a net that is one round older."""
 
+    # Pretraining.
+    pretrain_reuse: float = Field(2.0, gt=0, le=1_000)
+    """Positions that `pretrain` samples for each new one."""
+    pretrain_window: int = Field(500_000, ge=1, le=1_000_000_000)
+    """`pretrain` samples from this many of the newest positions, and keeps no others."""
+
     # Budget, when the call gives none.
     num_iterations: int = Field(50, ge=0)
     """Rounds in a call that gives no budget; 0 for no limit."""
@@ -115,7 +121,9 @@ class Config(Architecture):
 
     # The machine.
     num_workers: int = Field(0, ge=0, le=1024)
-    """Self-play shards; 0 for one for each core. A preset's number is capped at the cores."""
+    """Self-play shards; 0 for one for each core that the learner leaves. A preset's number is capped at the cores."""
+    batches_per_step: int = Field(1, ge=0, le=256)
+    """Batches that a gradient step averages, each in a thread of its own; 0 for enough to keep up with the shards."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """Where the net runs and learns."""
     inference: Literal["auto", "shards", "central"] = "auto"
@@ -128,6 +136,11 @@ class Config(Architecture):
     """Where run folders go."""
     checkpoint_dir: str = ""
     """Where checkpoints go, if not in the run's folder."""
+
+    @property
+    def positions_per_step(self) -> int:
+        """Positions of games that one rank's gradient step covers."""
+        return self.batch_size * max(self.batches_per_step, 1)
 
     @property
     def most_simulations(self) -> int:

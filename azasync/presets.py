@@ -24,7 +24,16 @@ FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.p
 MAX_CONFIG_BYTES = 1 << 16
 
 #: These describe one call on one machine, so a run that is continued does not inherit them.
-PER_CALL = ("num_iterations", "minutes", "num_workers", "device", "inference", "log_dir", "checkpoint_dir")
+PER_CALL = (
+    "num_iterations",
+    "minutes",
+    "num_workers",
+    "batches_per_step",
+    "device",
+    "inference",
+    "log_dir",
+    "checkpoint_dir",
+)
 
 
 class _Condition(NamedTuple):

@@ -113,7 +113,8 @@ def outcome(output: str, run: Path) -> str:
 
 def main() -> None:
     sys.path.append(str(ROOT))  # For the faulty games.
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on that it ignores this.
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on that it ignores this,
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # and `nohup` this.
     words = [word for word in sys.argv[1:] if word != "--once"] or [""]
     in_turn = itertools.cycle(SIGNALS)
     print("| Case | Signal | Until the process ends | Kept |\n|---|---|---|---|")

@@ -5,6 +5,7 @@ names its chunks and is written last: until then the one before it stands.
 """
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -148,7 +149,8 @@ class CheckpointStore:
         needed = {name for path, chunks in self._kept for name in (path.name, *chunks)}
         for path in self.files():
             if path.name not in needed and _is_own(path):
-                path.unlink()
+                with suppress(PermissionError):  # Windows, while a reader has it open. The next save tries again.
+                    path.unlink()
         for kind in ("checkpoint", "replay"):
             for path in self.folder.glob(f".{kind}-{_NUMBER}.safetensors.partial"):
                 remove_partial(path)

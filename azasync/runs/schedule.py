@@ -49,7 +49,7 @@ class RunSchedule:
         if not await self._every_replay_holds(1) or run.learner.steps > self.monitor.before.steps:
             return 0
         new_positions = (run.positions - self.monitor.before.positions) / run.ranks.size
-        most = math.ceil(LAST_CHANCE_REUSE * new_positions / run.config.batch_size)
+        most = math.ceil(LAST_CHANCE_REUSE * new_positions / run.config.positions_per_step)
         return min(self._steps_earned(new_positions), most)
 
     async def _count(self, games: Sequence[GameRecord]) -> float:
@@ -66,7 +66,8 @@ class RunSchedule:
 
     def _steps_earned(self, new_positions: float) -> int:
         config = self.run.config
-        return config.training_steps_per_iteration or math.ceil(new_positions * config.sample_reuse / config.batch_size)
+        samples = new_positions * config.sample_reuse
+        return config.training_steps_per_iteration or math.ceil(samples / config.positions_per_step)
 
     async def _evaluate(self) -> None:
         if self.run.ranks.rank == 0 and (figures := await evaluate_progress(self.run.publish(), self.run.config)):

@@ -41,7 +41,7 @@ class Replay:
         """The batch for a gradient step: drawn evenly from the window, and each turned by a random symmetry."""
         rng = np.random.default_rng([self.config.seed, step, self._stream])
         positions, rows = self.ring.span(self.window)
-        examples = self.ring.sample(self.config.batch_size * rows // max(positions, 1), rows, rng)
+        examples = self.ring.sample(self.config.positions_per_step * rows // max(positions, 1), rows, rng)
         augment(examples, self._symmetries, rng)
         return examples
 
