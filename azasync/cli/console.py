@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import gc
+import io
 import logging
 import os
 import signal
@@ -41,6 +42,8 @@ def say(text: str) -> None:
 @contextmanager
 def report_errors() -> Iterator[None]:
     """Show the package's log, and turn an error that is the user's to mend into one line and status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.encoding.startswith("utf"):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A code page, as in a pipe on Windows, lacks most letters.
     logger = logging.getLogger("azasync")
     handler = _Messages()
     logger.setLevel(logging.INFO)

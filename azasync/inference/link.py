@@ -7,6 +7,8 @@ from typing import Any
 
 _LENGTH_BYTES = 8
 _BUFFER_BYTES = 1 << 24
+# macOS gives a socket 8 KB, and a message then takes a turn of both loops for each 8 KB. Its limit is above this.
+SOCKET_BYTES = 1 << 21
 
 
 class LinkClosedError(Exception):
@@ -23,6 +25,8 @@ class Link:
     @classmethod
     async def over(cls, end: socket.socket) -> "Link":
         """Take charge of one end of a `socket.socketpair()`."""
+        for buffer in (socket.SO_SNDBUF, socket.SO_RCVBUF):
+            end.setsockopt(socket.SOL_SOCKET, buffer, SOCKET_BYTES)
         reader, writer = await asyncio.open_connection(sock=end, limit=_BUFFER_BYTES)
         return cls(reader, writer)
 

@@ -31,6 +31,8 @@ def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tu
         config = config.model_copy(update={"encoding": stored.encoding})
     if stored:
         check_unchanged(stored, config)
+    if "num_workers" not in recipe.changes and obstacle_to_processes(game):  # A preset's number is only a wish.
+        config = config.model_copy(update={"num_workers": 1})
     config = fit_to_machine(game, config.for_game(game))
     check_memory(game, config)
     return recipe.preset, config

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,8 @@ from azasync.errors import AzasyncError, DamagedFileError
 FORMAT_VERSION = 2
 MAX_FILE_BYTES = 4 << 30
 _MAX_HEADER_BYTES = 1 << 20
+READER_SECONDS = 10.0  # How long a file's reader is waited for, on Windows.
+_WINDOWS_IN_USE = (5, 32)  # ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION.
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -100,6 +103,19 @@ def write_atomically(path: Path, content: bytes) -> None:
         new.write_bytes(content)
 
 
+def replace_file(new: Path, path: Path) -> None:
+    """Move `new` into the place of `path`, or raise `OSError`. Windows must first wait for the file's readers."""
+    deadline = time.monotonic() + READER_SECONDS
+    while True:
+        try:
+            new.replace(path)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _WINDOWS_IN_USE or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
+
+
 def remove_partial(partial: Path) -> None:
     """Remove what a write that was cut short has left: the file or folder ".NAME.partial"."""
     if partial.is_dir():
@@ -120,7 +136,7 @@ def _replacing(path: Path) -> Iterator[Path]:
             yield new
             with new.open("r+b") as file:
                 os.fsync(file.fileno())
-            new.replace(path)
+            replace_file(new, path)
         finally:
             remove_partial(partial)
 

@@ -36,7 +36,7 @@ def start_shard(setup: Setup) -> AbstractAsyncContextManager[RunningShard]:
 
 def obstacle_to_processes(game: Game) -> str | None:
     """Why `game` cannot be played in other processes, or None if it can."""
-    if os.name != "posix":
+    if sys.platform == "win32":
         return "several workers need Linux or macOS"
     if type(game).__module__ == "__main__":  # Another process cannot import a script or a notebook.
         return "several workers need a game that is defined in a module"
