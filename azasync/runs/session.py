@@ -17,6 +17,7 @@ from azasync.presets import Recipe
 from azasync.runs.budget import Budget
 from azasync.runs.folder import RunFolder
 from azasync.runs.journal import open_journal
+from azasync.runs.lineage import Parent
 from azasync.runs.monitor import Monitor, Progress
 from azasync.runs.run import Run
 from azasync.runs.schedule import RunSchedule
@@ -44,6 +45,7 @@ class Request:
     fresh: bool = False
     command: str = ""
     ranks: Ranks = field(default_factory=Ranks.from_environment)
+    parent: Parent | None = None
 
     @property
     def folder(self) -> RunFolder:
@@ -62,7 +64,7 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
     if request.fresh or not folder.path.exists():  # Bad settings must not touch the folder.
         settings_for(request.game, request.recipe)
     with ranks.joined(), _take_folder(folder, ranks, request.fresh):
-        run = Run(request.game, request.recipe, folder, request.command, ranks)
+        run = Run(request.game, request.recipe, folder, request.command, ranks, request.parent)
         if ranks.rank == 0:
             _introduce(run)
         await warm_up(run.game, run.config)
@@ -156,7 +158,7 @@ def _introduce(run: Run) -> None:
     if run.games:
         log.info("Continuing %s after %s and %s", run.folder.path, duration(run.seconds), counted(run.games, "game"))
     else:
-        log.info("Starting from random weights in %s", run.folder.path)
+        log.info("Starting from %s in %s", run.origin, run.folder.path)
     if run.changes:
         changes = ", ".join(f"{key} from {old} to {new}" for key, (old, new) in run.changes.items())
         log.warning("this call changes %s. The run keeps that in later calls, until you set it back", changes)
