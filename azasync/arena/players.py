@@ -77,7 +77,7 @@ class NetPlayer(Player):
 
     def __init__(self, net: Net, simulations: int | None = None, name: str = "azasync", device: str = "cpu") -> None:
         self.net = net
-        self.name = name
+        self.name = net.provenance.labelled(name)
         self.device = device
         self.simulations = simulations_for(net, simulations)
         self.budget = f"{counted(self.simulations, 'simulation')} a move"

@@ -31,7 +31,7 @@ class TimedNetPlayer(Player):
 
     def __init__(self, net: Net, clock: TimeControl, name: str = "azasync", device: str = "cpu") -> None:
         self.net = net
-        self.name = name
+        self.name = net.provenance.labelled(name)
         self.device = device
         self.budget = f"clock {clock}"
         self.max_tables = usable_cores() if device == "cpu" else 1

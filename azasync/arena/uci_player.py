@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -19,6 +19,8 @@ from azasync.games.chess.notation import to_action, to_game_board, to_move
 from azasync.games.position import Position
 
 Reply = TypeVar("Reply")
+#: From a position and its game's number to a move, and the position's value for its mover.
+Judge = Callable[[Position, int], Awaitable[tuple[int, float]]]
 
 # How long a search that has no time limit may take, before the engine counts as hung.
 SLOWEST_NODES_PER_SECOND = 10_000
@@ -71,6 +73,24 @@ class EnginePlayer(Player):
 
             yield move
 
+    @asynccontextmanager
+    async def judge(self) -> AsyncIterator[Judge]:
+        """Run the engine to give moves and values, for both sides. The judge raises `EngineError` if it fails."""
+        async with self._start(learns_name=False) as engine:
+            follower = _BoardFollower()
+            limit, seconds = self._fixed_limit()
+
+            async def judge(position: Position, game_number: int) -> tuple[int, float]:
+                board = follower.board_of(position)
+                thinking = engine.play(board, limit, game=game_number, info=chess.engine.INFO_SCORE)
+                reply = await self._wait_for(thinking, seconds)
+                if not reply.move or "score" not in reply.info:
+                    raise EngineError(f"{self.name} gave no move or no score in a game that is not over")
+                expected_score = reply.info["score"].relative.wdl(model="lichess").expectation()
+                return to_action(position.state, reply.move), 2 * expected_score - 1
+
+            yield judge
+
     def _limit(self, turn: Turn) -> tuple[chess.engine.Limit, float]:
         """The limit of a search, and the most seconds that it should take."""
         if turn.clocks:
@@ -78,6 +98,9 @@ class EnginePlayer(Player):
             increment = turn.increment
             limit = chess.engine.Limit(white_clock=white, black_clock=black, white_inc=increment, black_inc=increment)
             return limit, turn.clocks[turn.position.mover]
+        return self._fixed_limit()
+
+    def _fixed_limit(self) -> tuple[chess.engine.Limit, float]:
         seconds, nodes, depth = self.strength.time_per_move, self.strength.nodes, self.strength.depth
         longest = seconds or (nodes or 0) / SLOWEST_NODES_PER_SECOND or (depth or 0) * SECONDS_PER_DEPTH
         return chess.engine.Limit(time=seconds, nodes=nodes, depth=depth), longest
@@ -135,7 +158,9 @@ class _BoardFollower:
     def board_of(self, position: Position) -> chess.Board:
         """The board of `position`, with the moves that led to it."""
         parent = position.parent
-        if parent and parent.parent and parent.parent is self._position:
+        if parent and parent is self._position:
+            self._board.push(to_move(parent.state, position.last_action))
+        elif parent and parent.parent and parent.parent is self._position:
             self._board.push(to_move(parent.parent.state, parent.last_action))
             self._board.push(to_move(parent.state, position.last_action))
         else:
