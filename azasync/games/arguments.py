@@ -24,18 +24,15 @@ class Arguments(NamedTuple):
     @classmethod
     def of_call(cls, kind: type, positional: Sequence[Any], named: Mapping[str, Any]) -> "Arguments":
         """Those of `kind(*positional, **named)`. The result refers to none of the values, which may change later."""
-        signature = _signature(kind)
+        parameters = _signature(kind).parameters
         try:
-            given = signature.bind_partial(*positional, **named).arguments
+            given = named_arguments(kind, positional, named)
         except TypeError:  # The constructor is about to say so itself.
             given = {}
-        values = _plain_defaults(kind)
+        values = plain_defaults(kind)
         for name, value in given.items():
-            parameter = signature.parameters[name]
-            if parameter.kind == parameter.VAR_KEYWORD:
-                values |= value
-            elif not _is_same(value, parameter.default):
-                values[name] = list(value) if parameter.kind == parameter.VAR_POSITIONAL else value
+            if name not in parameters or not _is_same(value, parameters[name].default):
+                values[name] = value
         plain = {name: json.loads(_as_json(value)) for name, value in values.items() if _can_keep(value)}
         return cls(plain, {name: _describe(value) for name, value in values.items() if name not in plain})
 
@@ -54,14 +51,15 @@ class Arguments(NamedTuple):
         """
         parameters = _signature(kind).parameters
         takes_any_name = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
-        old = Arguments(_plain_defaults(kind), {})._in_words() | self._in_words()
-        new = current._in_words()
+        old = Arguments(plain_defaults(kind), {}).in_words() | self.in_words()
+        new = current.in_words()
         for name in old | new:
             if old.get(name) != new.get(name) and (name in parameters or takes_any_name):
                 return f"{name}={old.get(name, 'its default')}, not {name}={new.get(name, 'its default')}"
         return None
 
-    def _in_words(self) -> dict[str, str]:
+    def in_words(self) -> dict[str, str]:
+        """Each value as text."""
         in_order = json.loads(json.dumps(self.plain, sort_keys=True))
         return {name: repr(value) for name, value in in_order.items()} | self.described
 
@@ -71,17 +69,31 @@ def takes_arguments(kind: type) -> bool:
     return bool(_signature(kind).parameters)
 
 
+def named_arguments(kind: type, positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `kind(*positional, **named)`, all by name. Raises `TypeError` if the class takes no such."""
+    signature = _signature(kind)
+    values: dict[str, Any] = {}
+    for name, value in signature.bind_partial(*positional, **named).arguments.items():
+        parameter = signature.parameters[name]
+        if parameter.kind == parameter.VAR_KEYWORD:
+            values |= value
+        else:
+            values[name] = list(value) if parameter.kind == parameter.VAR_POSITIONAL else value
+    return values
+
+
+def plain_defaults(kind: type) -> dict[str, Any]:
+    """The constructor's defaults that JSON holds exactly."""
+    defaults = {name: parameter.default for name, parameter in _signature(kind).parameters.items()}
+    return {name: json.loads(_as_json(value)) for name, value in defaults.items() if _can_keep(value)}
+
+
 def _signature(kind: type) -> inspect.Signature:
     constructor = kind.__init__  # type: ignore[misc]
     if constructor is object.__init__:
         return inspect.Signature()
     _self, *parameters = inspect.signature(constructor).parameters.values()
     return inspect.Signature([_self, *parameters] if _self.kind in _VARIADIC else parameters)
-
-
-def _plain_defaults(kind: type) -> dict[str, Any]:
-    defaults = {name: parameter.default for name, parameter in _signature(kind).parameters.items()}
-    return {name: json.loads(_as_json(value)) for name, value in defaults.items() if _can_keep(value)}
 
 
 def _is_same(value: object, default: object) -> bool:

@@ -11,6 +11,7 @@ import pydantic
 
 from azasync.errors import GameError
 from azasync.games.arguments import Arguments, takes_arguments
+from azasync.games.calls import call_text, has_arguments, parse_arguments, without_arguments
 from azasync.games.conformance import check_game
 from azasync.games.game import Game
 
@@ -35,7 +36,7 @@ class StoredGame(pydantic.BaseModel):
     def of(cls, game: Game) -> Self:
         """What to store of `game`."""
         path = class_path(type(game))
-        is_found_by_name = ":" in game.name or BUILT_IN.get(game.name) == path
+        is_found_by_name = ":" in game.name or (game.name in BUILT_IN and path.startswith("azasync."))
         arguments = arguments_of(game)
         return cls(
             game=game.name,
@@ -57,8 +58,13 @@ class StoredGame(pydantic.BaseModel):
     def rebuild(self, source: Path, name: str | None = None) -> Game:
         """The game itself, of the class that `name` leads to if one is given.
 
-        Raises `GameError` if it cannot be made from what the file `source` has stored.
+        Raises `GameError` if it cannot be made from what the file `source` holds, or `name` has other arguments.
         """
+        if name and has_arguments(name):
+            game = load_game(name)
+            if mismatch := self.mismatch(game):
+                raise GameError(f"{source} is for {mismatch}")
+            return game
         if names := ", ".join(self.game_arguments_not_kept):
             problem = f"{source} cannot keep the argument {names} of {self.game}, which is not a plain JSON value"
             raise GameError(f"{problem}: give the game itself, as in load_net(path, game)")
@@ -69,8 +75,18 @@ class StoredGame(pydantic.BaseModel):
 
 
 def load_game(name: str) -> Game:
-    """A built-in game, or a user's `module:Class`, which is checked first. Raises `GameError` if that fails."""
-    return _construct(name, Arguments({}, {}))
+    """A built-in game, or a user's `module:Class` or `module:Class(size=9)`, which is checked first.
+
+    Raises `GameError` if that fails.
+    """
+    kind = game_class(name)
+    return _construct(name, Arguments(parse_arguments(name, kind), {}))
+
+
+def name_with_arguments(game: Game) -> str:
+    """The text for which `load_game` gives a game like this one, provided that its arguments are literals."""
+    stored = StoredGame.of(game)
+    return call_text(stored.game_class or stored.game, type(game), arguments_of(game))
 
 
 def name_of(game: Game | str) -> str:
@@ -87,7 +103,8 @@ def game_class(name: str) -> type[Game]:
     """The class that `load_game` would make a game of. Raises `GameError` if there is none."""
     if not isinstance(name, str):
         raise GameError(f"a game's name must be text, not {name!r}")
-    module, _, attribute = BUILT_IN.get(name.lower().replace("-", ""), name).partition(":")
+    bare = without_arguments(name)
+    module, _, attribute = BUILT_IN.get(bare.lower().replace("-", ""), bare).partition(":")
     if not (module and attribute):
         raise GameError(f"unknown game {name!r}: use {', '.join(BUILT_IN)} or module:Class")
     if f"{module}:{attribute}" not in BUILT_IN.values() and str(Path.cwd()) not in sys.path:
