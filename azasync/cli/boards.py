@@ -4,8 +4,11 @@ import chess
 from rich.console import Console
 from rich.text import Text
 
+from azasync.games.cells import Cell
 from azasync.games.chess import Chess
-from azasync.games.diagram import EMPTY, MARKS, diagram, diagram_shape, last_move_cells
+from azasync.games.diagram import EMPTY, MARKS, cells_of, diagram, diagram_shape, last_move_cells
+from azasync.games.drawing import layout
+from azasync.games.game import Game
 from azasync.games.position import Position
 
 #: By whether the square is light, and whether it is part of the last move.
@@ -17,6 +20,7 @@ SQUARE_COLOURS = {
 }
 WHITE_STYLE, BLACK_STYLE = "bold #ffffff", "#000000"
 MARK_STYLES = ("bold red", "bold yellow")
+NARROWEST_CELL = 4  # Characters.
 AS_TEXT = "\ufe0e"  # Keeps a terminal from drawing the pawn as an emoji.
 
 
@@ -29,6 +33,8 @@ def draw(position: Position, viewer: int, colour: bool, names_moves: bool = True
     """The board's rows, as the side `viewer` sits at it. With `names_moves`, free cells show what to type."""
     if isinstance(position.game, Chess):
         return _chess_rows(position, viewer, colour)
+    if cells := cells_of(position):
+        return _picture_rows(position, cells, names_moves)
     return _grid_rows(position, names_moves)
 
 
@@ -68,11 +74,46 @@ def _grid_rows(position: Position, names_moves: bool) -> list[Text]:
             rows[cell // width].append(f"{game.action_name(position.state, cell) if is_named else '.':>3} ", "dim")
         else:
             owner = MARKS.index(letter)
-            symbol = game.sides[owner][0].upper()
+            symbol = _symbol(game, owner)
             rows[cell // width].append(_cell(symbol, cell == last_move.target).rjust(4), MARK_STYLES[owner])
     if names_moves and game.num_actions == width:
         rows.append(Text(" " + "".join(f"{game.action_name(position.state, column):>3} " for column in range(width))))
     return rows
+
+
+def _picture_rows(position: Position, cells: list[Cell], names_moves: bool) -> list[Text]:
+    """A game's own picture. Each of its rows is a line, and a cell is as wide as the widest needs."""
+    last_move = last_move_cells(position)
+    faces = [_face(position, cell, index in last_move, names_moves) for index, cell in enumerate(cells)]
+    widest = max(face.cell_len for face in faces)
+    width = max(widest + widest % 2, NARROWEST_CELL)  # Even, so that half a column is whole.
+    rows: dict[float, Text] = {}
+    for (row, column, _), face in sorted(zip(layout(cells), faces, strict=True), key=lambda pair: pair[0]):
+        line = rows.setdefault(row, Text())
+        start = round(column * width) + (width - face.cell_len + 1) // 2
+        line.pad_right(max(start - line.cell_len, 0))
+        line.append(face)
+    return list(rows.values())
+
+
+def _face(position: Position, cell: Cell, is_marked: bool, names_moves: bool) -> Text:
+    """What stands for one cell of a game's own picture."""
+    style = "dim" if cell.side is None else MARK_STYLES[cell.side]
+    if cell.text or cell.is_label:
+        symbol = cell.text
+    elif cell.side is not None:
+        symbol = _symbol(position.game, cell.side)
+    elif names_moves and cell.action is not None and cell.action in position.legal_actions:
+        symbol = position.game.action_name(position.state, cell.action)
+    else:
+        symbol = EMPTY
+    return Text.assemble((_cell(symbol, is_marked), style))
+
+
+def _symbol(game: Game, side: int) -> str:
+    """A side's initial, unless both have the same."""
+    initials = [name[:1].upper() for name in game.sides]
+    return initials[side] if len(set(initials)) == 2 else MARKS[side].upper()
 
 
 def _cell(symbol: str, is_marked: bool) -> str:

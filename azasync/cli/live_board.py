@@ -6,6 +6,7 @@ from rich.text import Text
 
 from azasync.cli.boards import draw
 from azasync.games.game import Game
+from azasync.games.passes import turns
 from azasync.games.position import Position
 from azasync.runs.samples import Sample
 from azasync.support.text import duration
@@ -30,7 +31,7 @@ class LiveBoard:
             if newest is None:
                 return []
             self._sample = newest
-            self._positions = newest.end(self._game).history()
+            self._positions = turns(newest.end(self._game))
             self._frame = 0
         ply = self._ply(self._frame)
         self._frame += 1

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,8 +10,10 @@ import numpy as np
 from azasync.batch import NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, wave_of
 from azasync.errors import NotationError
 from azasync.games.arguments import Arguments
+from azasync.games.cells import Cell
 from azasync.games.features import PLANES, Features, FeatureSet, plain_features
 from azasync.games.one_by_one import encode_each, step_each
+from azasync.games.passes import moves_made
 from azasync.games.states import as_state
 from azasync.games.symmetry import Symmetry
 from azasync.support.checks import require
@@ -33,6 +34,8 @@ class Game(ABC):
     spatial_policy = False
     #: What the first and the second player are called.
     sides = ("x", "o")
+    #: For a game in which a player may move again: the action that is then the other's only one. People never see it.
+    forced_pass: int | None = None
 
     def __new__(cls, *positional: Any, **named: Any) -> Self:
         """Note the constructor's arguments, which are stored with the game's nets."""
@@ -111,13 +114,19 @@ class Game(ABC):
 
     def position_name(self, position: "Position") -> str:
         """The reverse of `parse_position`."""
-        steps = pairwise(position.history())
-        names = [self.action_name(before.state, after.last_action) for before, after in steps]
+        names = [self.action_name(before.state, action) for before, action in moves_made(position)]
         return ("" if self.num_actions < 10 else " ").join(names)
 
     def ending(self, state: State) -> str:
         """Why the game is over."""
         return "win" if self.terminal_value(state) else "draw"
+
+    def picture(self, state: State, mover: int) -> Sequence[Cell]:
+        """The board as people see it when the side `mover` is to move: always the same places, in the same order.
+
+        Without one, the first two planes of `encode` are drawn as the mover's marks and the opponent's.
+        """
+        return []
 
     # The batch form, which is all that self-play uses. Fast games override it.
 

@@ -1,7 +1,7 @@
 """Positions as the browser names them, and as it needs them described."""
 
 import re
-from itertools import pairwise
+from itertools import groupby
 from typing import Any
 
 import chess.svg
@@ -9,8 +9,10 @@ import pydantic
 
 from azasync.games.chess import Chess
 from azasync.games.chess.notation import to_board
-from azasync.games.diagram import checked_cell, diagram, last_move_cells
+from azasync.games.diagram import cells_of, checked_cell, diagram, diagram_shape, last_move_cells
+from azasync.games.drawing import layout
 from azasync.games.game import Game
+from azasync.games.passes import moves_made, past_pass, turns
 from azasync.games.position import Position
 from azasync.games.records import parse_record
 
@@ -25,7 +27,7 @@ class Message(pydantic.BaseModel, frozen=True, allow_inf_nan=False):
 
 
 class Line(Message, frozen=True):
-    """A position as text, and the moves that were played from it."""
+    """A position as text, and the moves that were played from it. Forced passes may be left out."""
 
     start: str = ""
     actions: tuple[int, ...] = pydantic.Field((), max_length=MAX_PLIES)
@@ -38,19 +40,37 @@ class Line(Message, frozen=True):
             text = f"startpos moves {_MOVE_NUMBER.sub(' ', text)}"
         position = parse_record(game, text).position
         for action in self.actions:
-            position = position.play(action)
+            if action != game.forced_pass:
+                position = past_pass(position.play(action))
         return position
 
 
 def line_of(position: Position) -> Json:
     """The `Line` that leads to a position, with as many of its moves as are known."""
-    first, *rest = position.history()
-    return {"start": position.game.position_name(first), "actions": [each.last_action for each in rest]}
+    start = position.game.position_name(position.history()[0])
+    return {"start": start, "actions": [action for _, action in moves_made(position)]}
+
+
+def describe_game(game: Game) -> Json:
+    """What it takes to draw the empty board. `places` are those of the game's own picture, if it has one."""
+    description = {"name": game.name, "sides": game.sides, "shape": diagram_shape(game)}
+    if cells := cells_of(Position.start(game)):
+        places = [{"y": row, "x": column, "isLabel": is_label} for row, column, is_label in layout(cells)]
+        shape = [max(place[axis] for place in places) + 1 for axis in "yx"]
+        description |= {"places": places, "shape": shape}
+    return description
 
 
 def picture(position: Position) -> Json:
     """What it takes to draw a position."""
-    return {"cells": diagram(position), "last": last_move_cells(position), "check": checked_cell(position)}
+    marks = {"cells": diagram(position), "last": last_move_cells(position), "check": checked_cell(position)}
+    texts = [cell.text for cell in cells_of(position)]
+    return {**marks, "texts": texts} if texts else marks
+
+
+def film(end: Position) -> Json:
+    """The moves of a game, and the pictures before and after each."""
+    return {"actions": line_of(end)["actions"], "pictures": [picture(position) for position in turns(end)]}
 
 
 def describe(position: Position) -> Json:
@@ -70,8 +90,14 @@ def describe(position: Position) -> Json:
         "name": game.position_name(position),
         "line": line_of(position),
         "firstPly": to_board(history[0].state).ply() if isinstance(game, Chess) else 0,
-        "played": [game.action_label(before.state, after.last_action) for before, after in pairwise(history)],
+        "played": _turn_labels(position),
     }
+
+
+def _turn_labels(end: Position) -> list[str]:
+    """The moves so far. Those that one player made in a row share a label, so that the sides alternate."""
+    by_turn = groupby(moves_made(end), key=lambda move: move[0].mover)
+    return [" ".join(end.game.action_label(before.state, action) for before, action in moves) for _, moves in by_turn]
 
 
 def piece_picture(name: str) -> str:
