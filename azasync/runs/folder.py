@@ -12,7 +12,7 @@ from azasync.errors import AzasyncError
 from azasync.nets.finding import NET_FILE
 from azasync.nets.net import Net
 from azasync.runs.checkpoint_dir import ID_FILE, CheckpointDir
-from azasync.support.storage import user_path
+from azasync.support.storage import replace_file, user_path
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ class RunFolder:
         stamp = _stamp(staged)
         if self.net.exists() and _stamp(self.net) != self._own_net:
             self._keep_foreign_net()
-        staged.replace(self.net)
+        replace_file(staged, self.net)
         self._own_net = stamp
         snapshots = self.snapshots()
         seconds = int(net.provenance.seconds)
