@@ -13,6 +13,10 @@ class GameError(AzasyncError):
     """A game cannot be loaded, or breaks the contract of `Game`."""
 
 
+class NetError(AzasyncError):
+    """A user's own torch module cannot be loaded, or does not turn planes into logits and values."""
+
+
 class NotationError(AzasyncError):
     """A move or a position is unreadable or impossible."""
 

@@ -1,5 +1,7 @@
 """What a game tells the sparse net: which of a fixed set of yes-or-no facts hold."""
 
+import functools
+import logging
 from collections.abc import Callable
 from itertools import accumulate
 from typing import NamedTuple
@@ -8,6 +10,8 @@ import numpy as np
 
 from azasync.batch import Array, Batch
 from azasync.support.jit import kernel
+
+log = logging.getLogger(__name__)
 
 MAX_FEATURES = 1 << 16  # Features are numbered in 16 bits.
 PER_MOVE = 6  # Every move has this many features.
@@ -42,11 +46,22 @@ def empty_features(batch: Batch, most_active: int) -> Features:
 
 def plain_features(planes: Array, moves: Array, num_actions: int) -> Features:
     """A feature for each non-zero cell of `planes` [positions, planes, height, width], and one for each action."""
-    owners, cells = np.nonzero(planes.reshape(len(planes), -1))
+    flat = planes.reshape(len(planes), -1)
+    owners, cells = np.nonzero(flat)
+    if (flat[owners, cells] != 1).any():
+        _warn_of_lost_counts()
     starts = np.searchsorted(owners, np.arange(len(planes) + 1))
     per_move = np.full((len(moves), PER_MOVE), num_actions, np.uint16)  # All but the first are shared.
     per_move[:, 0] = moves
     return Features(starts, cells.astype(np.uint16), per_move)
+
+
+@functools.cache
+def _warn_of_lost_counts() -> None:
+    log.warning(
+        "the game's planes hold numbers other than 0 and 1, and this sparse net sees only which are not zero: "
+        "train a new one with --set encoding=counts, or with --config classic"
+    )
 
 
 @kernel

@@ -1,15 +1,21 @@
 """A net's design: its kind, its input encoding and all its sizes."""
 
-from typing import Literal, Self
+import re
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic_core import PydanticCustomError
 
 from azasync.errors import ConfigError, GameError
+from azasync.games.counts import COUNTS, Thresholds, are_yes_or_no, count_features, find_thresholds
+from azasync.games.encodings import plane_encodings, variant_for
 from azasync.games.features import MAX_FEATURES, PLANES, FeatureSet
 from azasync.games.game import Game
-from azasync.nets.kinds import KINDS, NetKind
+from azasync.nets.kinds import KINDS, NetKind, kind_of
+from azasync.support.classes import class_path, plain_class_path
 
 NEWEST = "auto"
+_CLASS_NAME = re.compile(r"[\w./-]+:[\w.]+")
 
 
 class Architecture(BaseModel):
@@ -17,10 +23,12 @@ class Architecture(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
-    net: Literal["resnet", "sparse"] = "resnet"
-    """The paper's residual net, or a small net over sparse features that is fast on a CPU."""
+    net: str = "resnet"
+    """`resnet`, the paper's net; `sparse`, a small net that is fast on a CPU; or your own, as `module:Class`."""
     encoding: str = NEWEST
-    """What the net is told about a position: `planes`, a feature set such as `rules-2`, or the newest that suits."""
+    """The net's input: `planes`, `history`, `counts`, a feature set such as `rules-2`, or the newest that suits."""
+    plane_thresholds: Thresholds = ()
+    """For `counts`: the values that each plane's cells are compared with. By default they come from random games."""
     n_blocks: int = Field(4, ge=1, le=80)
     """Residual blocks."""
     n_channels: int = Field(32, ge=1, le=1024)
@@ -38,33 +46,72 @@ class Architecture(BaseModel):
     policy_units: int = Field(32, ge=1, le=256)
     """Hidden units that the sparse net has for each move."""
 
+    @field_validator("net", mode="before")
+    @classmethod
+    def _check_net(cls, net: object) -> str:
+        name = class_path(net) if isinstance(net, type) else net
+        if not isinstance(name, str) or not (name in KINDS or _CLASS_NAME.fullmatch(name)):
+            raise PydanticCustomError("net", "use resnet, sparse, or module:class for a torch module of your own")
+        return plain_class_path(name)
+
     @property
     def kind(self) -> NetKind:
         """What a net of this design can do."""
-        return KINDS[self.net]
+        return kind_of(self.net)
 
     def describe(self) -> str:
         """The net in a few words."""
-        return self.kind.summary.format(**self.model_dump())
+        summary = self.kind.summary.format(**self.model_dump())
+        is_usual = self.kind.reads_features or self.encoding in (PLANES, NEWEST)
+        return summary if is_usual else f"{summary} with {self.encoding}"
+
+    def variant_of(self, game: Game) -> Game:
+        """The game whose states a net of this design reads: `game` itself, unless the encoding needs more."""
+        return variant_for(game, self.encoding)
 
     def for_game(self, game: Game) -> Self:
         """A copy that names its encoding. Raises `ConfigError` if the game has no such encoding for this kind."""
-        known = list(game.feature_sets) if self.kind.reads_features else [PLANES]
-        encoding = known[-1] if self.encoding == NEWEST else self.encoding
-        if encoding not in known:
-            choices = " or ".join(known)
-            raise ConfigError(f"the encoding {encoding!r} is unknown: a {self.net} net for {game.name} reads {choices}")
-        return self.model_copy(update={"encoding": encoding})
+        known = [*game.feature_sets, COUNTS] if self.kind.reads_features else plane_encodings(game)
+        if self.encoding not in (*known, NEWEST):
+            reads = f"a {self.net} net for {game.name} reads {' or '.join(known)}"
+            raise ConfigError(f"the encoding {self.encoding!r} is unknown: {reads}")
+        chosen = self._with_default_encoding(game) if self.encoding == NEWEST else self
+        if chosen.encoding == COUNTS:
+            return chosen._with_thresholds(game)
+        if chosen.plane_thresholds:
+            raise ConfigError(f'plane_thresholds has no effect unless net = "sparse" and encoding = "{COUNTS}"')
+        return chosen
 
     def feature_set(self, game: Game) -> FeatureSet:
         """The features that a sparse net reads. Raises `GameError` if they are too many."""
-        features = game.feature_sets[self.for_game(game).encoding]
+        chosen = self.for_game(game)
+        if chosen.encoding == COUNTS:
+            features = count_features(game, chosen.plane_thresholds)
+        else:
+            features = game.feature_sets[chosen.encoding]
         if max(features.position_features, features.move_features) > MAX_FEATURES:
             raise GameError(f"{game.name} has more than {MAX_FEATURES:,} features: too many for the sparse net")
         return features
+
+    def _with_default_encoding(self, game: Game) -> Self:
+        """The game's newest feature set. Where that is just its planes, and they are not all 0 or 1, `COUNTS`."""
+        newest = list(game.feature_sets)[-1] if self.kind.reads_features else PLANES
+        if self.kind.reads_features and newest == PLANES:
+            thresholds = self.plane_thresholds or find_thresholds(game)
+            if self.plane_thresholds or not are_yes_or_no(thresholds):
+                return self.model_copy(update={"encoding": COUNTS, "plane_thresholds": thresholds})
+        return self.model_copy(update={"encoding": newest})
+
+    def _with_thresholds(self, game: Game) -> Self:
+        thresholds = self.plane_thresholds or find_thresholds(game)
+        planes = game.plane_shape[0]
+        if len(thresholds) != planes or not all(each and all(each) for each in thresholds):
+            wanted = f"a list of numbers other than 0 for each of the planes of {game.name}, which has {planes}"
+            raise ConfigError(f"plane_thresholds must hold {wanted}")
+        return self.model_copy(update={"plane_thresholds": thresholds})
 
 
 def format_1_encoding(net: str, game: Game) -> str:
     """The encoding of a file of format 1, which names none: the game's first feature set of its own, else planes."""
     own = [name for name in game.feature_sets if name != PLANES]
-    return own[0] if own and KINDS[net].reads_features else PLANES
+    return own[0] if own and kind_of(net).reads_features else PLANES

@@ -19,6 +19,8 @@ class NetKind:
     reads_features: bool = False
     #: Whether its work is in large matrix products, so that it gains from a GPU, from threads and from 16 bits.
     is_dense: bool = False
+    #: Whether its weights may be cast to 16 bits for play. A user's code may count on float32.
+    casts_weights: bool = True
 
     @property
     def is_fast(self) -> bool:
@@ -51,3 +53,17 @@ KINDS = {
         reads_features=True,
     ),
 }
+#: The kind of every net that is named `module:Class`.
+CUSTOM = NetKind(
+    summary="{net}",
+    sizes=(),
+    preset="fast",
+    module="azasync.nets.custom.module:CustomModule",
+    is_dense=True,
+    casts_weights=False,
+)
+
+
+def kind_of(net: str) -> NetKind:
+    """The kind that a value of the setting `net` means."""
+    return KINDS.get(net, CUSTOM)

@@ -6,6 +6,7 @@ from torch import nn
 from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
+from azasync.nets.kinds import CUSTOM
 from azasync.nets.net import Net
 from azasync.support.storage import Arrays
 
@@ -28,7 +29,7 @@ def new_module(game: Game, architecture: Architecture, seed: int = 0) -> NetModu
     """A module with random weights."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return architecture.kind.module_class()(game, architecture)
+        return architecture.kind.module_class()(architecture.variant_of(game), architecture)
 
 
 def random_net(game: Game, architecture: Architecture, seed: int = 0) -> Net:
@@ -37,8 +38,8 @@ def random_net(game: Game, architecture: Architecture, seed: int = 0) -> Net:
 
 
 def module_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int, ...]]:
-    """The shape of each weight, found without allocating any."""
-    with torch.device("meta"):
+    """The shape of each weight, found without allocating any. A user's code, though, may need real tensors."""
+    with torch.device("cpu" if architecture.kind is CUSTOM else "meta"):
         weights = new_module(game, architecture).state_dict()
     return {name: tuple(weight.shape) for name, weight in weights.items()}
 

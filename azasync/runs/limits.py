@@ -14,7 +14,7 @@ PROCESS_BYTES = 150 << 20
 
 def check_unchanged(stored: Config, config: Config) -> None:
     """Raise `ConfigError` if a setting has changed that a run's weights or replay were shaped by."""
-    for key in ("net", "encoding", *stored.kind.sizes, "policy_top_k"):
+    for key in ("net", "encoding", "plane_thresholds", *stored.kind.sizes, "policy_top_k"):
         if (old := getattr(stored, key)) != (new := getattr(config, key)):
             raise ConfigError(f"{key} cannot change from {old} to {new} in a run: use --fresh, or another --run")
 
@@ -29,6 +29,7 @@ def check_memory(game: Game, config: Config) -> None:
 
 def memory_needs(game: Game, config: Config) -> dict[str, float]:
     """Rough sizes in bytes, each under the settings that drive it."""
+    game = config.variant_of(game)
     width = len(game.initial_state())
     position = 8 * width + 4 * config.policy_top_k + 4
     games = min(config.concurrent_games * config.num_workers, config.games_per_iteration or math.inf)
