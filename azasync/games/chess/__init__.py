@@ -4,20 +4,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import chess
+import numpy as np
 
 from azasync.batch import Array, Batch, State, Wave
 from azasync.errors import NotationError
 from azasync.games.chess.actions import NUM_ACTIONS
+from azasync.games.chess.board import STATE_WIDTH
+from azasync.games.chess.decoding import decode_planes
 from azasync.games.chess.epd import parse_epd
 from azasync.games.chess.features import FEATURE_SET
 from azasync.games.chess.files import chess_records
+from azasync.games.chess.history import HISTORY, HISTORY_STATE_WIDTH, encode_history_planes, remember
 from azasync.games.chess.moves import MAX_MOVES
 from azasync.games.chess.notation import QUOTES, parse_fen, to_action, to_board, to_move, to_position, to_state
 from azasync.games.chess.planes import encode_planes
 from azasync.games.chess.rules import step
 from azasync.games.chess.san import parse_move
 from azasync.games.chess.states import check_state
-from azasync.games.features import FeatureSet
+from azasync.games.encodings import PlaneEncodings
+from azasync.games.features import PLANES, FeatureSet
 from azasync.games.game import CompiledGame
 from azasync.games.position import Position
 from azasync.games.records import FileFormats, Record
@@ -26,7 +31,7 @@ from azasync.support.checks import require
 _START = to_state(chess.Board())
 
 
-class Chess(CompiledGame, FileFormats):
+class Chess(CompiledGame, FileFormats, PlaneEncodings):
     """Standard chess. `board` describes the states, and `actions` the moves."""
 
     name = "chess"
@@ -34,6 +39,10 @@ class Chess(CompiledGame, FileFormats):
     num_actions = NUM_ACTIONS
     max_moves = MAX_MOVES
     spatial_policy = True
+    plane_encodings = (PLANES, HISTORY)
+
+    def variant(self, encoding: str) -> "Chess":
+        return ChessWithHistory() if encoding == HISTORY else self
 
     def initial_state(self) -> State:
         return _START.copy()
@@ -46,6 +55,9 @@ class Chess(CompiledGame, FileFormats):
 
     def planes(self, states: Array) -> Array:
         return encode_planes(states)
+
+    def decode(self, planes: Array) -> Array:
+        return decode_planes(planes)
 
     @property
     def feature_sets(self) -> dict[str, FeatureSet]:
@@ -88,3 +100,26 @@ class Chess(CompiledGame, FileFormats):
         if not any(board.legal_moves):
             return "checkmate" if board.is_check() else "stalemate"
         return "insufficient material" if board.is_insufficient_material() else "fifty moves"
+
+
+class ChessWithHistory(Chess):
+    """Chess for a net that sees the last 8 positions. `history` describes the states."""
+
+    def variant(self, encoding: str) -> Chess:
+        return self if encoding == HISTORY else Chess()
+
+    def initial_state(self) -> State:
+        state = np.zeros(HISTORY_STATE_WIDTH, np.int64)
+        state[:STATE_WIDTH] = _START
+        return state
+
+    def check_state(self, state: State) -> None:
+        check_state(state[:STATE_WIDTH])  # The kernels are safe with any history.
+
+    def step_into(self, wave: Wave, batch: Batch) -> int:
+        moves = step(wave, batch)
+        remember(wave, batch)
+        return moves
+
+    def planes(self, states: Array) -> Array:
+        return encode_history_planes(states)

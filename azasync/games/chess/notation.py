@@ -8,7 +8,7 @@ import numpy as np
 from azasync.batch import State
 from azasync.errors import NotationError
 from azasync.games.chess.actions import ACTION, PROMOTION, TARGET, underpromotion
-from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, THEM, US
+from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, STATE_WIDTH, THEM, US
 from azasync.games.chess.san import PLAIN_SIGNS
 from azasync.games.chess.variants import check_castling
 from azasync.games.game import Game
@@ -81,7 +81,9 @@ def to_game_board(position: Position) -> chess.Board:
 def to_position(game: Game, board: chess.Board) -> Position:
     """The position of a board, with the board's moves as its history."""
     root = board.root()
-    position = Position.start(game, to_state(root), int(root.turn == chess.BLACK))
+    state = np.zeros_like(game.initial_state())  # What follows the board in a state is history, and a root has none.
+    state[:STATE_WIDTH] = to_state(root)
+    position = Position.start(game, state, int(root.turn == chess.BLACK))
     for move in board.move_stack:
         position = position.play_on(to_action(position.state, move))
     return position

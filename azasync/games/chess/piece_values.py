@@ -14,6 +14,8 @@ import numpy as np
 
 from azasync.batch import Array, Evaluator
 from azasync.games.chess import Chess
+from azasync.games.chess.board import STATE_WIDTH
+from azasync.games.chess.history import HISTORY_STATE_WIDTH
 from azasync.games.chess.notation import to_board, to_state
 from azasync.games.position import Position
 
@@ -56,8 +58,9 @@ def on_book_scale(values: Mapping[str, float]) -> dict[str, float] | None:
 
 
 async def _log_odds(evaluator: Evaluator, states: Array) -> Array:
+    no_history = np.zeros((len(states), HISTORY_STATE_WIDTH - STATE_WIDTH), np.int64)  # Other nets never read this.
     values = []
-    for part in np.array_split(states, len(states) // 64 + 1):
+    for part in np.array_split(np.hstack([states, no_history]), len(states) // 64 + 1):
         batch = Chess().describe(part)
         await evaluator.evaluate(batch)
         values.append(batch.rows["value"].astype(np.float64))

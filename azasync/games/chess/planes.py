@@ -25,12 +25,13 @@ LONG_GAME = 400  # Plies.
 def encode_planes(states: Array) -> Array:
     """[positions, 20, 8, 8]. They lie in memory square by square, as the ResNet reads them."""
     planes = np.zeros((len(states), 64, PLANES), np.float32)
-    _fill_planes(states, planes)
+    fill_planes(states, planes)
     return planes.reshape(-1, 8, 8, PLANES).transpose(0, 3, 1, 2)
 
 
 @kernel
-def _fill_planes(states: Array, planes: Array) -> None:
+def fill_planes(states: Array, planes: Array) -> None:
+    """Write the first 20 of `planes` [positions, squares, planes], which are zero so far."""
     for i in range(len(states)):
         state, first = states[i], planes[i, 0]
         for piece in range(PAWN, KING + 1):

@@ -88,7 +88,8 @@ def _outcome(state: State, move_count: int) -> int:
 
 
 @kernel
-def _key(state: State) -> int:
+def position_key(state: State) -> int:
+    """A number that is equal for positions that repeat each other."""
     key = state[PLY] % 2
     for board in range(PAWN, EN_PASSANT + 1):
         key = wrapping_product(key ^ state[board], GOLDEN_RATIO)
@@ -107,7 +108,7 @@ def step(wave: Wave, batch: Batch) -> int:
         if wave[i, 0] != NO_ACTION:
             play(state, int(wave[i, 0]))
         move_count = legal_moves(state, batch.moves[total:])
-        row.key = _key(state)
+        row.key = position_key(state)
         row.clock = state[CLOCK]
         row.outcome = _outcome(state, move_count)
         row.first_move = total
