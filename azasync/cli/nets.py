@@ -35,15 +35,16 @@ def choose_net(game_name: str | None, checkpoint: str | None, device: str | None
 
 
 def describe_net(net: Net) -> str:
-    """What it is, and how long it trained."""
+    """What it is, how long it trained, and what it owes to anything but its own self-play."""
     training = f"trained for {duration(net.provenance.seconds)} on {counted(net.provenance.games, 'game')}"
-    return f"{net.game.name}, {net.architecture.describe()}, {training}"
+    summary = f"{net.game.name}, {net.architecture.describe()}, {training}"
+    return "; ".join([summary, *map(printable, net.provenance.descent)])
 
 
 def advise_if_barely_trained(net: Net, run: Path | None) -> None:
     """Say that a net is weak, and what to do about it."""
     game = net.game.name
-    if net.provenance.positions >= profile_of(net.game).barely_trained:
+    if net.provenance.positions + net.provenance.inherited_positions >= profile_of(net.game).barely_trained:
         return
     where = "" if run in (None, Path("runs", game)) else f" --run {shlex.quote(str(run))}"
     say(f"This net is barely trained, so it plays badly. To train it on: azasync train {game}{where} --minutes 5")
