@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from azasync.api import load_net, play_match, search_position, textbook_search, train
+    from azasync.api import load_net, load_replay, play_match, search_position, textbook_search, train
     from azasync.arena.rating import Score
     from azasync.engine.analysis import Analysis, MoveAnalysis
     from azasync.errors import AzasyncError
@@ -27,6 +27,7 @@ __all__ = [
     "check_game",
     "load_game",
     "load_net",
+    "load_replay",
     "play_match",
     "search_position",
     "square_symmetries",

@@ -9,7 +9,7 @@ import reprlib
 from collections.abc import Callable, Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar, cast
 
 import numpy as np
 
@@ -26,17 +26,19 @@ from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.games.registry import BUILT_IN, StoredGame, load_game
 from azasync.games.states import as_state
+from azasync.games.translation import carry_over
 from azasync.inference.queue import InferenceQueue
 from azasync.nets import finding
 from azasync.nets.devices import pick_device
-from azasync.nets.function import FunctionEvaluator
+from azasync.nets.function import EVAL_FN_SIMULATIONS, FunctionEvaluator, FunctionNet, function_of
 from azasync.nets.net import Net
 from azasync.search import textbook
 from azasync.search.settings import SearchSettings
 from azasync.support.checks import number, path_text, require, whole_number
 from azasync.support.machine import run as run_loop
 
-EVAL_FN_SIMULATIONS = 100
+if TYPE_CHECKING:
+    from azasync.runs.replay_arrays import ReplayArrays
 
 Value = TypeVar("Value")
 
@@ -75,9 +77,21 @@ def load_net(checkpoint: str | Path | None = None, game: Game | str | None = Non
     Unless `game` is the game itself, it is made with the arguments that the file has kept.
     """
     _optional(path_text, "checkpoint", checkpoint)
-    if game is not None and not isinstance(game, str):
-        game = _checked_game(game)
-    return finding.load_net(checkpoint, game)
+    return finding.load_net(checkpoint, _game_or_name(game))
+
+
+@plain_errors()
+def load_replay(run: str | Path, game: Game | str | None = None, *, newest: int | None = None) -> "ReplayArrays":
+    """A run's replay as the arrays `planes`, `policy` and `value`, oldest position first: all, or the `newest` few.
+
+    `game` is needed only where `load_net` needs it.
+    """
+    from azasync.runs.folder import RunFolder
+    from azasync.runs.replay_arrays import read_replay
+
+    folder = RunFolder(Path(path_text("run", run)))
+    newest = _optional(whole_number, "newest", newest)
+    return read_replay(folder, _game_or_name(game), newest)
 
 
 @plain_errors()
@@ -89,11 +103,11 @@ def search_position(
     A function gets the paper's search, one leaf at a time: the same visits as `textbook_search`.
     """
     require(isinstance(position, Position), "position", "a Position, such as game.parse_position gives", position)
-    require(isinstance(net, Net) or callable(net), "net", "a Net, such as load_net gives, or a function", net)
+    _require_net_or_function("net", net)
     simulations = _optional(whole_number, "simulations", simulations)
     evaluator: Evaluator
     if isinstance(net, Net):
-        _require_same_game(net, position.game)
+        position = _in_game_of(net, position)
         evaluator = net.evaluator(pick_device(device, net.architecture))
         settings = net.play_settings
         budget = simulations_for(net, simulations)
@@ -112,23 +126,31 @@ def search_position(
 
 @plain_errors()
 def textbook_search(
-    game: textbook.Rules, state: Any, eval_fn: EvalFn, simulations: int, c_puct: float = 1.5
+    game: textbook.Rules, state: Any, eval_fn: EvalFn | Net, simulations: int, c_puct: float = 1.5
 ) -> textbook.Node:
-    """The search in plain Python. Returns the root, whose children's visits add up to `simulations`."""
+    """The search in plain Python, with a function or a net.
+
+    Returns the root, whose children's visits add up to `simulations`.
+    """
     has_rules = all(hasattr(game, method) for method in ("legal_actions", "apply", "terminal_value"))
     require(has_rules and not isinstance(game, type), "game", "a game, such as load_game gives", game)
     if isinstance(game, Game):
         as_state(game, state)
-    require(callable(eval_fn), "eval_fn", "a function", eval_fn)
+    _require_net_or_function("eval_fn", eval_fn)
+    if isinstance(eval_fn, Net):
+        require(isinstance(game, Game), "game", "the net's game", game)
+        state = _in_game_of(eval_fn, Position.start(cast(Game, game), state)).state
+        game, eval_fn = eval_fn.game, function_of(eval_fn)
     simulations = whole_number("simulations", simulations)
     return textbook.textbook_search(game, state, eval_fn, simulations, number("c_puct", c_puct))
 
 
 @plain_errors()
 def play_match(
-    net: Net,
-    opponent: Net | str | None = None,
+    net: Net | EvalFn,
+    opponent: Net | EvalFn | str | None = None,
     *,
+    game: Game | str | None = None,
     games: int = 100,
     simulations: int | None = None,
     elo: int | None = None,
@@ -140,11 +162,17 @@ def play_match(
     clock: str | None = None,
     options: Mapping[str, object] | None = None,
 ) -> Score:
-    """Do what `azasync eval` does, and return the net's score. `options` are an outside engine's, by name."""
-    require(isinstance(net, Net), "net", "a Net, such as load_net gives", net)
-    if isinstance(opponent, Net):
-        _require_same_game(opponent, net.game)
-    else:
+    """Do what `azasync eval` does, and return the net's score. `options` are an outside engine's, by name.
+
+    Either player may be a function, as in `search_position`. It gets the states of `game`: by default, the net's.
+    """
+    _require_net_or_function("net", net)
+    functions_game = _game_for_functions(game, net, opponent)
+    if not isinstance(net, Net):
+        net = FunctionNet(functions_game, net)
+    if _is_function(opponent):
+        opponent = FunctionNet(functions_game, opponent)
+    elif not isinstance(opponent, Net):
         _optional(path_text, "opponent", opponent)
     given = {"elo": elo, "time_per_move": time_per_move, "nodes": nodes, "depth": depth}
     limits: dict[str, Any] = {name: _optional(number, name, limit) for name, limit in given.items()}
@@ -175,6 +203,30 @@ def _checked_game(game: Game | str) -> Game:
     return game
 
 
+def _game_or_name(game: Game | str | None) -> Game | str | None:
+    return game if game is None or isinstance(game, str) else _checked_game(game)
+
+
+def _game_for_functions(given: Game | str | None, net: object, opponent: object) -> Game:
+    if given is not None:
+        require(_is_function(net) or _is_function(opponent), "game", "left out unless a player is a function", given)
+        return _checked_game(given)
+    for player in net, opponent:
+        if isinstance(player, Net):
+            return player.game
+    raise ConfigError('a function does not say what it plays: give game, as in game="connect4"')
+
+
+def _is_function(player: object) -> TypeGuard[EvalFn]:
+    return callable(player) and not isinstance(player, type)
+
+
+def _require_net_or_function(name: str, player: object) -> None:
+    require(
+        isinstance(player, Net) or _is_function(player), name, "a Net, such as load_net gives, or a function", player
+    )
+
+
 def _checked_settings(settings: Any) -> dict[str, Any]:
     """The settings as a dict, with each path as text."""
     try:
@@ -186,6 +238,8 @@ def _checked_settings(settings: Any) -> dict[str, Any]:
     return {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in values.items()}
 
 
-def _require_same_game(net: Net, game: Game) -> None:
-    if net.game is not game and (mismatch := StoredGame.of(net.game).mismatch(game)):
+def _in_game_of(net: Net, position: Position) -> Position:
+    """The position as the net must be given it. Its actions stay the same, since its game must be the net's."""
+    if net.game is not position.game and (mismatch := StoredGame.of(net.game).mismatch(position.game)):
         raise AzasyncError(f"the net plays {mismatch}")
+    return carry_over(position, net.game)

@@ -15,6 +15,7 @@ NET, START = random_net(TICTACTOE), Position.start(TICTACTOE)
 CALLS = {
     "train": {"game": "tictactoe", "games": 1, "settings": QUICK},
     "load_net": {"checkpoint": "bundled", "game": "tictactoe"},
+    "load_replay": {"run": "run"},
     "load_game": {"name": "tictactoe"},
     "check_game": {"game": TICTACTOE},
     "search_position": {"position": START, "net": NET},
@@ -30,9 +31,8 @@ FUNCTIONS = [name for name in azasync.__all__ if name.islower()]
 def test_any_argument_of_a_type_that_makes_no_sense_is_refused(name, wrong):
     function = getattr(azasync, name)
     for parameter in inspect.signature(function).parameters:
-        if not (callable(wrong) and (parameter == "eval_fn" or (name, parameter) == ("search_position", "net"))):
-            with pytest.raises(AzasyncError):
-                function(**{**CALLS[name], parameter: wrong})
+        with pytest.raises(AzasyncError):
+            function(**{**CALLS[name], parameter: wrong})
     assert not list(Path().iterdir())
 
 

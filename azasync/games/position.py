@@ -46,8 +46,13 @@ class Position:
             game.terminal_value(state)  # A compiled game checks a state here, but not in `step`.
         return cls._reach(game, state, NO_ACTION, mover, None)
 
-    def play(self, action: int) -> Position:
-        """The position after an action. Raises `NotationError` if it is not legal."""
+    def play(self, action: int | str) -> Position:
+        """The position after a move, given as its action or by its name. Raises `NotationError` if it is not legal."""
+        if isinstance(action, str):
+            return self.play_all([action])
+        return self._play_legal(action)
+
+    def _play_legal(self, action: int) -> Position:
         if action not in self.legal_actions:
             raise NotationError(f"{action!r} is not one of the position's legal actions")
         return self.play_on(action)
@@ -108,7 +113,7 @@ class Position:
         names = []
         position = self
         for action in actions:
-            child = position.play_on(action) if position._can_play_past_draw(action) else position.play(action)
+            child = position.play_on(action) if position._can_play_past_draw(action) else position._play_legal(action)
             names.append(name_of(position.state, action))
             position = child
         return names

@@ -1,12 +1,19 @@
-"""A plain Python function in the place of a net."""
+"""A plain Python function in the place of a net, and a net in the place of a function."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
-from azasync.batch import Array, Batch, EvalFn
+from azasync.batch import Array, Batch, EvalFn, Evaluator, State
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
+from azasync.nets.architecture import Architecture
+from azasync.nets.net import Net, Provenance
+from azasync.search.settings import SearchSettings
+from azasync.support.machine import run
+
+EVAL_FN_SIMULATIONS = 100
 
 
 class FunctionEvaluator:
@@ -33,3 +40,35 @@ class FunctionEvaluator:
             if priors.shape == (size,) and np.all(np.isfinite(priors) & (priors >= 0)) and -1 <= value <= 1:
                 return priors, value
         raise AzasyncError(f"eval_fn must return {size} priors, none negative, and a value from -1 to 1")
+
+
+class FunctionNet(Net):
+    """An `eval_fn` where a net is needed. It has no weights, and gets the paper's search, one leaf at a time."""
+
+    _eval_fn: EvalFn
+
+    def __init__(self, game: Game, eval_fn: EvalFn) -> None:
+        provenance = Provenance(config={"num_simulations": EVAL_FN_SIMULATIONS})
+        super().__init__(game, Architecture(), {}, provenance, SearchSettings(max_wave=1))
+        object.__setattr__(self, "game", game)  # Whichever variant it is, since a function has no encoding.
+        object.__setattr__(self, "_eval_fn", eval_fn)
+
+    def evaluator(self, device: str = "cpu") -> Evaluator:
+        return FunctionEvaluator(self.game, self._eval_fn)
+
+    def save(self, path: str | Path) -> None:
+        raise AzasyncError("an eval_fn cannot play on a clock, for which a player needs a process: give simulations")
+
+
+def function_of(net: Net) -> EvalFn:
+    """The net as an `eval_fn`, on the CPU. It must not be asked about a game that is over."""
+    evaluator = net.evaluator()
+
+    def eval_fn(state: State) -> tuple[Array, float]:
+        batch = net.game.describe(np.asarray(state)[None])
+        run(evaluator.evaluate(batch))
+        priors = np.zeros(net.game.num_actions)
+        priors[batch.moves] = np.exp(batch.logits.astype(np.float64) - batch.logits.max())
+        return priors / priors.sum(), batch.row(0).value
+
+    return eval_fn

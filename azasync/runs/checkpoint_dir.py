@@ -54,6 +54,10 @@ class CheckpointDir:
             _bind(self.run, folder, run_id or uuid.uuid4().hex)
         return folder
 
+    def find(self) -> Path | None:
+        """The run's folder of checkpoints, if it has one. Unlike `claim`, this writes nothing."""
+        return self._own_folder(has_trained=True) or self._folder_to_copy()
+
     def set_aside(self, aside: Path, name: str, has_trained: bool) -> None:
         """Hand the run's checkpoints to the run folder `aside`, as its folder `name`, and give the run a new id."""
         if folder := self._own_folder(has_trained):

@@ -1,0 +1,89 @@
+"""Any net as a torch module with the contract of a user's own: from planes to logits and values."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from azasync.batch import ROW, Array, Batch
+from azasync.errors import AzasyncError
+from azasync.games.counts import COUNTS, passed_thresholds
+from azasync.games.features import PLANES, plain_features
+from azasync.games.game import CompiledGame, Game
+from azasync.nets.custom.module import CustomModule
+from azasync.nets.modules import NetModule, load_weights, new_module
+from azasync.nets.net import Net
+
+NO_MOVE = -1e4  # The logit of an illegal move, where the net gives none.
+
+
+def export_module(net: Net) -> nn.Module:
+    """A copy of the net, on the CPU and in `eval` mode. Raises `AzasyncError` if its input cannot come from planes."""
+    module = new_module(net.game, net.architecture)
+    load_weights(module, net.weights)
+    if isinstance(module, CustomModule):
+        return module.own.eval()
+    if net.architecture.kind.reads_features:
+        return SparseOnPlanes(net, module).eval()
+    return DenseOnPlanes(net.game, module).eval()
+
+
+class DenseOnPlanes(nn.Module):
+    """A net that reads planes, asked for the logits of all actions."""
+
+    places: Tensor  # [actions] Where each action's logit is among a position's.
+
+    def __init__(self, game: Game, net: NetModule) -> None:
+        super().__init__()
+        self.net = net
+        _planes, places = net.inputs(_with_every_action(game, game.initial_state()[None]))
+        self.register_buffer("places", torch.from_numpy(places), persistent=False)
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits [positions, actions] and the values [positions], before their softmax and tanh."""
+        first_places = torch.arange(len(planes), device=planes.device)[:, None] * len(self.places)
+        logits, values = self.net(planes, (first_places + self.places).flatten())
+        return logits.view(len(planes), -1), values
+
+
+class SparseOnPlanes(nn.Module):
+    """A sparse net, whose features are worked out from planes on the CPU. No gradient reaches the planes."""
+
+    def __init__(self, net: Net, module: NetModule) -> None:
+        super().__init__()
+        self.net = module
+        self._game = net.game
+        self._architecture = net.architecture
+        if net.architecture.encoding not in (PLANES, COUNTS) and not isinstance(net.game, CompiledGame):
+            raise AzasyncError(f"the features {net.architecture.encoding} cannot be worked out from planes")
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits [positions, actions] and the values [positions], before their softmax and tanh."""
+        game = self._game
+        if planes.shape[1:] != game.plane_shape:
+            raise AzasyncError(f"each position's planes must have the shape {game.plane_shape}")
+        batch, inputs = self._inputs(planes.detach().float().cpu().numpy())
+        logits, values = self.net(*(torch.from_numpy(array.astype(np.int64)).to(planes.device) for array in inputs))
+        table = logits.new_full((len(planes), game.num_actions), NO_MOVE)
+        table[batch.move_owners(), batch.moves.astype(np.int64)] = logits
+        return table, values
+
+    def _inputs(self, planes: Array) -> tuple[Batch, list[Array]]:
+        """The moves that get a logit, and the arguments of the net."""
+        game, encoding = self._game, self._architecture.encoding
+        if isinstance(game, CompiledGame) and encoding not in (PLANES, COUNTS):  # Features that follow from the rules.
+            batch = game.describe(np.array([game.checked_state(state) for state in game.decode(planes)]))
+            return batch, self.net.inputs(batch)
+        if encoding == COUNTS:
+            planes = passed_thresholds(planes, self._architecture.plane_thresholds)
+        batch = _with_every_action(game, np.zeros((len(planes), 0)))
+        starts, active, moves = plain_features(planes, batch.moves, game.num_actions)
+        return batch, [active, starts, starts, moves, batch.move_owners()]
+
+
+def _with_every_action(game: Game, states: Array) -> Batch:
+    """A batch in which all actions count as legal."""
+    rows = np.zeros(len(states), ROW)
+    rows["move_count"] = game.num_actions
+    rows["first_move"] = game.num_actions * np.arange(len(states))
+    moves = np.tile(np.arange(game.num_actions, dtype=np.int16), len(states))
+    return Batch(states, rows, moves, np.zeros(len(moves), np.float32))
