@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from azasync.arena.rating import Score
     from azasync.engine.analysis import Analysis, MoveAnalysis
     from azasync.errors import AzasyncError
+    from azasync.games.cells import Cell
     from azasync.games.conformance import check_game
     from azasync.games.game import Game
     from azasync.games.position import Position
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Analysis",
     "AzasyncError",
+    "Cell",
     "Game",
     "MoveAnalysis",
     "Net",
@@ -36,7 +38,7 @@ __all__ = [
 ]
 
 #: The modules that hold the public names, those that are quickest to import first.
-_HOMES = ("errors", "games.symmetry", "games.conformance", "api", "engine.analysis")
+_HOMES = ("errors", "games.cells", "games.symmetry", "games.conformance", "api", "engine.analysis")
 
 
 def __getattr__(name: str) -> Any:

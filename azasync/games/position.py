@@ -12,6 +12,7 @@ import numpy as np
 from azasync.batch import DRAW, NO_ACTION, ONGOING, State, wave_of
 from azasync.errors import NotationError
 from azasync.games.game import Game
+from azasync.games.passes import past_pass
 from azasync.games.states import as_state
 
 
@@ -47,7 +48,10 @@ class Position:
         return cls._reach(game, state, NO_ACTION, mover, None)
 
     def play(self, action: int | str) -> Position:
-        """The position after a move, given as its action or by its name. Raises `NotationError` if it is not legal."""
+        """The position after an action, or after a move's name as in `play_all`.
+
+        Raises `NotationError` if the move is not legal.
+        """
         if isinstance(action, str):
             return self.play_all([action])
         return self._play_legal(action)
@@ -62,12 +66,15 @@ class Position:
         return self._reach(self.game, self.state, int(action), 1 - self.mover, self)
 
     def play_all(self, moves: Iterable[str]) -> Position:
-        """The position after moves given as text. Raises `NotationError` if one is not legal."""
+        """The position after moves given as text, and after the forced passes between them.
+
+        Raises `NotationError` if a move is not legal.
+        """
         position = self
         for text in moves:
             if position.result is not None:
                 raise NotationError(f"the game is over before the move {text!r}")
-            position = position.play(self.game.parse_action(position.state, text))
+            position = past_pass(position.play(self.game.parse_action(position.state, text)))
         return position
 
     def play_randomly(self, plies: int, rng: np.random.Generator) -> Position:
@@ -105,7 +112,7 @@ class Position:
         return [each.last_action for each in later]
 
     def names(self, actions: Iterable[int], for_people: bool = False) -> list[str]:
-        """A line of play from here, as programs write it or as people do.
+        """A line of play from here, as programs write it or as people do. Forced passes are left out.
 
         The line may go on past a draw that nobody claimed. Raises `NotationError` if an action is not legal.
         """
@@ -114,7 +121,8 @@ class Position:
         position = self
         for action in actions:
             child = position.play_on(action) if position._can_play_past_draw(action) else position._play_legal(action)
-            names.append(name_of(position.state, action))
+            if action != self.game.forced_pass:
+                names.append(name_of(position.state, action))
             position = child
         return names
 
