@@ -6,6 +6,8 @@ from pydantic import Field
 
 from azasync.nets.architecture import Architecture
 
+MAX_SIMULATIONS = 100_000  # For a move of self-play.
+
 
 class Config(Architecture):
     """All settings. An iteration is one round: self-play, then learning.
@@ -16,11 +18,11 @@ class Config(Architecture):
     # Search in self-play.
     search: Literal["puct", "gumbel"] = "puct"
     """The paper's search, or one that needs far fewer simulations."""
-    num_simulations: int = Field(50, ge=1, le=100_000)
+    num_simulations: int = Field(50, ge=1, le=MAX_SIMULATIONS)
     """Simulations for each move, at the start of a run."""
     games_per_simulation: int = Field(0, ge=0)
     """A move gets one more simulation for each this many games that the run has played; 0 for no growth."""
-    max_simulations: int = Field(1_000, ge=1, le=100_000)
+    max_simulations: int = Field(1_000, ge=1, le=MAX_SIMULATIONS)
     """That growth stops here."""
     c_puct: float = Field(1.5, gt=0, le=100)
     """How much the search explores."""

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from azasync.cli.commands import learning, matches, playing, watching
+from azasync.cli.commands import learning, matches, playing, pretraining, watching
 from azasync.cli.console import report_errors
 
 app = typer.Typer(
@@ -34,6 +34,7 @@ def _options(
 
 
 app.command(epilog="Example: azasync train chess --minutes 5")(learning.train)
+app.command(epilog="Example: azasync pretrain chess --pgn games.pgn.zst --min-elo 2000")(pretraining.pretrain)
 app.command("eval", epilog="Example: azasync eval --opponent stockfish --elo 1500")(matches.evaluate)
 app.command(epilog="Example: azasync play --as black --level beginner")(playing.play)
 app.command(epilog='Example: azasync analyse "7k/8/6K1/8/8/8/8/R7 w"')(playing.analyse)

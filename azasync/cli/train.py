@@ -1,9 +1,11 @@
-"""`azasync train`."""
+"""`azasync train` and `azasync pretrain`."""
 
 import asyncio
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from azasync.cli.console import on_stop_signal, say
@@ -14,10 +16,13 @@ from azasync.games.game import Game
 from azasync.nets.net import Net
 from azasync.presets import Recipe
 from azasync.runs.budget import Budget
+from azasync.runs.curriculum import Curriculum
+from azasync.runs.lineage import Parent
 from azasync.runs.monitor import Progress
+from azasync.runs.pretraining import pretrain_run
 from azasync.runs.session import Request, train_run
 from azasync.support.machine import run
-from azasync.support.text import duration
+from azasync.support.text import duration, mark_stray_bytes
 
 _SELF_PLAY = {
     "simulations_per_second": "{:,.0f} simulations/s",
@@ -26,16 +31,38 @@ _SELF_PLAY = {
 }
 _LEARNING = {"policy_loss": "policy loss {:.3f}", "value_loss": "value loss {:.3f}"}
 _EVALUATION = {"score": "evaluation {:.0%}"}
+_HELD_OUT = {"move_accuracy": "{:.1%} of held-out moves right"}
+
+_Show = Callable[[Progress], None]
 
 
-def train_command(game: Game, recipe: Recipe, budget: Budget, folder: Path | None, fresh: bool) -> bool:
+def train_command(
+    game: Game, recipe: Recipe, budget: Budget, folder: Path | None, fresh: bool, parent: Parent | None = None
+) -> bool:
     """Train with a live display, and close with what to type next. True if a signal stopped the run."""
-    request = Request(game, recipe, budget, folder, fresh, shlex.join(["azasync", *sys.argv[1:]]))
+    request = Request(game, recipe, budget, folder, fresh, _command_line(), parent=parent)
     stop = asyncio.Event()
-    net = run(_train(request, stop))
+    net = run(_with_display(request, stop, partial(train_run, request)))
     if request.ranks.rank == 0:
         _advise(net, request.folder.path)
     return stop.is_set()
+
+
+def pretrain_command(
+    game: Game,
+    recipe: Recipe,
+    budget: Budget,
+    folder: Path | None,
+    fresh: bool,
+    parent: Parent | None,
+    curriculum: Curriculum,
+) -> None:
+    """Pretrain with a live display, and close with what to type next."""
+    recipe = replace(recipe, name=f"pretrained-{recipe.name}")  # So no command takes its net for the default.
+    request = Request(game, recipe, budget, folder, fresh, _command_line(), parent=parent)
+    net = run(_with_display(request, asyncio.Event(), partial(pretrain_run, request, curriculum)))
+    path = request.folder.path
+    _advise(net, path, f"train {shlex.quote(game.name)} --run {shlex.quote(str(path))}")
 
 
 def progress_lines(progress: Progress) -> list[str]:
@@ -43,6 +70,7 @@ def progress_lines(progress: Progress) -> list[str]:
     counts = f"{progress.games:,} games, {progress.positions:,} positions, {progress.steps:,} steps"
     self_play = _phrases(_SELF_PLAY, progress.figures)
     learning = _phrases(_LEARNING, progress.figures) + _phrases(_EVALUATION, progress.evaluation)
+    learning += _phrases(_HELD_OUT, progress.held_out)
     heading = f"{duration(progress.seconds)}, round {progress.rounds:,}: {counts}"
     return [heading, *(", ".join(phrases) for phrases in (self_play, learning) if phrases)]
 
@@ -51,16 +79,22 @@ def _phrases(patterns: Mapping[str, str], figures: Mapping[str, float]) -> list[
     return [pattern.format(figures[name]) for name, pattern in patterns.items() if name in figures]
 
 
-def _advise(net: Net, path: Path) -> None:
+def _command_line() -> str:
+    return mark_stray_bytes(shlex.join(["azasync", *sys.argv[1:]]))
+
+
+def _advise(net: Net, path: Path, *first_commands: str) -> None:
     print(f"Saved {path} ({describe_net(net)})", flush=True)
     advise_if_barely_trained(net, path)
     quoted = shlex.quote(str(path))
     which = "" if path == Path("runs/chess") else f" --checkpoint {quoted}"
-    commands = [f"eval{which}", f"play{which}", f"ui {quoted}", f"report {quoted}"]
+    commands = [*first_commands, f"eval{which}", f"play{which}", f"ui {quoted}", f"report {quoted}"]
     say("Next: " + "\n  or: ".join(f"azasync {command}" for command in commands))
 
 
-async def _train(request: Request, stop: asyncio.Event) -> Net:
+async def _with_display(
+    request: Request, stop: asyncio.Event, learn: Callable[[asyncio.Event, _Show], Awaitable[Net]]
+) -> Net:
     with on_stop_signal(stop.set), Display(is_silent=request.ranks.rank > 0) as display:
         board = LiveBoard(request.game, display.has_colour)
 
@@ -68,4 +102,4 @@ async def _train(request: Request, stop: asyncio.Event) -> Net:
             picture = board.next_frame(progress.newest_game) if display.is_live else []
             display.show(progress.budget_used, *progress_lines(progress), picture=picture)
 
-        return await train_run(request, stop, show)
+        return await learn(stop, show)

@@ -17,6 +17,7 @@ from azasync.games.registry import StoredGame
 from azasync.nets.net import Provenance
 from azasync.selfplay.examples import Examples
 from azasync.support.storage import Arrays, below, peek_header, read_arrays, remove_partial, write_arrays
+from azasync.teaching.bookmark import Bookmark
 from azasync.training.replay import Ring
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,8 @@ class Manifest(StoredGame):
     rounds: int = 0
     next_game: int = 0  # With the seed and the count of steps, this is all the random state.
     parent: str = ""  # The digest of the net that the run started from, if any.
+    is_pretraining: bool = False  # Until self-play begins.
+    bookmark: Bookmark = Field(default_factory=Bookmark)
     chunks: dict[str, int] = Field(default_factory=dict)  # Each chunk of replay and its size. Names sort by age.
 
 

@@ -42,7 +42,8 @@ class Tally:
         elapsed = seconds - self.since
         means: dict[str, float] = {}
         if elapsed >= SHORTEST_TIMING:
-            means["simulations_per_second"] = (simulations - self._simulations) / elapsed
+            if simulations:  # Recorded games take none.
+                means["simulations_per_second"] = (simulations - self._simulations) / elapsed
             means["positions_per_second"] = self._positions / elapsed
         if games := self._results.total():
             means["game_length"] = self._positions / games

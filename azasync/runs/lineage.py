@@ -20,9 +20,9 @@ class Parent:
     name: str  # Without its folders, which mean nothing on another computer.
 
     @classmethod
-    def find(cls, checkpoint: str, game_name: str, game: Game | None = None) -> "Parent":
+    def find(cls, checkpoint: str, game: Game) -> "Parent":
         """Read a net's file, a run's folder or "bundled". Raises `AzasyncError` if it is not a net for `game`."""
-        path = find_net(checkpoint, game_name)
+        path = find_net(checkpoint, game.name)
         return cls(read_net(path, game), _short_name(path))
 
     @property

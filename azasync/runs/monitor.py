@@ -4,15 +4,14 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from azasync.runs.budget import Budget
 from azasync.runs.journal import SHORTEST_TIMING, Journal, Tally
 from azasync.runs.run import Run
 from azasync.runs.samples import Sample, SampleKeeper
 from azasync.selfplay.game import GameRecord
-from azasync.selfplay.workers.pool import SelfPlayPool
 from azasync.training.learner import Losses
 
 CHECKPOINT_SECONDS = 30.0
@@ -33,12 +32,39 @@ class Progress:
     figures: Mapping[str, float]  # The latest of each in the journal's rounds: losses, speeds and results.
     evaluation: Mapping[str, float]  # The latest match's counts and score; empty before the first.
     newest_game: Sample | None
+    held_out: Mapping[str, float] = field(default_factory=dict)  # In pretraining, the latest accuracy.
+
+
+class Watched(Protocol):
+    """Where a run's games come from: the shards of self-play, or the lessons of pretraining."""
+
+    @property
+    def simulations(self) -> int:
+        """How many simulations have been run in this call."""
+
+    @property
+    def next_number(self) -> int:
+        """A game number above all that were played."""
+
+    def uncollected(self) -> list[GameRecord]:
+        """The finished games that are not yet in replay."""
 
 
 class Monitor:
-    """Watches one call of `train`. Its clock starts when it is made."""
+    """Watches one call of `train` or `pretrain`. Its clock starts when it is made.
 
-    def __init__(self, run: Run, budget: Budget, journal: Journal, on_progress: Callable[[Progress], None]) -> None:
+    `games_used` gives the share of its games that the call has had, if they can run out.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        budget: Budget,
+        journal: Journal,
+        on_progress: Callable[[Progress], None],
+        games_used: Callable[[], float] = lambda: 0.0,
+    ) -> None:
+        self._games_used = games_used
         self.run = run
         self.budget = budget
         self.tally = Tally(run.seconds, 0)
@@ -65,7 +91,7 @@ class Monitor:
         """The share of the budget that is spent, from 0 up."""
         games = self.run.games - self.before.games
         rounds = self.run.rounds - self.before.rounds
-        return self.budget.used(games, self.elapsed, rounds)
+        return max(self.budget.used(games, self.elapsed, rounds), self._games_used())
 
     def count_games(self, games: Sequence[GameRecord]) -> None:
         """Take note of games that have just gone into replay."""
@@ -76,7 +102,7 @@ class Monitor:
         """Take note of a gradient step."""
         self.tally.add(losses=[losses])
 
-    async def watch(self, pool: SelfPlayPool) -> None:
+    async def watch(self, pool: Watched) -> None:
         """Show progress and write checkpoints, whatever the rounds are doing. Never returns."""
         saved = self.run.seconds
         while True:
@@ -89,12 +115,12 @@ class Monitor:
                 self.run.save(pool.uncollected())
                 saved = self.run.seconds
 
-    def update(self, pool: SelfPlayPool) -> None:
+    def update(self, pool: Watched) -> None:
         """Bring the run's clock and game number up to date."""
         self.run.seconds = self.before.seconds + self.elapsed
         self.run.next_game = pool.next_number
 
-    def end_round(self, pool: SelfPlayPool, is_last: bool = False) -> None:
+    def end_round(self, pool: Watched, is_last: bool = False) -> None:
         """Write an entry for the rounds since the last one. The longer the run, the less often."""
         self.update(pool)
         seconds = self.run.seconds
@@ -116,6 +142,7 @@ class Monitor:
             budget_used=budget_used,
             figures=dict(self._figures["round"]),
             evaluation=dict(self._figures["evaluation"]),
+            held_out=dict(self._figures["held_out"]),
             newest_game=samples[-1] if samples else None,
             **self._counters(),
         )

@@ -1,11 +1,13 @@
 """The state of a run: its learner, replay and counters, as found in its folder or new."""
 
 import dataclasses
+import logging
 from collections.abc import Sequence
 
 import numpy as np
 import safetensors.numpy
 
+from azasync.config import Config
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.registry import StoredGame
@@ -19,10 +21,13 @@ from azasync.runs.settings import lasting_changes, settings_for, stored_config
 from azasync.selfplay.game import NUMBERS_PER_RANK, GameRecord, examples_of
 from azasync.support.signals import uninterrupted
 from azasync.support.storage import below
+from azasync.teaching.bookmark import Bookmark
 from azasync.training.learner import Learner
 from azasync.training.lockstep import Lockstep
 from azasync.training.ranks import Ranks
 from azasync.training.replay import Replay
+
+log = logging.getLogger(__name__)
 
 COMMANDS_KEPT = 100
 
@@ -40,7 +45,14 @@ class Run:
     _synced: tuple[int, int]  # Those two, as the ranks last agreed on them.
 
     def __init__(
-        self, game: Game, recipe: Recipe, folder: RunFolder, command: str, ranks: Ranks, parent: Parent | None = None
+        self,
+        game: Game,
+        recipe: Recipe,
+        folder: RunFolder,
+        command: str,
+        ranks: Ranks,
+        parent: Parent | None = None,
+        pretrains: bool = False,
     ) -> None:
         self.game = game
         self.folder = folder
@@ -51,9 +63,9 @@ class Run:
         if not own and folder.net.exists():
             remedy = "give the checkpoint_dir that it was trained with, or use --fresh"
             raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: {remedy}")
-        if own and parent and own.manifest.parent != parent.digest:
-            remedy = "leave out --from to continue it, or use --fresh or another --run"
-            raise AzasyncError(f"{folder.path} holds a run that did not start from {parent.name}: {remedy}")
+        self._pretrains = pretrains
+        if own:
+            self._check_may_continue(own.manifest, parent)
         self.next_game = own.manifest.next_game if own else ranks.rank * NUMBERS_PER_RANK
         # Rank 0's learner, counters and settings are everyone's. Only replay is each rank's own.
         self._start_from(own if ranks.rank == 0 else self._receive_from_rank_0(), recipe, command)
@@ -63,7 +75,7 @@ class Run:
             self._inherit(parent)
         if ranks.rank == 0 and ranks.size > 1:
             self._send_to_other_ranks()
-        self.replay = Replay(game, self.config, ranks.rank)
+        self.replay = Replay(game, _with_small_replay(self.config) if pretrains else self.config, ranks.rank)
         self.replay.positions_played = (self.positions + self.past.inherited_positions) // ranks.size
         if own:
             self._check_game(own.manifest)
@@ -71,6 +83,12 @@ class Run:
             self._store.fill(self.replay.ring, own)
             if self._is_net_file_of(own):
                 folder.mark_net_as_own()
+
+    def warn_of_changes(self) -> None:
+        """Say which settings this call changes for good."""
+        if self.changes:
+            changes = ", ".join(f"{key} from {old} to {new}" for key, (old, new) in self.changes.items())
+            log.warning("this call changes %s. The run keeps that in later calls, until you set it back", changes)
 
     def count(self, games: Sequence[GameRecord]) -> None:
         """Add this rank's new games to the counters."""
@@ -108,6 +126,7 @@ class Run:
         past = manifest.provenance if manifest else Provenance()
         self.past = past  # Its record before this call, and all that it owes to others.
         self._parent_digest = manifest.parent if manifest else ""
+        self.bookmark = manifest.bookmark if manifest else Bookmark()
         self.rounds = manifest.rounds if manifest else 0
         self.seconds = past.seconds
         self.games = past.games
@@ -149,6 +168,16 @@ class Run:
         manifest = Manifest.model_validate_json(self.ranks.share(b""))
         return Checkpoint(manifest, safetensors.numpy.load(self.ranks.share(b"")), None)
 
+    def _check_may_continue(self, manifest: Manifest, parent: Parent | None) -> None:
+        path = self.folder.path
+        if parent and manifest.parent != parent.digest:
+            remedy = "leave out --from to continue it, or use --fresh or another --run"
+            raise AzasyncError(f"{path} holds a run that did not start from {parent.name}: {remedy}")
+        if self._pretrains and not manifest.is_pretraining:  # Its replay would be lost, and its net no longer zero.
+            raise AzasyncError(
+                f"{path} has learnt by self-play: to teach its net, give --from {path} and another --run"
+            )
+
     def _check_game(self, manifest: Manifest) -> None:
         if mismatch := manifest.mismatch(self.game):
             raise AzasyncError(f"{self.folder.path} is a run of {mismatch}: change --run")
@@ -172,4 +201,11 @@ class Run:
             rounds=self.rounds,
             next_game=self.next_game,
             parent=self._parent_digest,
+            is_pretraining=self._pretrains,
+            bookmark=self.bookmark,
         )
+
+
+def _with_small_replay(config: Config) -> Config:
+    """Recorded games do not go stale, so pretraining draws from all of its replay, which only has to mix them."""
+    return config.model_copy(update={"replay_buffer_capacity": config.pretrain_window, "window_share": 1.0})

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-GAMES = "chess, connect4, tictactoe, or module:Class for your own"
+GAMES = "chess, connect4, tictactoe, or your own: module:Class or 'module:Class(size=9)'"
 Game = Annotated[str | None, Option(help=f"{GAMES}. Default: the net's own, or chess.")]
 Checkpoint = Annotated[
     str | None, Option(help="A net's file, a run's folder, or 'bundled'. Default: the game's run in runs/, or bundled.")
@@ -21,3 +21,11 @@ Port = Annotated[
 ]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the page's address, and do not open it.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+Minutes = Annotated[float | None, Option(help="Stop after this long.")]
+Rounds = Annotated[int | None, Option(help="Stop after this many rounds.")]
+Fresh = Annotated[bool, Option("--fresh", help="Set the old run aside and start a new one.")]
+Start = Annotated[
+    str | None,
+    Option("--from", metavar="NET", help="Start from a net's file, a run's folder or 'bundled', not random weights."),
+]
+Seed = Annotated[int | None, Option(help="The source of all randomness. Default: 42.")]

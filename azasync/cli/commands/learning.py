@@ -6,21 +6,36 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from azasync.cli.commands.flags import GAMES, Changes, ConfigSource, Device, Json, NoBrowser, Port, Workers
+from azasync.cli.commands.flags import (
+    GAMES,
+    Changes,
+    ConfigSource,
+    Device,
+    Fresh,
+    Json,
+    Minutes,
+    NoBrowser,
+    Port,
+    Rounds,
+    Seed,
+    Start,
+    Workers,
+)
 
 
 def train(
     name: Annotated[str | None, Argument(metavar="GAME", help=f"{GAMES}.")] = None,
     games: Annotated[int | None, Option("--games", "--num-games", help="Play exactly this many games.")] = None,
-    minutes: Annotated[float | None, Option(help="Stop after this long.")] = None,
-    iterations: Annotated[int | None, Option(help="Stop after this many rounds.")] = None,
+    minutes: Minutes = None,
+    iterations: Rounds = None,
     config: ConfigSource = None,
     changes: Changes = None,
     run: Annotated[Path | None, Option(help="The run's folder. Default: runs/PRESET.")] = None,
-    fresh: Annotated[bool, Option("--fresh", help="Set the old run aside and start from random weights.")] = False,
+    fresh: Fresh = False,
+    start: Start = None,
     workers: Workers = None,
     device: Device = None,
-    seed: Annotated[int | None, Option(help="The source of all randomness. Default: 42.")] = None,
+    seed: Seed = None,
     game: Annotated[str | None, Option(help="Another way to give GAME.")] = None,
     watch: Annotated[bool, Option("--watch", help="Show the run in the browser, as `azasync ui` does.")] = False,
     port: Port = None,
@@ -31,16 +46,17 @@ def train(
         raise typer.BadParameter(f"name one game: {GAMES}")
     if not watch and (port is not None or no_browser):
         raise typer.BadParameter("--port and --no-browser are for --watch")
-    from azasync.cli.recipe import read_recipe
+    from azasync.cli.recipe import read_recipe, starting_from
     from azasync.runs.budget import Budget
 
     budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
     rules, recipe = read_recipe(str(name or game), config, changes, num_workers=workers, device=device, seed=seed)
+    rules, recipe, parent = starting_from(start, rules, recipe)
 
     def train_now() -> bool:
         from azasync.cli.train import train_command
 
-        return train_command(rules, recipe, budget, run, fresh)
+        return train_command(rules, recipe, budget, run, fresh, parent)
 
     if watch:
         from azasync.cli.watch import train_with_page

@@ -1,0 +1,184 @@
+"""Files of recorded games as a source. They are streamed, and read in several processes."""
+
+import asyncio
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from azasync.config import Config
+from azasync.errors import AzasyncError
+from azasync.games.chess.pgn_pieces import Piece, read_pieces
+from azasync.games.game import Game
+from azasync.selfplay.game import GameRecord
+from azasync.support.text import mark_stray_bytes, printable
+from azasync.teaching.bookmark import Bookmark
+from azasync.teaching.recorded_games import Ratings, Reading, read_piece
+from azasync.teaching.source import Source
+
+log = logging.getLogger(__name__)
+
+PIECES_AHEAD = 2  # For each worker.
+PROBLEMS_SHOWN = 3
+ALMOST_ALL = 0.999  # A decompressor reads ahead, so the count of bytes reaches the end before the games do.
+
+
+class _Place(NamedTuple):
+    """Which piece. Places compare in the order in which they are read."""
+
+    passes: int
+    file: int
+    piece: int
+
+
+class _Job(NamedTuple):
+    """A piece that is being read."""
+
+    place: _Place
+    bytes_read: int  # In all files and passes, up to its end.
+    reading: asyncio.Future[Reading]
+
+
+def check_files(paths: Sequence[Path], game: Game, config: Config) -> None:
+    """Raise `AzasyncError` unless each file starts with games."""
+    for path in paths:
+        if path.exists() and not path.is_file():
+            raise AzasyncError(f"{path} is not a file: name the PGN files themselves")
+        first = next(read_pieces(path), None)
+        reading = read_piece(first, game, config, Ratings()) if first else Reading()
+        if len(reading.problems) == len(reading.games) + reading.skipped.total():
+            cause = reading.problems[0] if reading.problems else "it holds no game"
+            raise AzasyncError(f"{path} is not a PGN that can be read: {cause}")
+
+
+class Archive(Source):
+    """Reads the files `passes` times over, from where `bookmark` stands. It moves the bookmark as it gives games."""
+
+    def __init__(
+        self, paths: Sequence[Path], ratings: Ratings, passes: int, game: Game, config: Config, bookmark: Bookmark
+    ) -> None:
+        self.names = [mark_stray_bytes(path.name) for path in paths]
+        self._paths = paths
+        self._sizes = [path.stat().st_size for path in paths]
+        self._passes = passes
+        self._config = config
+        self._how_to_read = game, config, ratings
+        files = repr([*zip(self.names, self._sizes, strict=True), ratings.least, ratings.most])
+        self.bookmark = bookmark if bookmark.files == files else Bookmark(files=files)
+        self._jobs = deque[_Job]()
+        self._pieces = self._every_piece()
+        self._bytes_skipped = self._bytes_given = 0
+        self._problems_shown = 0
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        self._readers = _start_readers(self._config.num_workers)
+        try:
+            yield
+        finally:
+            for job in self._jobs:
+                job.reading.cancel()
+            self._readers.shutdown(cancel_futures=True)
+
+    async def next_games(self, most: int) -> list[GameRecord]:
+        games: list[GameRecord] = []
+        while not games:
+            try:
+                await self._read_ahead()
+                if not self._jobs:
+                    self._move_to(max(_Place(self._passes, 0, 0), self._place))
+                    break
+                games = self._take(await asyncio.shield(self._jobs[0].reading), most)
+            except BrokenExecutor:
+                raise AzasyncError("a process that reads games has died: run the command again to go on") from None
+        return games
+
+    @property
+    def share_used(self) -> float:
+        left = self._passes * sum(self._sizes) - self._bytes_skipped
+        share = max(self._bytes_given - self._bytes_skipped, 0) / max(left, 1)
+        return min(share, ALMOST_ALL)
+
+    @property
+    def _place(self) -> _Place:
+        return _Place(self.bookmark.passes, self.bookmark.file, self.bookmark.piece)
+
+    def _every_piece(self) -> Iterator[tuple[_Place, int, Piece]]:
+        """The pieces from the start of the bookmark's file on, each with its place and the bytes up to its end."""
+        start = self._place
+        for passes in range(start.passes, self._passes):
+            for file in range(start.file if passes == start.passes else 0, len(self._paths)):
+                bytes_before = passes * sum(self._sizes) + sum(self._sizes[:file])
+                if (passes, file) == start[:2]:
+                    self._bytes_skipped = bytes_before
+                try:
+                    for index, piece in enumerate(read_pieces(self._paths[file])):
+                        yield _Place(passes, file, index), bytes_before + piece.bytes_read, piece
+                except AzasyncError as error:  # People download only the start of a large archive.
+                    log.warning("%s; going on with the games before that", printable(str(error)))
+
+    async def _read_ahead(self) -> None:
+        loop = asyncio.get_running_loop()
+        while len(self._jobs) < PIECES_AHEAD * self._config.num_workers and (found := next(self._pieces, None)):
+            place, bytes_read, piece = found
+            if place >= self._place:
+                reading = loop.run_in_executor(self._readers, read_piece, piece, *self._how_to_read)
+                self._jobs.append(_Job(place, bytes_read, reading))
+            else:  # An earlier call has had it.
+                self._bytes_skipped = bytes_read
+                await asyncio.sleep(0)
+
+    def _take(self, reading: Reading, most: int) -> list[GameRecord]:
+        """Give games of the oldest job's piece, and move the bookmark past them."""
+        job, bookmark = self._jobs[0], self.bookmark
+        self._move_to(job.place)
+        taken = reading.games[bookmark.game : bookmark.game + most]
+        games = [game._replace(number=bookmark.number + index) for index, game in enumerate(taken)]
+        bookmark.game += len(games)
+        bookmark.number += len(games)
+        if bookmark.game == len(reading.games):
+            self._count_skipped(reading, job.place)
+            self._move_to(job.place._replace(piece=job.place.piece + 1))
+            self._bytes_given = self._jobs.popleft().bytes_read
+        return games
+
+    def _move_to(self, place: _Place) -> None:
+        bookmark = self.bookmark
+        if place.passes != bookmark.passes:
+            bookmark.number = 0  # So each pass holds out the same games.
+        if place != self._place:
+            bookmark.passes, bookmark.file, bookmark.piece = place
+            bookmark.game = 0
+
+    def _count_skipped(self, reading: Reading, place: _Place) -> None:
+        if place.passes == 0:
+            self.bookmark.skipped = dict(Counter(self.bookmark.skipped) + reading.skipped)
+            for problem in reading.problems[: PROBLEMS_SHOWN - self._problems_shown]:
+                self._problems_shown += 1
+                log.warning("%s", printable(f"a game is skipped: {self._paths[place.file]}, {problem}"))
+
+
+def _start_readers(workers: int) -> Executor:
+    if workers == 1:
+        return ThreadPoolExecutor(1)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _tie_to_parent)
+
+
+def _tie_to_parent() -> None:
+    """Make a reader's process end when the trainer does, and not before: the trainer has to save first."""
+    for name in {"SIGINT", "SIGHUP"} & signal.Signals.__members__.keys():
+        signal.signal(signal.Signals[name], signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,57 @@
+"""A source's games in rounds, which the loop takes in the place of self-play's."""
+
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from azasync.nets.net import Net
+from azasync.selfplay.game import GameRecord
+from azasync.teaching.held_out import HeldOut, is_held_out
+from azasync.teaching.source import Source
+
+GAMES_AT_ONCE = 16  # Bounds by how much a round overshoots.
+
+
+class Lessons:
+    """Gives up to `most_games` of a source's games, and passes some others to `held_out`."""
+
+    def __init__(self, source: Source, held_out: HeldOut, round_positions: int, most_games: float) -> None:
+        self.source = source
+        self.held_out = held_out
+        self.has_run_out = False
+        self.wait_for: Callable[[Coroutine[Any, Any, None]], Awaitable[None]] = lambda work: work
+        self._round_positions = round_positions
+        self._games_left = most_games
+        self._round: list[GameRecord] = []
+
+    @property
+    def simulations(self) -> int:
+        """How many simulations the teacher has run."""
+        return self.source.simulations
+
+    @property
+    def next_number(self) -> int:
+        """A game number above all that were played."""
+        return self.source.next_number
+
+    async def play_round(self, net: Net) -> list[GameRecord]:
+        """The next round's games. `net` has no say in them."""
+        await self.wait_for(self._fill_round())
+        games, self._round = self._round, []
+        return games
+
+    def uncollected(self) -> list[GameRecord]:
+        """The games of a round that is not complete."""
+        return self._round
+
+    async def _fill_round(self) -> None:
+        positions = 0
+        while positions < self._round_positions and self._games_left > 0 and not self.has_run_out:
+            games = await self.source.next_games(int(min(self._games_left, GAMES_AT_ONCE)))
+            self.has_run_out = not games
+            for game in games:
+                if is_held_out(game):
+                    self.held_out.add(game)
+                else:
+                    self._round.append(game)
+                    self._games_left -= 1
+                    positions += game.examples.size

@@ -1,0 +1,101 @@
+"""Teachers as sources. A teacher plays the games of self-play in the net's place."""
+
+import asyncio
+import itertools
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import numpy as np
+
+from azasync.arena.uci_player import EnginePlayer, Judge
+from azasync.config import Config
+from azasync.games.game import Game
+from azasync.games.position import Position
+from azasync.nets.net import Net
+from azasync.selfplay.examples import value_targets
+from azasync.selfplay.game import GameRecord
+from azasync.selfplay.workers.pool import Quota, open_pool
+from azasync.support.machine import in_background
+from azasync.teaching.source import Source, examples_of_moves
+
+LEAST_RANDOM_PLIES = 8  # An engine has no noise, so without these it would repeat a few games.
+
+
+class NetTeacher(Source):
+    """A net, whose searches give the targets. `config` is its own; `game` is the pupil's, with the same rules."""
+
+    def __init__(self, net: Net, game: Game, config: Config, first_number: int) -> None:
+        self.next_number = first_number
+        self._net = net
+        self._game = game
+        self._config = config
+        self._games = deque[GameRecord]()
+        has_same_class = type(game) is type(net.game)
+        self._has_same_states = has_same_class and np.array_equal(game.initial_state(), net.game.initial_state())
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        async with open_pool(self._net, self._config, Quota(self.next_number)) as self._pool:
+            yield
+
+    async def next_games(self, most: int) -> list[GameRecord]:
+        while not self._games:
+            self._games += await self._pool.play_round(self._net)
+            self.simulations = self._pool.simulations
+            self.next_number = self._pool.next_number
+        games = [self._games.popleft() for _ in range(min(most, len(self._games)))]
+        return games if self._has_same_states else [self._for_pupil(game) for game in games]
+
+    def _for_pupil(self, record: GameRecord) -> GameRecord:
+        """The game with the pupil's states, which come from playing its moves again."""
+        position = Position.start(self._game)
+        states = []
+        for action in record.actions:
+            states.append(position.state)
+            position = position.play(action)
+        searched = np.array(states[-record.examples.size :])
+        return record._replace(examples=record.examples._replace(states=searched), tree_examples=None)
+
+
+class EngineTeacher(Source):
+    """An outside engine, in a process for each worker. Its moves are the policy targets, and its scores the values."""
+
+    def __init__(self, engine: EnginePlayer, game: Game, config: Config, first_number: int) -> None:
+        self.next_number = first_number
+        self._engine = engine
+        self._start = Position.start(game)
+        self._config = config
+        self._numbers = itertools.count(first_number)
+        self._finished = asyncio.Queue[GameRecord](config.positions_per_iteration // 100 + 1)  # About a round.
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        async with in_background(*(self._play_games() for _ in range(self._config.num_workers))):
+            yield
+
+    async def next_games(self, most: int) -> list[GameRecord]:
+        return [await self._finished.get()]
+
+    async def _play_games(self) -> None:
+        async with self._engine.judge() as judge:
+            for number in self._numbers:
+                self.next_number = number + 1
+                await self._finished.put(await self._play(judge, number))
+
+    async def _play(self, judge: Judge, number: int) -> GameRecord:
+        config = self._config
+        rng = np.random.default_rng([config.seed, number])
+        random_plies = int(rng.integers(2, max(config.random_plies, LEAST_RANDOM_PLIES) + 1))
+        position = self._start.play_randomly(random_plies, rng)
+        moves: list[tuple[Position, int]] = []
+        values = []
+        while position.result is None and len(moves) < config.max_plies:
+            action, value = await judge(position, number)
+            moves.append((position, action))
+            values.append(value)
+            position = position.play(action)
+        result = position.result
+        targets = value_targets(values, values[-1] if result is None else -result, config.td_lambda, config.discount)
+        first_players_result = -result if result and position.mover else result
+        return GameRecord(number, examples_of_moves(moves, targets, config), first_players_result)
