@@ -1,7 +1,7 @@
 """Rewrites the table of keys in docs/configuration.md from the `Config` class."""
 
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args, get_origin
 
 from azasync.config import Config
 
@@ -20,8 +20,11 @@ def updated_page() -> str:
             for each in field.metadata
             if hasattr(each, name)
         ]
-        allowed = " ".join(bounds) or ", ".join(get_args(field.annotation))
-        rows.append(f"| `{key}` | {str(field.default).lower()} | {allowed} | {field.description} |\n")
+        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+        allowed = " ".join(bounds) or ", ".join(choices)
+        rows.append(
+            f"| `{key}` | {str(field.default).lower().replace('()', '[]')} | {allowed} | {field.description} |\n"
+        )
     return PAGE.read_text().partition(HEADING)[0] + HEADING + "".join(rows)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pydantic
@@ -15,6 +15,9 @@ from azasync.nets.architecture import Architecture, format_1_encoding
 from azasync.search.settings import SearchSettings, settings_for_play
 from azasync.support.checks import path_text
 from azasync.support.storage import Arrays, read_arrays, user_path, write_arrays
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 class Provenance(pydantic.BaseModel, frozen=True):
@@ -56,6 +59,7 @@ class Net:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "architecture", self.architecture.for_game(self.game))
+        object.__setattr__(self, "game", self.architecture.variant_of(self.game))
 
     @property
     def play_settings(self) -> SearchSettings:
@@ -70,6 +74,15 @@ class Net:
         from azasync.nets.torch_evaluator import TorchEvaluator
 
         return TorchEvaluator(self.game, self.architecture, self.weights, device)
+
+    def to_module(self) -> "nn.Module":
+        """A copy as a torch module, from planes [positions, planes, height, width] to logits and values.
+
+        They are [positions, actions] and [positions], before their softmax and tanh.
+        """
+        from azasync.nets.export import export_module
+
+        return export_module(self)
 
     def save(self, path: str | Path) -> None:
         """Write the net as one safetensors file. Raises `AzasyncError` if that fails."""
@@ -124,6 +137,7 @@ def check_weights(net: Net, source: Path) -> None:
     """Raise `AzasyncError` unless the weights are finite and of the right shapes. Kernels check no bounds."""
     shapes = {name: array.shape for name, array in net.weights.items()}
     if shapes != weight_shapes(net.game, net.architecture):
-        raise AzasyncError(f"the weights in {source} do not fit {net.game.name}: has the game changed?")
+        design = f"{net.game.name} and a {net.architecture.describe()}"
+        raise AzasyncError(f"the weights in {source} do not fit {design}: has the code of either changed?")
     if not all(np.isfinite(array).all() for array in net.weights.values()):
         raise AzasyncError(f"{source} has weights that are not finite")

@@ -119,7 +119,7 @@ def teacher_named(name: str, game: Game, strength: Strength) -> Curriculum:
     if names_a_net(name):
         if strength.options or (strength.nodes or 0) > MAX_SIMULATIONS:
             raise ConfigError(f"a net that teaches takes no --option, and --nodes up to {MAX_SIMULATIONS:,}")
-        return FromNet(Parent.find(name, game), strength.nodes)
+        return FromNet(Parent.find_teacher(name, game), strength.nodes)
     if not is_engine(name):
         raise ConfigError(f"unknown teacher {name!r}: use a net's file, a run's folder, bundled, or a UCI engine")
     _require_engine_game(game, "an engine as --teacher")

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from azasync.errors import ConfigError
 from azasync.games.game import Game
+from azasync.games.translation import Translation
 from azasync.nets.finding import BUNDLED, BUNDLED_FOLDER, NET_FILE, find_net
 from azasync.nets.net import Net, Provenance, read_net
 from azasync.presets import Recipe
+from azasync.support.storage import peek_header
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,15 @@ class Parent:
         path = find_net(checkpoint, game.name)
         return cls(read_net(path, game), _short_name(path))
 
+    @classmethod
+    def find_teacher(cls, checkpoint: str, game: Game) -> "Parent":
+        """Like `find`, but the net may be for another class of game, which must have the same rules."""
+        path = find_net(checkpoint, game.name)
+        is_for_game = (peek_header(path) or {}).get("game") == game.name
+        net = read_net(path, game if is_for_game else None)
+        Translation(game, net.game)  # Raises if the rules differ.
+        return cls(net, _short_name(path))
+
     @property
     def digest(self) -> str:
         """A hash of the weights, by which a run knows the net that it started from."""
@@ -34,7 +45,8 @@ class Parent:
     def adapt(self, recipe: Recipe) -> Recipe:
         """The recipe for a run that starts from this net. Raises `ConfigError` if it asks for another design."""
         architecture = self.net.architecture
-        shape = {key: getattr(architecture, key) for key in ("net", "encoding", *architecture.kind.sizes)}
+        keys = "net", "encoding", "plane_thresholds", *architecture.kind.sizes
+        shape = {key: getattr(architecture, key) for key in keys}
         asked = recipe.places()
         fixed_by_user = {*recipe.changes, *([] if recipe.is_default else ["net"])}
         for key in sorted(fixed_by_user & shape.keys()):

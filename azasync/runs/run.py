@@ -75,7 +75,7 @@ class Run:
             self._inherit(parent)
         if ranks.rank == 0 and ranks.size > 1:
             self._send_to_other_ranks()
-        self.replay = Replay(game, _with_small_replay(self.config) if pretrains else self.config, ranks.rank)
+        self.replay = Replay(self.game, _with_small_replay(self.config) if pretrains else self.config, ranks.rank)
         self.replay.positions_played = (self.positions + self.past.inherited_positions) // ranks.size
         if own:
             self._check_game(own.manifest)
@@ -121,6 +121,7 @@ class Run:
         if manifest:
             self._check_game(manifest)
         self.preset, self.config = settings_for(self.game, recipe, manifest)
+        self.game = self.config.variant_of(self.game)
         #: The settings that this call changes for good, each with its old and its new value.
         self.changes = lasting_changes(stored_config(self.game, manifest), self.config) if manifest else {}
         past = manifest.provenance if manifest else Provenance()

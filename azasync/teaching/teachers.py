@@ -12,6 +12,7 @@ from azasync.arena.uci_player import EnginePlayer, Judge
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.games.position import Position
+from azasync.games.translation import Translation
 from azasync.nets.net import Net
 from azasync.selfplay.examples import value_targets
 from azasync.selfplay.game import GameRecord
@@ -31,8 +32,7 @@ class NetTeacher(Source):
         self._game = game
         self._config = config
         self._games = deque[GameRecord]()
-        has_same_class = type(game) is type(net.game)
-        self._has_same_states = has_same_class and np.array_equal(game.initial_state(), net.game.initial_state())
+        self._translation = Translation(game, net.game)
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
@@ -45,17 +45,22 @@ class NetTeacher(Source):
             self.simulations = self._pool.simulations
             self.next_number = self._pool.next_number
         games = [self._games.popleft() for _ in range(min(most, len(self._games)))]
-        return games if self._has_same_states else [self._for_pupil(game) for game in games]
+        return games if self._translation.is_needless else [self._for_pupil(game) for game in games]
 
     def _for_pupil(self, record: GameRecord) -> GameRecord:
-        """The game with the pupil's states, which come from playing its moves again."""
+        """The game in the pupil's states and actions, which come from playing its moves again."""
+        taught, to_pupils = record.examples, self._translation.action_back
         position = Position.start(self._game)
-        states = []
+        positions = []
         for action in record.actions:
-            states.append(position.state)
-            position = position.play(action)
-        searched = np.array(states[-record.examples.size :])
-        return record._replace(examples=record.examples._replace(states=searched), tree_examples=None)
+            positions.append(position)
+            position = position.play(to_pupils(position, action))
+        searched = positions[-taught.size :]
+        actions = np.zeros_like(taught.actions)
+        for row, column in zip(*np.nonzero(taught.weights), strict=True):
+            actions[row, column] = to_pupils(searched[row], int(taught.actions[row, column]))
+        examples = taught._replace(states=np.array([each.state for each in searched]), actions=actions)
+        return GameRecord(record.number, examples, record.result)
 
 
 class EngineTeacher(Source):

@@ -35,6 +35,15 @@ def test_the_bundled_sparse_net_teaches_a_resnet_which_stays_zero(cli):
     assert azasync.play_match(pupil, first_weights, games=40, simulations=1).score > 0.65
 
 
+def test_a_pupil_with_history_planes_gets_the_teachers_targets_with_its_own_states(cli):
+    command = "pretrain", "chess", "--teacher", "bundled", "--games", 3, *TINY_RESNET, *SHORT_GAMES
+    assert cli(*command, "--run", "plain").status == 0
+    assert cli(*command, "--run", "history", "--set", "encoding=history").status == 0
+    plain, history = azasync.load_replay("plain"), azasync.load_replay("history")
+    assert np.array_equal(plain.policy, history.policy) and np.array_equal(plain.value, history.value)
+    assert history.planes.shape[1] > 100 and np.array_equal(plain.planes[:, :12], history.planes[:, :12])
+
+
 @needs_stockfish
 def test_an_engine_teaches_and_is_named_in_the_net(cli):
     status, out, _ = cli("pretrain", "chess", "--teacher", "stockfish", "--nodes", 1, "--games", 3, *SHORT_GAMES)
@@ -57,7 +66,7 @@ async def test_an_engines_values_are_for_each_positions_mover():
     ("arguments", "cause"),
     [
         (["chess", "--teacher", "nobody"], "unknown teacher"),
-        (["chess", "--teacher", "connect4.safetensors"], "a net for connect4"),
+        (["chess", "--teacher", "connect4.safetensors"], "the net plays connect4"),
         (["chess", "--teacher", "bundled", "--option", "Hash=1"], "no --option"),
         (["connect4", "--teacher", "stockfish"], "for chess only"),
         (["connect4", "--pgn", "games.pgn"], "for chess only"),
