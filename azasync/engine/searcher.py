@@ -11,6 +11,7 @@ from azasync.errors import ConfigError
 from azasync.games.game import CompiledGame
 from azasync.games.position import Position
 from azasync.games.profiles import profile_of
+from azasync.games.translation import carry_over
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.search.kernels.arrays import ROOT
@@ -91,6 +92,7 @@ class Searcher:
 
         With `reuse`, what the last search knew about it is kept. With `only`, its other actions are left out.
         """
+        position = carry_over(position, self._queue.game)  # A net with history planes has states of its own.
         old_root = self._root
         self._root = None
         answer = await self._queue.expand(wave_of(position.state))

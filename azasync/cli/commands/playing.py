@@ -1,4 +1,4 @@
-"""The flags of `play`, `analyse` and `uci`."""
+"""The flags of `play`, `analyse`, `review` and `uci`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,12 +10,17 @@ from azasync.cli.commands.flags import Checkpoint, Device, Game, Json, Simulatio
 
 
 def play(
-    side: Annotated[str | None, Option("--as", help="white, black, x or o. Default: the side that starts.")] = None,
-    level: Annotated[str | None, Option(help="beginner, casual, club, strong or best; or 1 to 5.")] = None,
+    side: Annotated[
+        str | None, Option("--as", help="A side's name, first or second. Default: the side that starts.")
+    ] = None,
+    level: Annotated[
+        str | None,
+        Option(help="beginner, novice, casual, improver, club, advanced, strong, expert or best; or a rating."),
+    ] = None,
     simulations: Annotated[
         int | None, Option(help="Simulations a move, in place of a level. The default level, best, has up to 20,000.")
     ] = None,
-    position: Annotated[str, Option("--position", "--fen", help="Start here: a FEN, or moves as digits.")] = "",
+    position: Annotated[str, Option("--position", "--fen", help="Start here: a FEN, or the moves played.")] = "",
     pgn: Annotated[Path | None, Option(help="Add a chess game to this file. Default: games.pgn.")] = None,
     game: Game = None,
     checkpoint: Checkpoint = None,
@@ -45,6 +50,27 @@ def analyse(
 
     chosen = choose_net(game, checkpoint, device)
     raise typer.Exit(analyse_command(chosen, " ".join(position or []), simulations, top, as_json))
+
+
+def review(
+    file: Annotated[Path, Argument(help="A PGN file, which may be packed.")],
+    number: Annotated[
+        int | None, Option("--game", min=1, metavar="N", help="Review only the file's Nth game. Default: all.")
+    ] = None,
+    pgn: Annotated[Path | None, Option(help="Write the games to this file, with the review in them.")] = None,
+    simulations: Annotated[
+        int | None, Option(help="Simulations a move. Default: 4,000 for the sparse net, else as in training.")
+    ] = None,
+    checkpoint: Annotated[str, Option(help="A net's file, a run's folder, or 'bundled'.")] = "bundled",
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Find the inaccuracies, mistakes and blunders in chess games."""
+    from azasync.cli.nets import choose_net
+    from azasync.cli.review import review_command
+
+    chosen = choose_net("chess", checkpoint, device)
+    raise typer.Exit(review_command(chosen, file, number, simulations, pgn, as_json))
 
 
 def uci(checkpoint: Annotated[str, Option(help="A net's file, a run's folder, or 'bundled'.")] = "bundled") -> None:

@@ -1,12 +1,9 @@
 """The `info` lines that tell a GUI what a search has found."""
 
-import math
-
 from azasync.cli.uci.limits import depth_of
 from azasync.engine.analysis import Analysis, MoveAnalysis
+from azasync.games.chess.pgn_review import centipawns
 from azasync.games.position import Position
-
-CENTIPAWNS = 290  # For each unit of the value before its tanh. Only for display: the net knows no pawns.
 
 
 def info_lines(position: Position, analysis: Analysis, nodes: int, seconds: float, fill: float) -> list[str]:
@@ -25,4 +22,4 @@ def _score(move: MoveAnalysis, analysis: Analysis) -> str:
     if move.mate:
         return f"mate {move.mate}"
     value = analysis.net_value if move.value is None else move.value
-    return f"cp {round(CENTIPAWNS * math.atanh(max(-0.9999, min(value, 0.9999))))}"
+    return f"cp {centipawns(value)}"

@@ -7,6 +7,7 @@ import chess
 
 from azasync.errors import NotationError
 from azasync.games.chess.notation import parse_fen
+from azasync.games.chess.pgn_tokens import Token
 from azasync.games.chess.san import parse_move, starts_another_move
 from azasync.games.chess.variants import check_variant
 
@@ -30,6 +31,7 @@ class PgnGame:
     result: int | None = None  # For White: 1, 0 or -1. None if it is not known.
     has_null_move: bool = False  # If so, `moves` stops before it.
     problem: str | None = None  # What is wrong with the text, apart from its moves.
+    tokens: list[Token] = field(default_factory=list)  # All of its text, if it was read with `keeps_notes`.
 
     def tag(self, name: str) -> str:
         """The value of a tag, whatever the case of its name, or "" if the game lacks it."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from azasync.games.chess.pgn_game import PgnGame, WrittenMove
-from azasync.games.chess.pgn_tokens import Token, read_tokens
+from azasync.games.chess.pgn_tokens import NOTE_KINDS, Token, read_tokens
 from azasync.games.chess.san import DASHES
 from azasync.support.text import mark_stray_bytes
 
@@ -20,21 +20,22 @@ _RESULT_KINDS = {"white_wins": 1, "draw": 0, "black_wins": -1, "unknown_result":
 _DOUBLE_FORFEIT = re.compile(f"0[-:{DASHES}]0")
 
 
-def read_games(lines: Iterable[tuple[int, str]]) -> Iterator[PgnGame]:
+def read_games(lines: Iterable[tuple[int, str]], keeps_notes: bool = False) -> Iterator[PgnGame]:
     """Each game in numbered lines. A bad game raises only when it is asked for its board.
 
     To stream a file, pass `enumerate(file, 1)` of `open_text(path, keep_stray_bytes=True)`.
+    With `keeps_notes`, a game has its `tokens`, which hold its comments, signs and variations.
     """
     rest = iter(lines)
-    yield from _games_until_one_is_too_long(rest)
+    yield from _games_until_one_is_too_long(rest, keeps_notes)
     for line in rest:  # What is left of a game that is too long is passed over by lines, which is much quicker.
         if GAME_START.match(line[1]):
-            yield from _games_until_one_is_too_long(chain([line], rest))
+            yield from _games_until_one_is_too_long(chain([line], rest), keeps_notes)
 
 
-def _games_until_one_is_too_long(lines: Iterator[tuple[int, str]]) -> Iterator[PgnGame]:
+def _games_until_one_is_too_long(lines: Iterator[tuple[int, str]], keeps_notes: bool) -> Iterator[PgnGame]:
     reader = None
-    for token in read_tokens(lines):
+    for token in read_tokens(lines, keeps_notes):
         if reader and reader.ends_before(token):
             yield reader.finish()
             reader = None
@@ -43,9 +44,11 @@ def _games_until_one_is_too_long(lines: Iterator[tuple[int, str]]) -> Iterator[P
                 continue
             reader = _GameReader(token.line)
         reader.add(token)
+        if keeps_notes:
+            reader.game.tokens.append(token)
         if len(reader.game.moves) > MAX_PLIES:
             break
-        if reader.has_result:
+        if reader.has_result and not keeps_notes:  # A comment may follow the result.
             yield reader.finish()
             reader = None
     if reader:
@@ -58,12 +61,15 @@ class _GameReader:
     def __init__(self, line: int) -> None:
         self.game = PgnGame(line)
         self.has_result = False
+        self._is_empty = True
         self._is_past_tags = False
         self._depth = 0  # Of variations.
         self._number: Token | None = None  # The move number that waits for its move.
 
     def ends_before(self, token: Token) -> bool:
-        """Whether `token` starts the next game, although this one has had no result."""
+        """Whether `token` is no part of this game, which may have had no result."""
+        if self.has_result:
+            return token.kind not in NOTE_KINDS
         if token.kind in _TAG_KINDS:
             name = token.match["name"]
             return self._is_past_tags or (name in ("Event", "FEN") and name in self.game.tags)
@@ -72,6 +78,11 @@ class _GameReader:
 
     def add(self, token: Token) -> None:
         """Take in the game's next token."""
+        if token.kind in NOTE_KINDS:
+            return
+        if self._is_empty:  # Comments may have come first.
+            self.game.line = token.line
+            self._is_empty = False
         self._is_past_tags |= token.kind not in _TAG_KINDS
         match token.kind:
             case "tag":

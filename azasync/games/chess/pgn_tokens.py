@@ -1,4 +1,4 @@
-"""Splits PGN text into tokens, a line at a time. Comments and annotation signs are left out."""
+"""Splits PGN text into tokens, a line at a time. Comments and annotation signs are left out unless asked for."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -23,20 +23,24 @@ _TOKEN = re.compile(
       | (?P<draw> {_HALF}(?:{_TO}{_HALF})?(?!{_WORD})) | (?P<unknown_result> \*)
       | (?P<null_move> (?:--|Z0|0000|@@@@)(?!{_WORD}))
       | (?P<number> (?P<digits>\d{{1,6}}) (?:(?:[{_SPACE}]*[{_DOT}])+|(?!{_WORD})))
-      | (?P<skip> [{_SPACE}{_SIGN}{_DOT}]+ | ;.* | ^[%\#].* | \$\d+ | (?:[-+=/:~,\#{DASHES}]++|e\.?p\.?|T?N)(?!{_WORD}))
+      | (?P<skip> [{_SPACE}{_DOT}]+ | ^[%\#].* | (?:,++|e\.?p\.?)(?!{_WORD}))
+      | (?P<line_comment> ;.*)
+      | (?P<sign> [{_SIGN}]+ | \$\d+ | (?:[-+=/:~,\#{DASHES}]++|T?N)(?!{_WORD}))
       | (?P<move> {_WORD}+(?:(?<=[18])\([QRBN]\))? | \S)""",
     re.VERBOSE,
 )
 _TAG_LINE = re.compile(rf"[{_SPACE}]*{_TAG}", re.VERBOSE)
+NOTE_KINDS = ("comment", "line_comment", "sign")  # What an annotator adds.
 _MOVE_NUMBER = re.compile(r"\d\.")
 
 
 class Token(NamedTuple):
-    """One tag, move, move number, result or parenthesis."""
+    """One tag, move, move number, result, parenthesis, comment or sign."""
 
     kind: str  # A group's name in `_TOKEN`, or "unclosed_comment".
     line: int
     match: re.Match[str]
+    comment: str = ""  # What stands between the braces, for the kind "comment".
 
     @property
     def starts_line(self) -> bool:
@@ -49,8 +53,9 @@ class Token(NamedTuple):
         return self.match.end() == len(self.match.string)
 
 
-def read_tokens(lines: Iterable[tuple[int, str]]) -> Iterator[Token]:
-    """The tokens of numbered lines that still have their line breaks."""
+def read_tokens(lines: Iterable[tuple[int, str]], keeps_notes: bool = False) -> Iterator[Token]:
+    """The tokens of numbered lines that still have their line breaks. Those of `NOTE_KINDS` need `keeps_notes`."""
+    skipped = ("skip",) if keeps_notes else ("skip", *NOTE_KINDS)
     brace: Token | None = None  # What began the comment that is open.
     comment: list[str] = []
     for number, line in lines:
@@ -64,8 +69,11 @@ def read_tokens(lines: Iterable[tuple[int, str]]) -> Iterator[Token]:
                 if end < 0:
                     comment.append(line[column:])
                     break
-                if _has_run_on("".join(comment) + line[column:end]):
+                text = "".join(comment) + line[column:end]
+                if _has_run_on(text):
                     yield brace._replace(kind="unclosed_comment")
+                elif keeps_notes:
+                    yield brace._replace(comment=text)
                 brace = None
                 column = end + 1
                 continue
@@ -75,7 +83,7 @@ def read_tokens(lines: Iterable[tuple[int, str]]) -> Iterator[Token]:
             if match.lastgroup == "comment":
                 brace = Token("comment", number, match)
                 comment = []
-            elif match.lastgroup != "skip":
+            elif match.lastgroup not in skipped:
                 yield Token(match.lastgroup, number, match)
     if brace:
         yield brace._replace(kind="unclosed_comment")

@@ -1,0 +1,103 @@
+"""`azasync review`: reviews the games of a PGN, and prints a report for each or a line of JSON for each move."""
+
+import json
+from pathlib import Path
+
+from azasync.cli.console import say
+from azasync.cli.display import Display
+from azasync.cli.nets import ChosenNet
+from azasync.cli.review_report import report_lines
+from azasync.engine.review import review_game, simulations_for_review
+from azasync.errors import ConfigError, NotationError
+from azasync.games.chess.notation import to_position
+from azasync.games.chess.pgn import RESULTS, check_pgn_file
+from azasync.games.chess.pgn_game import PgnGame
+from azasync.games.chess.pgn_review import annotated_text, games_to_review, player_names
+from azasync.games.chess.pgn_tree import game_tree
+from azasync.games.position import Position
+from azasync.games.records import MAX_FILE_BYTES
+from azasync.games.reviews import SHOWN_PLIES, MoveReview
+from azasync.support.machine import run
+from azasync.support.storage import writing_to
+from azasync.support.text import printable, read_text
+
+MAX_BAD_START = 20  # A file that starts with this many bad games is of another kind.
+
+
+def review_command(
+    chosen: ChosenNet, path: Path, number: int | None, simulations: int | None, pgn: Path | None, as_json: bool
+) -> int:
+    """Review every game of a file, or the one with this `number`. Returns the exit status: 1 if any game was bad."""
+    simulations = simulations_for_review(chosen.net, simulations)
+    text = read_text(path, MAX_FILE_BYTES, keep_stray_bytes=True)
+    if pgn:
+        check_pgn_file(pgn, chosen.net.game)
+        if pgn.exists() and pgn.samefile(path):
+            raise ConfigError(f"--pgn would write over {path}, which is being reviewed: give another file")
+    good_games = bad_games = 0
+    for game_number, recorded in games_to_review(text, str(path), number):
+        try:
+            end = to_position(chosen.net.game, recorded.board())
+        except NotationError as error:
+            say(printable(f"error: {path}, game {game_number} (line {recorded.line}): {error}"))
+            bad_games += 1
+            if bad_games == MAX_BAD_START and not good_games:
+                raise NotationError(f"none of the first {bad_games} games of {path} can be read: is it PGN?") from None
+            continue
+        reviews = run(_review_with_progress(chosen, end, simulations, game_number))
+        if pgn:
+            net_name = chosen.net.provenance.labelled(chosen.name)
+            _write(pgn, annotated_text(game_tree(recorded), reviews, net_name), is_first=not good_games)
+        _print(game_number, recorded, reviews, as_json)
+        good_games += 1
+    if pgn and good_games:
+        say(f"The review is saved in {printable(str(pgn))}")
+    return 1 if bad_games else 0
+
+
+async def _review_with_progress(chosen: ChosenNet, end: Position, simulations: int, number: int) -> list[MoveReview]:
+    plies = len(end.history()) - 1
+    reviews = []
+    with Display() as display:
+        async for review in review_game(end, chosen.net, simulations, chosen.device):
+            reviews.append(review)
+            display.show(len(reviews) / plies, f"Reviewing game {number}")
+    return reviews[::-1]
+
+
+def _write(pgn: Path, text: str, is_first: bool) -> None:
+    """Each game is written as soon as it is done, so that Ctrl-C keeps it."""
+    with writing_to(pgn), pgn.open("w" if is_first else "a", encoding="utf-8") as file:
+        file.write(text if is_first else "\n" + text)
+
+
+def _print(number: int, recorded: PgnGame, reviews: list[MoveReview], as_json: bool) -> None:
+    if recorded.has_null_move:
+        say(f"Game {number} is reviewed up to its null move")
+    if as_json:
+        for review in reviews:
+            print(_as_json(number, review), flush=True)
+        return
+    white, black = player_names(recorded)
+    print(f"Game {number}: {white} - {black}, {RESULTS[recorded.result]}")
+    print(*report_lines(reviews, (white, black)), "", sep="\n", flush=True)
+
+
+def _as_json(game_number: int, review: MoveReview) -> str:
+    position = review.before
+    line = position.names(review.best_line[:SHOWN_PLIES])
+    row = {
+        "game": game_number,
+        "ply": review.ply,
+        "side": position.game.sides[position.mover],
+        "move": position.game.action_name(position.state, review.action),
+        "san": position.game.action_label(position.state, review.action),
+        "best": line[0] if line else None,
+        "value": round(review.estimate.value, 4),
+        "mate": review.estimate.mate,
+        "best_value": round(review.best_estimate.value, 4),
+        "loss": round(review.loss, 1),
+        "judgement": review.judgement,
+        "pv": line,
+    }
+    return json.dumps(row)

@@ -1,0 +1,87 @@
+"""The review of one chess game as text: its moves, a graph, and a summary for each player."""
+
+import math
+from collections.abc import Sequence
+
+from azasync.games.chess.notation import to_board
+from azasync.games.reviews import SHOWN_PLIES, Estimate, MoveReview, PlayerSummary
+
+SIGNS = {None: "", "inaccuracy": "?!", "mistake": "?", "blunder": "??"}
+PLURALS = ("inaccuracies", "mistakes", "blunders")
+GRAPH_ROWS = 4  # On each side of the axis.
+GRAPH_COLUMNS = 72
+LONGEST_NAME = 22
+
+
+def report_lines(reviews: Sequence[MoveReview], players: tuple[str, str]) -> list[str]:
+    """The report on a game's moves, which are in the order of play."""
+    if not reviews:
+        return ["The game has no moves."]
+    return [
+        "Values are for White, from -1 for a sure loss to +1 for a sure win.",
+        "",
+        f"{'':7}{'played':<10}{'value':>6}  {'best':<8}{'value':>6}",
+        *map(_move_line, reviews),
+        "",
+        *graph_lines(reviews),
+        "",
+        *_summary_lines(reviews, players),
+    ]
+
+
+def _move_line(review: MoveReview) -> str:
+    position = review.before
+    played = position.game.action_label(position.state, review.action) + SIGNS[review.judgement]
+    line = position.names(review.best_line[:SHOWN_PLIES], for_people=True)
+    number = f"{_move_number(review):>3}{'...' if position.mover else '.'}"
+    text = f"{number:<7}{played:<10}{_value(review.estimate):>6}"
+    if line:
+        text += f"  {line[0]:<8}{_value(review.best_estimate):>6}"
+    if review.judgement:
+        text += f"  {review.judgement}; better: {' '.join(line)}"
+    return text
+
+
+def _move_number(review: MoveReview) -> int:
+    return to_board(review.before.state).fullmove_number
+
+
+def _value(estimate: Estimate) -> str:
+    if estimate.mate is None:
+        return f"{estimate.value:+z.2f}"
+    return f"#{estimate.mate}" if estimate.mate else "mate"
+
+
+def graph_lines(reviews: Sequence[MoveReview]) -> list[str]:
+    """Bars of the value, up where White is ahead and down where Black is. In a long game, plies share a column."""
+    plies_per_column = math.ceil(len(reviews) / GRAPH_COLUMNS)
+    columns = [reviews[start : start + plies_per_column] for start in range(0, len(reviews), plies_per_column)]
+    heights = [GRAPH_ROWS * column[-1].estimate.value for column in columns]  # In rows.
+    above = ["".join(_block(height - row, "▄") for height in heights) for row in reversed(range(GRAPH_ROWS))]
+    below = ["".join(_block(-height - row, "▀") for height in heights) for row in range(GRAPH_ROWS)]
+    axis = "".join("?" if any(review.judgement == "blunder" for review in column) else "─" for column in columns)
+    numbers = "".join(f"{_move_number(column[0]):<10}" for column in columns[::10])
+    gap = [""] * (GRAPH_ROWS - 1)
+    labels = ["White", *gap, "0", *gap, "Black", "move"]
+    rows = [*above, axis, *below, numbers]
+    return [f"{label:>5} {row}".rstrip() for label, row in zip(labels, rows, strict=True)]
+
+
+def _block(share: float, half_block: str) -> str:
+    """The character for a cell that a bar fills to this share, or beyond."""
+    if share < 0.25:
+        return " "
+    return half_block if share < 0.75 else "█"
+
+
+def _summary_lines(reviews: Sequence[MoveReview], players: tuple[str, str]) -> list[str]:
+    names = [name[:LONGEST_NAME] for name in players]
+    width = max(map(len, names))
+    heads = [*PLURALS, "best moves", "mean loss"]
+    lines = ["  ".join([" " * width, *heads])]
+    for side, name in enumerate(names):
+        summary = PlayerSummary.of(reviews, side)
+        cells = [*summary.judgements.values(), f"{summary.best_moves} of {summary.moves}", f"{summary.mean_loss:.1f}"]
+        aligned = [f"{cell:>{len(head)}}" for cell, head in zip(cells, heads, strict=True)]
+        lines.append("  ".join([name.ljust(width), *aligned]))
+    return lines

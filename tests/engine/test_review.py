@@ -1,0 +1,49 @@
+import pytest
+
+from azasync import load_net
+from azasync.engine.review import review_game
+from azasync.games.reviews import Estimate, PlayerSummary
+from tests.helpers import CHESS, TICTACTOE
+
+
+async def reviews_of(game, text):
+    end = game.parse_position(text)
+    return [review async for review in review_game(end, load_net("bundled", game), 200)][::-1]
+
+
+def best_move(review):
+    return review.before.names(review.best_line[:1], for_people=True)[0]
+
+
+@pytest.mark.parametrize(("moves", "winner"), [("f3 e5 g4 Qh4#", -1), ("e4 f6 d4 g5 Qh5#", 1)])
+async def test_values_and_mates_are_for_the_first_side(moves, winner):
+    *_, blunder, mate = await reviews_of(CHESS, f"startpos moves {moves}")
+    assert (blunder.judgement, blunder.estimate) == ("blunder", Estimate(winner, winner))
+    assert (mate.judgement, mate.estimate, mate.best_line) == (None, Estimate(winner, 0), [mate.action])
+
+
+async def test_a_queen_that_is_left_hanging_and_not_taken_is_a_blunder_of_each_side():
+    reviews = await reviews_of(CHESS, "startpos moves e4 e5 Nf3 Qh4 Nc3")
+    assert [review.judgement for review in reviews[3:]] == ["blunder", "blunder"]
+    assert best_move(reviews[4]) == "Nxh4" and reviews[4].best_estimate == reviews[3].estimate
+    summaries = [PlayerSummary.of(reviews, side) for side in (0, 1)]
+    assert [(summary.moves, summary.judgements["blunder"]) for summary in summaries] == [(3, 1), (2, 1)]
+
+
+async def test_a_slower_mate_is_no_error_and_a_stalemate_is():
+    slower, _, mate = await reviews_of(CHESS, "7k/8/6K1/8/8/8/8/R7 w moves Rb1 Kg8 Rb8#")
+    assert (slower.judgement, slower.estimate.mate, best_move(slower), mate.judgement) == (None, 1, "Ra8#", None)
+    (stalemate,) = await reviews_of(CHESS, "7k/8/6K1/8/8/8/8/5Q2 w moves Qf7")
+    assert (stalemate.judgement, stalemate.estimate) == ("blunder", Estimate(0))
+
+
+async def test_a_game_goes_on_past_draws_that_nobody_claimed():
+    reviews = await reviews_of(CHESS, "startpos moves " + "Nf3 Nf6 Ng1 Ng8 " * 3 + "f3 e5 g4 Qh4#")
+    assert all(review.best_line for review in reviews) and reviews[-2].judgement == "blunder"
+    reviews = await reviews_of(CHESS, "7k/8/8/8/8/8/8/KB6 w moves Bc2 Kg8")
+    assert [(review.best_line, review.loss) for review in reviews] == [([], 0)] * 2
+
+
+async def test_any_game_can_be_reviewed():
+    reviews = await reviews_of(TICTACTOE, "15243")
+    assert (reviews[3].judgement, best_move(reviews[3])) == ("blunder", "3")
