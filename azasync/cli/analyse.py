@@ -5,12 +5,17 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from rich.console import Console
+
 from azasync.arena.players import NetPlayer
+from azasync.cli.boards import draw, has_colour
 from azasync.cli.console import say
 from azasync.cli.nets import ChosenNet
 from azasync.engine.analysis import Analysis, MoveAnalysis
 from azasync.errors import AzasyncError, NotationError
+from azasync.games.drawing import draws_itself
 from azasync.games.game import Game
+from azasync.games.position import Position
 from azasync.games.records import FileWideError, Record, parse_record, read_records
 from azasync.support.machine import run
 from azasync.support.text import PACKED_SUFFIXES, printable
@@ -52,9 +57,16 @@ async def _analyse_all(
             best = analysis.best
             is_solved = record.is_solved_by(best.action, best.mate) if best else record.is_solved_by(None)
             verdicts.append(is_solved)
+            if draws_itself(record.position.game) and not as_json:
+                _print_board(record.position)
             print(describe(record, analysis, is_solved), flush=True)
     _print_totals(verdicts, bad_records, as_json)
     return 1 if bad_records else 0
+
+
+def _print_board(position: Position) -> None:
+    console = Console(highlight=False)
+    console.print(*draw(position, 0, has_colour(console)), sep="\n", soft_wrap=True)
 
 
 def _print_totals(verdicts: list[bool | None], bad_records: int, as_json: bool) -> None:

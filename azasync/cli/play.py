@@ -7,9 +7,10 @@ from pathlib import Path
 from rich.console import Console
 
 from azasync.cli.boards import draw, has_colour
+from azasync.cli.console import say
 from azasync.cli.endings import at_any_end
 from azasync.cli.nets import ChosenNet
-from azasync.engine.levels import Level, level_named
+from azasync.engine.levels import NUMBERED_LEVELS, Level, is_rated, level_named, rating_of
 from azasync.engine.searcher import check_simulations
 from azasync.engine.table import Table
 from azasync.errors import ConfigError, NotationError
@@ -38,6 +39,10 @@ def play_command(
     if pgn:
         check_pgn_file(pgn, game)
     human = position.mover if side is None else _side_number(game.sides, side)
+    if simulations is None and is_rated(chosen.net):
+        say(f"This level is rated about {rating_of(level or 'best')}, where Stockfish 15.1 at UCI_Elo 1800 is 1800")
+    elif level and level.isdecimal() and level not in NUMBERED_LEVELS:
+        say("The ratings are those of the bundled chess net. With this net, the level's own is not known")
     table = Table(chosen.net, strength, position, human, chosen.device)
 
     def save() -> None:
@@ -77,7 +82,7 @@ class Dialogue:
             if table.is_nets_turn:
                 state = table.position.state
                 run(table.reply())
-                print(f"azasync plays {self._game.action_label(state, table.position.last_action)}")
+                print(f"azasync plays {self._game.action_label(state, table.played[-1].last_action)}")
             else:
                 self._show()
                 while not self._obey(self._ask()):
@@ -126,8 +131,10 @@ class Dialogue:
             legal = sorted(self._game.action_label(position.state, action) for action in position.legal_actions)
             print(f"{error}. The legal moves are: {' '.join(legal)}")
             return False
+        if self._table.result is None and not self._table.is_nets_turn:
+            print("You move again.")
         return True
 
     def _show(self) -> None:
         rows = draw(self._table.position, self._table.human, has_colour(self._console))
-        self._console.print("", *rows, "", sep="\n")
+        self._console.print("", *rows, "", sep="\n", soft_wrap=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from azasync.cli.console import say
 from azasync.games.game import Game
-from azasync.games.registry import class_path
+from azasync.games.registry import name_with_arguments
 from azasync.presets import Recipe
 from azasync.runs.folder import RunFolder
 from azasync.web.address import address_of, listen, open_browser
@@ -26,7 +26,7 @@ def train_with_page(
         recipe.resolve()
     listener = listen(port)
     address = address_of(listener)
-    with page_process(class_path(type(game)), folder, listener) as page:
+    with page_process(name_with_arguments(game), folder, listener) as page:
         print(f"Watch it at {address}", flush=True)
         if opens_browser:
             open_browser(address)

@@ -5,6 +5,7 @@ import numpy as np
 from azasync.engine.analysis import Analysis
 from azasync.engine.levels import Level, level_named
 from azasync.engine.searcher import Searcher
+from azasync.games.passes import past_pass
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
@@ -26,7 +27,8 @@ class Table:
     @property
     def played(self) -> list[Position]:
         """The position after each move that was made at this table."""
-        return self.position.history()[len(self.start.history()) :]
+        later = self.position.history()[len(self.start.history()) :]
+        return [each for each in later if each.last_action != each.game.forced_pass]
 
     @property
     def result(self) -> int | None:
@@ -58,12 +60,12 @@ class Table:
 
     def players(self, net_name: str) -> tuple[str, str]:
         """The names of the first side and of the second, for the game's record."""
-        opponent = f"azasync {net_name}"
+        opponent = f"azasync {self.net.provenance.labelled(net_name)}"
         return (opponent, "Human") if self.human else ("Human", opponent)
 
     def play(self, action: int) -> None:
         """Make a move for the side whose turn it is. Raises `NotationError` if it is not legal."""
-        self.position = self.position.play(action)
+        self.position = past_pass(self.position.play(action))
 
     def undo(self) -> None:
         """Take back the person's last move, with any reply to it. Does nothing unless `can_undo`."""

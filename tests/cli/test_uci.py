@@ -10,10 +10,13 @@ import chess
 import chess.engine
 import pytest
 
+from azasync import load_net
 from azasync.cli.uci import engine as uci_engine
 from azasync.cli.uci import loading
 from azasync.cli.uci.conversation import Conversation
 from azasync.cli.uci.limits import Go, depth_of
+from azasync.engine.levels import level_rated
+from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO
 from tests.helpers import CHESS, random_net
 
 PROGRAM = str(Path(sys.executable).with_name("azasync-uci"))
@@ -247,3 +250,23 @@ def test_time_for_a_move(limits, least, most):
 
 def test_a_depth_and_its_simulations_agree():
     assert [depth_of(Go(["depth", str(depth)]).simulations()) for depth in range(1, 40)] == list(range(1, 40))
+
+
+async def test_a_limited_strength_searches_as_its_level_does_but_not_in_analysis(gui):
+    simulations = level_rated(1200, load_net("bundled", "chess")).simulations
+    gui.say("setoption name UCI_Elo value 1200")
+    assert field((await gui.go("startpos", "nodes 900"))[0], "nodes") == "900"
+    gui.say("setoption name UCI_LimitStrength value true")
+    for _ in range(2):  # No tree is kept.
+        info, move = await gui.go("startpos", "wtime 600000 btime 600000")
+        assert (int(field(info, "nodes")), field(info, "pv")) == (simulations, move)
+    assert (await gui.go("startpos", "searchmoves h2h4 movetime 0"))[1] == "h2h4"
+    gui.say("go infinite")
+    assert int(field((await gui.until("info depth"))[-1].split(), "nodes")) > simulations
+
+
+async def test_an_elo_out_of_range_gets_the_nearest(gui):
+    gui.say("uci", "setoption name UCI_LimitStrength value maybe", "setoption name UCI_Elo value 1", "isready")
+    text = "\n".join(await gui.until("readyok"))
+    assert f"option name UCI_Elo type spin default 1500 min {LOWEST_ELO} max {HIGHEST_ELO}" in text
+    assert "must be true or false, so it stays false" in text and f"so it is {LOWEST_ELO}" in text

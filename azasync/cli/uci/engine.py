@@ -4,14 +4,17 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 
 import chess
+import numpy as np
 
 from azasync.cli.nets import describe_net
 from azasync.cli.uci.info import info_lines
 from azasync.cli.uci.limits import Go
 from azasync.cli.uci.options import SPINS, Options
 from azasync.engine.analysis import Analysis
+from azasync.engine.levels import MOST_CANDIDATES, Level, level_rated
 from azasync.engine.searcher import Searcher
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
@@ -39,6 +42,7 @@ class Engine:
         self._tree_megabytes = 0  # Of the tree that has been made for that net.
         self._words: list[str] = []  # Of the last `position` command that was good.
         self._position: Position | None = None  # None after a bad one.
+        self._rng = np.random.default_rng()
         self.new_game()
 
     async def prepare(self) -> None:
@@ -93,10 +97,26 @@ class Engine:
         if self._board.halfmove_clock >= FIFTY_MOVES:  # Nobody has claimed the draw, so play goes on.
             position = self.game.parse_position(self._board.epd())
         only = [to_action(position.state, move) for move in chosen]
+        if self._options.limits_strength and not go.is_infinite:  # A GUI's analysis stays at full strength.
+            await self._searcher.set_position(position, only=only)  # A kept tree would add to its strength.
+            return await self._play_at(level_rated(self._options.numbers["UCI_Elo"], self._net), position, go)
         await self._searcher.set_position(position, self._may_reuse, only)
         self._may_reuse = True
-        analysis = await self._search(position, go)
-        return " ponder ".join(position.names(analysis.moves[0].line[:2]))
+        return _best_move_text(position, await self._search(position, go))
+
+    async def _play_at(self, level: Level, position: Position, go: Go) -> str:
+        """Choose a move as `azasync play` does at this level, unless the limits of `go` end the search sooner."""
+        searcher = self._searcher
+        seconds = go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"])
+        await searcher.search(1)  # However little time there is.
+        await searcher.search(int(min(go.simulations(), level.simulations)) - 1, lambda: go.has_time(seconds))
+        analysis = searcher.report(MOST_CANDIDATES)
+        action = level.pick(position, analysis, self._rng)
+        played = replace(analysis, moves=[move for move in analysis.moves if move.action == action])
+        elapsed = time.monotonic() - go.received
+        for line in info_lines(position, played, played.simulations, elapsed, searcher.tree.fill):
+            self._send(line)
+        return _best_move_text(position, played)
 
     async def _search(self, position: Position, go: Go) -> Analysis:
         searcher = self._searcher
@@ -127,7 +147,7 @@ class Engine:
     async def _load_net(self) -> None:
         try:
             net = load_net(self._options.net, self.game)
-            queue = InferenceQueue(self.game, net.evaluator(pick_device("auto", net.architecture)))
+            queue = InferenceQueue(net.game, net.evaluator(pick_device("auto", net.architecture)))
         except (AzasyncError, OSError, MemoryError) as error:
             problem = "there is not enough memory for the net" if isinstance(error, MemoryError) else str(error)
             if not self._net_name:
@@ -137,7 +157,7 @@ class Engine:
             return
         await self.close()
         self._queue = await self._resources.enter_async_context(queue)
-        self._settings = net.play_settings
+        self._net = net
         self._net_name = self._options.net
         self._tree_megabytes = 0
         self._send(f"info string net {self._net_name} ({describe_net(net)})")
@@ -148,7 +168,7 @@ class Engine:
         fallbacks = {self._tree_megabytes, SPINS["Hash"].default, SPINS["Hash"].least}
         for megabytes in [wanted, *sorted((size for size in fallbacks if 0 < size < wanted), reverse=True)]:
             with suppress(MemoryError):
-                self._searcher = Searcher(self._queue, self._settings, megabytes << 20)
+                self._searcher = Searcher(self._queue, self._net.play_settings, megabytes << 20)
                 self._options.numbers["Hash"] = self._tree_megabytes = megabytes
                 if megabytes != wanted:
                     self._send(f"info string error: there is not enough memory for Hash {wanted}, so it is {megabytes}")
@@ -160,3 +180,8 @@ class Engine:
             if move := self._board.parse_uci(text.lower()):  # The null move, 0000, is false.
                 return move
         raise NotationError(f"{text[:40]} is not a legal move in {self._board.fen()}")
+
+
+def _best_move_text(position: Position, analysis: Analysis) -> str:
+    """What follows `bestmove`: the first move of `analysis`, and the reply that it expects."""
+    return " ponder ".join(position.names(analysis.moves[0].line[:2]))

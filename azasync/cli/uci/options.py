@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from azasync.engine.clock import MOVE_OVERHEAD, TREE_MEGABYTES
+from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO
 from azasync.errors import ConfigError
 from azasync.support.machine import total_memory
 
@@ -21,6 +22,7 @@ SPINS = {
     "MultiPV": Spin(1, 1, 256),
     "Move Overhead": Spin(round(1000 * MOVE_OVERHEAD), 0, 10_000),
     "Threads": Spin(1, 1, 1),
+    "UCI_Elo": Spin(1500, LOWEST_ELO, HIGHEST_ELO),
 }
 
 
@@ -30,13 +32,15 @@ class Options:
 
     net: str
     numbers: dict[str, int] = field(default_factory=lambda: {name: spin.default for name, spin in SPINS.items()})
+    limits_strength: bool = False  # Whether to play at `UCI_Elo`.
 
     def declarations(self) -> list[str]:
         """The lines that answer `uci`."""
         lines = [f"option name Net type string default {self.net}"]
         for name, spin in SPINS.items():
             lines.append(f"option name {name} type spin default {spin.default} min {spin.least} max {spin.greatest}")
-        return [*lines, "option name Ponder type check default false"]
+        checks = [f"option name {name} type check default false" for name in ("UCI_LimitStrength", "Ponder")]
+        return [*lines, *checks]
 
     def set(self, words: list[str]) -> None:
         """Carry out `setoption name NAME value VALUE`. Raises `ConfigError` for an unknown name or a bad value."""
@@ -45,10 +49,27 @@ class Options:
         spins = {known.lower(): known for known in SPINS}
         if name.lower() == "net":
             self.net = "bundled" if value in ("", "<empty>") else value.strip('"')
+        elif name.lower() == "uci_limitstrength":
+            self._set_limits_strength(value)
+        elif name.lower() == "uci_elo" and value.isdecimal() and len(value) < 10:
+            self._set_elo(int(value))
         elif name.lower() in spins:
             self._set_number(spins[name.lower()], value)
         elif name.lower() != "ponder":  # That only tells us that the GUI may send `go ponder`.
             raise ConfigError(f"there is no option {name[:40]}")
+
+    def _set_limits_strength(self, value: str) -> None:
+        if value.lower() not in ("true", "false"):
+            raise ConfigError(
+                f"UCI_LimitStrength must be true or false, so it stays {str(self.limits_strength).lower()}"
+            )
+        self.limits_strength = value.lower() == "true"
+
+    def _set_elo(self, wanted: int) -> None:
+        """A rating out of range gets the nearest. A GUI may have stored it when the range was another."""
+        elo = self.numbers["UCI_Elo"] = min(max(wanted, LOWEST_ELO), HIGHEST_ELO)
+        if elo != wanted:
+            raise ConfigError(f"UCI_Elo must be from {LOWEST_ELO} to {HIGHEST_ELO}, so it is {elo}")
 
     def _set_number(self, name: str, value: str) -> None:
         _, least, greatest = SPINS[name]

@@ -1,0 +1,28 @@
+"""The measured ratings of the levels, which `bin/rate_levels.py` stores. It imports no net, so it loads at once."""
+
+from pathlib import Path
+
+import pydantic
+
+RATINGS_FILE = Path(__file__).with_name("ratings.json")
+
+
+class RatedLevel(pydantic.BaseModel, frozen=True):
+    """A named level, with its rating and that rating's 95% interval."""
+
+    name: str
+    effort: float  # See `Level.of_effort`.
+    elo: int
+    low: int
+    high: int
+
+
+class Ratings(pydantic.BaseModel, frozen=True):
+    """The levels, weakest first, as they were measured with one net."""
+
+    weights: str  # That net's `fingerprint`.
+    levels: tuple[RatedLevel, ...]
+
+
+RATINGS = Ratings.model_validate_json(RATINGS_FILE.read_text(encoding="utf-8"))
+LOWEST_ELO, HIGHEST_ELO = RATINGS.levels[0].elo, RATINGS.levels[-1].elo
