@@ -86,6 +86,10 @@ class Source:
             raise AzasyncError("there is no such net yet: choose another, or wait until the run has saved one")
         return self.read(files[name])
 
+    def game_of(self, name: str) -> Game:
+        """The game as a net plays it, whose states may hold more than those of `game`. Raises as `net` does."""
+        return self.game if name == NO_NET else self.net(name).game
+
     def device_for(self, net: Net) -> str:
         """Where to run a net. Raises `ConfigError` if the device that the user asked for is not there."""
         return pick_device(self._device, net.architecture)

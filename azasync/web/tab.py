@@ -21,6 +21,7 @@ from azasync.web.strength import Strength
 from azasync.web.threads import in_thread
 from azasync.web.views.learnt import CompareRequest, Lessons, compare_nets
 from azasync.web.views.play import PlayRequest, play_on
+from azasync.web.views.review import ReviewRequest, review
 from azasync.web.views.search import SearchRequest, SearchView
 from azasync.web.views.watch import GamesRequest, choose_games, samples_as_pgn, summarise_run
 
@@ -57,6 +58,7 @@ class Tab:
             "lessons": (Message, lessons.answer),
             "compare": (CompareRequest, partial(compare_nets, source)),
             "play": (PlayRequest, partial(play_on, source)),
+            "review": (ReviewRequest, partial(review, source)),
         }
 
     def receive(self, text: str) -> None:

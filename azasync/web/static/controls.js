@@ -49,7 +49,7 @@ export class NetPicker {
   /** List the run's nets. True if that has changed which one is chosen. */
   update(run) {
     const before = this.value;
-    const labels = new Map(run.nets.toReversed().map((net) => [net.name, netLabel(net, run.isTraining)]));
+    const labels = new Map(run.nets.toReversed().map((net) => [net.name, netLabel(net, run.isTraining) + zeroNote(run)]));
     if (run.hasBundled) labels.set("bundled", "The bundled net");
     if (this.offersNoNet) labels.set("none", "No net: equal priors, value 0");
     const listed = JSON.stringify([...labels]);
@@ -64,6 +64,9 @@ export class NetPicker {
     return this.value !== before;
   }
 }
+
+/** What follows the name of a run, or of one of its nets, if it has seen outside games or labels. */
+export const zeroNote = (run) => (run.isZero ? "" : " (not zero)");
 
 function netLabel({ name, seconds }, isTraining) {
   if (name === "newest") return isTraining ? "The newest net" : `The final net, ${duration(seconds)}`;

@@ -3,16 +3,18 @@
 // A view has an `element`, and three methods: `enter` when it comes into sight, `leave` when it goes out of sight,
 // and `update` when the run has changed while it is in sight. It may have `onVisibility`, for when the tab is hidden.
 
+import { zeroNote } from "./controls.js";
 import { put } from "./dom.js";
 import { lookOf } from "./looks.js";
 import { Server } from "./server.js";
 import { LearntView } from "./views/learnt.js";
 import { PlayView } from "./views/play.js";
+import { ReviewView } from "./views/review.js";
 import { SearchView } from "./views/search.js";
 import { WatchView } from "./views/watch.js";
 
 const POLL_MS = 2000;
-const VIEWS = { watch: WatchView, search: SearchView, learnt: LearntView, play: PlayView };
+const VIEWS = { watch: WatchView, search: SearchView, learnt: LearntView, play: PlayView, review: ReviewView };
 
 const trouble = document.getElementById("trouble");
 const views = {};
@@ -26,9 +28,9 @@ const page = {
     trouble.textContent = "The server has stopped. This page goes on when you start it again with: azasync ui";
     leave();
   }),
-  /** Go to the Search or the Play view, with the position at the end of `line`. */
-  open(name, line) {
-    viewNamed(name).startFrom(line);
+  /** Go to the Search or the Play view, with the position at the end of a line; or to Review, with a game. */
+  open(name, start) {
+    viewNamed(name).startFrom(start);
     location.hash = name;
   },
 };
@@ -55,6 +57,8 @@ function showHeader(run) {
   document.body.dataset.look = page.look.name;
   document.title = `azasync: ${page.look.title}`;
   put(document.getElementById("run-name"), run.folder ?? page.look.title);
+  document.getElementById("run-name").title = run.descent.join("; ");
+  put(document.getElementById("run-origin"), zeroNote(run));
   put(document.getElementById("run-state"), state);
   document.getElementById("run-state").className = state === "training" ? "live" : "";
 }

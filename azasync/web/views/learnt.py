@@ -9,6 +9,7 @@ from azasync.errors import AzasyncError
 from azasync.games.chess import Chess
 from azasync.games.chess.piece_values import on_book_scale, piece_values
 from azasync.games.position import Position
+from azasync.games.translation import carry_over
 from azasync.web.boards import Json, Line, Message, describe, picture
 from azasync.web.source import FileVersion, Source
 
@@ -43,7 +44,7 @@ class Lessons:
                 yield {"name": name, **known[file]}
 
     async def _examine(self, name: str) -> Json:
-        game = self._source.game
+        game = self._source.game_of(name)
         evaluator = self._source.evaluator(name)
         start = Position.start(game)
         priors = (await intuition(start, evaluator)).priors
@@ -65,5 +66,7 @@ async def compare_nets(source: Source, request: CompareRequest) -> AsyncIterator
     """The board, and then each net's value and priors. Raises `AzasyncError` for a bad position or net."""
     position = request.line.position(source.game)
     yield {"board": describe(position)}
-    opinions = [await intuition(position, source.evaluator(name)) for name in request.nets]
+    opinions = [
+        await intuition(carry_over(position, source.game_of(name)), source.evaluator(name)) for name in request.nets
+    ]
     yield {"opinions": [{"value": each.value, "priors": list(each.priors.items())} for each in opinions]}

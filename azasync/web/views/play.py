@@ -14,7 +14,7 @@ from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe
 from azasync.web.source import Source
 
 SHORTEST_REPLY = 0.3  # Seconds. A quicker reply would hide the person's own move.
-VALUE_LEVEL = "club"  # The search behind the value bar, whatever the level of play.
+VALUE_SIMULATIONS = 200  # The search behind the value bar, whatever the level of play.
 
 
 class PlayRequest(Message, frozen=True):
@@ -32,7 +32,7 @@ class PlayRequest(Message, frozen=True):
 async def play_on(source: Source, request: PlayRequest) -> AsyncIterator[Json]:
     """The game, the game after the net's reply, and the value. Raises `AzasyncError` for a bad move, level or net."""
     net = source.net(request.net)
-    start = request.opening.position(source.game)
+    start = request.opening.position(net.game)
     human = start.mover if request.human is None else request.human
     table = Table(net, level_named(request.level, net), start, human, source.device_for(net))
     for action in request.actions:
@@ -41,7 +41,7 @@ async def play_on(source: Source, request: PlayRequest) -> AsyncIterator[Json]:
     if request.command == "undo":
         table.undo()
     yield _state(table, request.net)
-    if table.is_nets_turn:
+    while table.is_nets_turn:  # In some games a player moves again.
         await asyncio.gather(table.reply(), asyncio.sleep(SHORTEST_REPLY))
         yield _state(table, request.net)
     if table.result is not None:
@@ -49,7 +49,7 @@ async def play_on(source: Source, request: PlayRequest) -> AsyncIterator[Json]:
         return
     if request.command == "hint":
         yield {"hint": await table.hint()}
-    value = (await table.analyse(level_named(VALUE_LEVEL, net).simulations)).value
+    value = (await table.analyse(VALUE_SIMULATIONS)).value
     yield {"value": -value if table.position.mover else value}
 
 

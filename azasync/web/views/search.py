@@ -9,6 +9,7 @@ import pydantic
 
 from azasync.engine.trace import MAX_SIMULATIONS, ScoredMove, TracedSearch
 from azasync.games.position import Position
+from azasync.games.translation import carry_over
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.settings import SearchSettings
 from azasync.web.boards import Json, Line, Message, describe, picture
@@ -81,6 +82,7 @@ class SearchView:
         usual = SearchSettings() if setup.net == NO_NET else self._source.net(setup.net).play_settings
         c_puct = setup.c_puct or usual.c_puct
         temperature = setup.temperature or usual.policy_temperature
+        position = carry_over(position, self._source.game_of(setup.net))
         return TracedSearch(position, self._source.evaluator(setup.net), c_puct, temperature)
 
 

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import pydantic
 
+from azasync.engine.ratings import RATINGS
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.pgn import RESULTS, game_text
-from azasync.games.diagram import diagram_shape
 from azasync.runs.history import curve
 from azasync.support.text import duration
-from azasync.web.boards import Json, Message, picture
+from azasync.web.boards import Json, Message, describe_game, film
 from azasync.web.compiling import is_compiling
 from azasync.web.source import NEWEST, Source
 from azasync.web.strength import Strength
@@ -46,15 +46,18 @@ async def summarise_run(source: Source, strength: Strength, _request: Message) -
     if rounds and rounds[-1]["seconds"] > counters.get("seconds", 0):
         counters = rounds[-1]
     yield {
-        "game": {"name": game.name, "sides": game.sides, "shape": diagram_shape(game)},
+        "game": describe_game(game),
         "folder": str(source.folder.path) if source.folder else None,
         "isTraining": source.is_training(),
         "isCompiling": is_compiling(),
         "design": net.architecture.describe() if net else None,
+        "isZero": not (net and net.provenance.outside_sources),
+        "descent": net.provenance.descent if net else [],
         "opensAtRandom": bool(net and net.provenance.config.get("random_plies")),
         "counters": counters,
         "nets": [{"name": each.name, "seconds": each.seconds} for each in saved],
         "hasBundled": "bundled" in files,
+        "levels": [{"name": level.name, "elo": level.elo} for level in RATINGS.levels],
         "curves": {name: curve(rounds, name, points).tolist() for name, points in CURVES.items()},
         "strength": strength.points(),
         "samples": {"count": len(samples), "last": samples[-1].seconds if samples else 0},
@@ -75,8 +78,7 @@ async def choose_games(source: Source, request: GamesRequest) -> AsyncIterator[J
             break
         with suppress(NotationError):  # A damaged game is left out.
             end = sample.end(source.game)
-            pictures = [picture(position) for position in end.history()]
-            games.append({**sample.model_dump(), "ending": end.ending, "pictures": pictures})
+            games.append({**sample.model_dump(), "ending": end.ending, **film(end)})
     yield {"games": games}
 
 

@@ -5,8 +5,6 @@ import { button, download, html, put } from "../dom.js";
 import { mark } from "../marks.js";
 import { MovingBoard } from "../moving.js";
 
-const LEVELS = ["Beginner", "Casual", "Club", "Strong", "Best"]; // As in levels.py.
-
 export class PlayView {
   #game; // The opening, the actions since, the person's side, and whether they have resigned.
   #state = null; // The server's last word on it.
@@ -22,7 +20,7 @@ export class PlayView {
     this.bar = new ValueBar(look, "upright");
     this.net = new NetPicker(() => this.#send());
     this.net.choose(stored?.net);
-    const options = LEVELS.map((level) => html("option", { value: level.toLowerCase() }, level));
+    const options = page.run.levels.map(({ name }) => html("option", { value: name }, name));
     this.level = html("select", { onchange: () => this.#send() }, options);
     this.level.value = stored?.level ?? "club";
     this.box = new PositionBox(page, (line) => this.#begin(line, null), { hasSteps: false });
@@ -37,6 +35,7 @@ export class PlayView {
       pgn:
         look.name === "chess" &&
         button("PGN", () => download("game.pgn", this.#state.pgn), { title: "Download the game" }),
+      review: button("Review", () => this.#review(), { title: "See what each move gave away, and what was better" }),
     };
     const newGames = look.sides.map((side, human) => button(`Play as ${side}`, () => this.#begin(START, human)));
     const opponent = html("div.row", {}, field("Opponent", this.net.element), field("Level", this.level));
@@ -90,6 +89,7 @@ export class PlayView {
   #send(changes = {}, command = null) {
     const settings = { net: this.net.value, level: this.level.value };
     this.#game = { ...this.#game, ...changes };
+    this.#labelLevels();
     this.#showHint(null);
     this.problem.show();
     if (command === "hint") put(this.status, "Looking for a hint…");
@@ -100,6 +100,19 @@ export class PlayView {
       if ("hint" in answer) this.#showHint(this.#state.board.moves.find((move) => move.action === answer.hint));
     };
     this.page.server.ask("play", { ...this.#game, ...settings, command }, { data, error: this.problem.show });
+  }
+
+  /** The ratings were measured with the bundled chess net, and hold for no other. */
+  #labelLevels() {
+    const isRated = this.page.look.name === "chess" && this.net.value === "bundled";
+    this.page.run.levels.forEach(({ name, elo }, index) => {
+      this.level.options[index].text = name[0].toUpperCase() + name.slice(1) + (isRated ? ` (${elo})` : "");
+    });
+  }
+
+  #review() {
+    const { pgn, board, human } = this.#state;
+    this.page.open("review", pgn ? { pgn, human } : { line: board.line, human });
   }
 
   #showState(state, settings, awaitsHint) {
@@ -118,6 +131,8 @@ export class PlayView {
     this.buttons.undo.disabled = !state.canUndo;
     this.buttons.hint.disabled = !isYours;
     this.buttons.resign.disabled = Boolean(verdict);
+    this.buttons.review.disabled = !board.played.length;
+    this.buttons.review.classList.toggle("primary", Boolean(verdict));
     this.#showMoves(board);
   }
 
