@@ -20,6 +20,8 @@ class Symmetry(NamedTuple):
 
     def images(self, states: Array) -> Array:
         """`transform` of `states` [positions, state width]. Raises `GameError` if it raises or changes the shape."""
+        if not len(states):  # `reshape(len(states), -1)`, which a transform is likely to use, refuses these.
+            return states
         try:
             images = np.asarray(self.transform(states))
         except Exception as error:
