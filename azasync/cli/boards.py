@@ -85,7 +85,7 @@ def _picture_rows(position: Position, cells: list[Cell], names_moves: bool) -> l
     """A game's own picture. Each of its rows is a line, and a cell is as wide as the widest needs."""
     last_move = last_move_cells(position)
     faces = [_face(position, cell, index in last_move, names_moves) for index, cell in enumerate(cells)]
-    widest = max(face.cell_len for face in faces)
+    widest = max(face.cell_len + cell.is_label for cell, face in zip(cells, faces, strict=True))  # Labels need a gap.
     width = max(widest + widest % 2, NARROWEST_CELL)  # Even, so that half a column is whole.
     rows: dict[float, Text] = {}
     for (row, column, _), face in sorted(zip(layout(cells), faces, strict=True), key=lambda pair: pair[0]):
@@ -99,7 +99,9 @@ def _picture_rows(position: Position, cells: list[Cell], names_moves: bool) -> l
 def _face(position: Position, cell: Cell, is_marked: bool, names_moves: bool) -> Text:
     """What stands for one cell of a game's own picture."""
     style = "dim" if cell.side is None else MARK_STYLES[cell.side]
-    if cell.text or cell.is_label:
+    if cell.is_label:
+        return Text.assemble((cell.text, style))
+    if cell.text:
         symbol = cell.text
     elif cell.side is not None:
         symbol = _symbol(position.game, cell.side)

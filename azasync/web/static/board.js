@@ -9,6 +9,7 @@ export class Board {
   isFlipped = false;
   picture = null;
   #letters = []; // What is drawn on each cell now.
+  #texts = [];
   #pieces = [];
 
   constructor(look, { hasCoordinates = true } = {}) {
@@ -19,15 +20,26 @@ export class Board {
     );
     const viewBox = `0 0 ${look.columns} ${look.rows}`;
     this.svg = svg("svg", { viewBox, role: "img", "aria-label": "The board" }, Object.values(this.layers));
-    this.element = html("div.board", { style: `--shape: ${look.columns / look.rows}` }, this.svg);
+    const style = `--shape: ${look.columns / look.rows}; --first: ${look.colours[0]}; --second: ${look.colours[1]}`;
+    this.element = html("div.board", { style }, this.svg);
     this.flip(false);
   }
 
   /** The top left corner of a cell. */
   corner(cell) {
-    const { rows, columns } = this.look;
-    const seen = this.isFlipped ? rows * columns - 1 - cell : cell;
-    return { x: seen % columns, y: Math.floor(seen / columns) };
+    const { rows, columns, places } = this.look;
+    const { x, y } = places[cell];
+    return this.isFlipped ? { x: columns - 1 - x, y: rows - 1 - y } : { x, y };
+  }
+
+  /** The cell at a point, or null. Where cells overlap, the one with the nearest centre. */
+  cellAt(x, y) {
+    const near = this.look.places.flatMap(({ isLabel }, cell) => {
+      const centre = this.centre(cell);
+      const [right, down] = [Math.abs(x - centre.x), Math.abs(y - centre.y)];
+      return !isLabel && right <= 0.5 && down <= 0.5 ? { cell, distance: Math.hypot(right, down) } : [];
+    });
+    return near.sort((first, second) => first.distance - second.distance)[0]?.cell ?? null;
   }
 
   centre(cell) {
@@ -41,16 +53,17 @@ export class Board {
 
   /** Turn the board round, or back. Discs that fall cannot be turned upside down. */
   flip(isFlipped) {
-    const { rows, columns, ground, hasGravity } = this.look;
+    const { places, ground, hasGravity } = this.look;
     this.isFlipped = isFlipped && !hasGravity;
-    const cells = Array.from({ length: rows * columns }, (_, cell) => this.corner(cell));
+    const corners = places.flatMap(({ isLabel }, cell) => (isLabel ? [] : this.corner(cell)));
     put(
       this.layers.ground,
-      cells.map(({ x, y }) => ground(x, y)),
+      corners.map(({ x, y }) => ground(x, y)),
     );
     put(this.layers.coordinates, this.hasCoordinates ? this.#coordinates() : []);
     put(this.layers.pieces);
     this.#letters = [];
+    this.#texts = [];
     this.#pieces = [];
     if (this.picture) this.show(this.picture);
   }
@@ -61,7 +74,7 @@ export class Board {
     const isNewMove = target != null && this.#letters[target] && this.#letters[target] !== picture.cells[target];
     this.picture = picture;
     this.element.dataset.cells = picture.cells;
-    [...picture.cells].forEach((letter, cell) => this.#place(letter, cell));
+    [...picture.cells].forEach((letter, cell) => this.#place(letter, picture.texts?.[cell] ?? "", cell));
     const lastCells = picture.last.filter((cell) => cell != null);
     put(
       this.layers.last,
@@ -78,16 +91,19 @@ export class Board {
   }
 
   /** An element for a piece or a mark on a cell. */
-  newPiece(letter, cell) {
+  newPiece(letter, cell, text = "") {
     const { x, y } = this.corner(cell);
-    return svg("g", { style: `transform: translate(${x}px, ${y}px)` }, this.look.piece(letter));
+    const face = this.look.piece(letter, text, this.look.places[cell].isLabel);
+    return svg("g", { style: `transform: translate(${x}px, ${y}px)` }, face);
   }
 
-  #place(letter, cell) {
-    if (this.#letters[cell] === letter) return;
+  #place(letter, text, cell) {
+    if (this.#letters[cell] === letter && this.#texts[cell] === text) return;
     this.#letters[cell] = letter;
+    this.#texts[cell] = text;
     this.#pieces[cell]?.remove();
-    this.#pieces[cell] = letter === EMPTY ? null : this.layers.pieces.appendChild(this.newPiece(letter, cell));
+    const isEmpty = letter === EMPTY && !text;
+    this.#pieces[cell] = isEmpty ? null : this.layers.pieces.appendChild(this.newPiece(letter, cell, text));
   }
 
   #slide(source, target) {

@@ -1,9 +1,20 @@
-// How each game is drawn and named. A user's own game gets black and white discs.
+// How each game is drawn and named. A user's own game gets discs: on a grid, or where its own picture has them.
 
-import { svg } from "./dom.js";
+import { boardText, svg } from "./dom.js";
 
 const cellRect = (kind, x, y) => svg(`rect.${kind}`, { x, y, width: 1, height: 1 });
 const disc = (letter, r) => svg(`circle.disc.${letter}`, { cx: 0.5, cy: 0.5, r });
+
+const SIDE_COLOURS = new Map(
+  Object.entries({
+    black: "#3a3835",
+    white: "#eeeae2",
+    red: "#c23b34",
+    blue: "#2b63b8",
+    green: "#2c7d3f",
+    yellow: "#b98a00",
+  }),
+);
 
 const LOOKS = {
   chess: {
@@ -43,14 +54,19 @@ const LOOKS = {
   },
 };
 
+/** The look of a game as `describe_game` in boards.py gives it. `places` has the top left corner of each cell. */
 export function lookOf(game) {
   const [rows, columns] = game.shape;
-  if (Object.hasOwn(LOOKS, game.name)) return { name: game.name, rows, columns, ...LOOKS[game.name] };
+  const onGrid = (_, cell) => ({ x: cell % columns, y: Math.floor(cell / columns) });
+  const shape = { rows, columns, places: game.places ?? Array.from({ length: rows * columns }, onGrid) };
+  if (Object.hasOwn(LOOKS, game.name)) return { name: game.name, ...shape, ...LOOKS[game.name] };
+  return { ...shape, ...discLook(game), ...(game.places && pictureLook(game)) };
+}
+
+function discLook(game) {
   const hasUsualSides = game.sides.join() === "x,o";
   return {
     name: "discs",
-    rows,
-    columns,
     title: game.name.split(":").at(-1),
     sides: hasUsualSides ? ["Black", "White"] : game.sides.map((side) => side[0].toUpperCase() + side.slice(1)),
     colours: ["#55524d", "#eeeae2"],
@@ -59,6 +75,20 @@ export function lookOf(game) {
     ground: (x, y) => cellRect("felt", x, y),
     piece: (letter) => disc(letter, 0.39),
   };
+}
+
+/** What differs for a game that draws itself. Sides that are named for colours get those. */
+function pictureLook(game) {
+  const named = game.sides.map((side) => SIDE_COLOURS.get(side.toLowerCase()));
+  const colours = named.every(Boolean) ? named : [SIDE_COLOURS.get("black"), SIDE_COLOURS.get("white")];
+  const piece = (letter, text, isLabel) => {
+    const isDark = colours["xo".indexOf(letter)] !== SIDE_COLOURS.get("white") && !isLabel && letter !== ".";
+    const kind = isLabel ? `label.${letter === "." ? "" : letter}` : isDark ? "on-dark" : "on-light";
+    const size = Math.min(isLabel ? 0.36 : 0.42, (isLabel ? 1.5 : 1.1) / text.length);
+    return [!isLabel && letter !== "." && disc(letter, 0.41), text && boardText(`text.${kind}`, 0.5, 0.5, size, text)];
+  };
+  const ground = (x, y) => svg("circle.place", { cx: x + 0.5, cy: y + 0.5, r: 0.46 });
+  return { name: "picture", colours, ground, piece };
 }
 
 /** Where the picture of a chess piece is, by its letter in a FEN. */

@@ -29,9 +29,17 @@ export function mark(board, marks) {
   );
 }
 
+/** A mark must leave a count readable. */
+const hasText = (board, cell) => Boolean(board.picture?.texts?.[cell]);
+
 function shape(board, { move, kind, weight }) {
   const [source, target] = move.last;
   const size = Math.sqrt(weight);
+  if (source == null && hasText(board, target)) {
+    const ring = board.circle(`mark.ring.${kind}`, target, 0.43);
+    ring.style.strokeWidth = 0.04 + 0.1 * size;
+    return ring;
+  }
   if (source == null) {
     const shade = board.circle(`mark.${kind}`, target, 0.2 + 0.19 * size);
     shade.style.opacity = 0.35 + 0.6 * size;
@@ -56,9 +64,11 @@ function shape(board, { move, kind, weight }) {
 
 function label(board, { move, kind, text }) {
   const [source, target] = move.last;
-  const { x, y } = board.centre(target);
+  const isBelowText = hasText(board, target);
+  const { x, y: middle } = board.centre(target);
+  const y = isBelowText ? middle + 0.34 : middle;
   const size = board.look.columns < 5 ? 0.14 : 0.23;
   const width = 0.18 + 0.145 * text.length;
   const pill = { x: x - width / 2, y: y - 0.16, width, height: 0.32, rx: 0.16 };
-  return [source != null && svg(`rect.mark.${kind}`, pill), boardText("text", x, y, size, text)];
+  return [(source != null || isBelowText) && svg(`rect.mark.${kind}`, pill), boardText("text", x, y, size, text)];
 }

@@ -73,9 +73,7 @@ export class MovingBoard extends Board {
     const { rows, columns } = this.look;
     const x = ((event.clientX - box.left) / box.width) * columns;
     const y = ((event.clientY - box.top) / box.height) * rows;
-    const seen = Math.floor(y) * columns + Math.floor(x);
-    const isInside = x >= 0 && x < columns && y >= 0 && y < rows;
-    return { x, y, cell: !isInside ? null : this.isFlipped ? rows * columns - 1 - seen : seen };
+    return { x, y, cell: this.cellAt(x, y) };
   }
 
   #press(event) {
@@ -116,6 +114,7 @@ export class MovingBoard extends Board {
     this.layers.choices.querySelector(".ghost")?.remove();
     if (!move) return;
     const target = move.last[1];
+    if (this.pieceOn(target) || move.cells[target] === ".") return;
     this.layers.choices.appendChild(this.newPiece(move.cells[target], target)).classList.add("ghost");
   }
 
