@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from azasync.arena.mcts_player import MCTS, MctsPlayer
 from azasync.arena.players import Player, SimplePlayer
 from azasync.arena.programs import STOCKFISH, is_engine
 from azasync.arena.strength import Strength
@@ -19,31 +20,33 @@ RANDOM = "random"
 
 def names_a_net(name: str) -> bool:
     """Whether `name` is a net's file, a run's folder or "bundled". Opponents' own names come before a folder's."""
-    if name in (RANDOM, STOCKFISH) or games_where(lambda profile: name in profile.baselines):
+    if name in (RANDOM, MCTS, STOCKFISH) or games_where(lambda profile: name in profile.baselines):
         return False
     return name == BUNDLED or name.endswith(".safetensors") or Path(name).is_dir()
 
 
 def opponent_named(name: str, game: Game, strength: Strength, clock: TimeControl | None = None) -> Player:
-    """The opponent that is not a net: "random", one of the game's baselines, or an outside engine.
+    """The opponent that is not a net: "random", "mcts", one of the game's baselines, or an outside engine.
 
     Raises `AzasyncError` if there is none of that name for `game`, or if it would ignore a setting.
     """
     profile = profile_of(game)
-    if name == RANDOM or name in profile.baselines:
+    if name in (RANDOM, MCTS) or name in profile.baselines:
         if clock:
             raise ConfigError(f"{name} cannot play on a clock: --clock needs a net or a UCI engine as the opponent")
         if name in profile.baselines:
             return _baseline_player(name, profile.baselines[name], game, strength)
+        if name == MCTS:
+            strength.allow_only(name, "nodes")
+            return MctsPlayer(game, strength.nodes)
         strength.allow_only(name)
         return SimplePlayer("random moves", random_move)
 
     its_games = games_where(lambda other: name in other.baselines)
     if not its_games:
         if not is_engine(name):
-            raise ConfigError(
-                f"unknown opponent {name!r}: use stockfish, minimax, solver, random, a net, or an engine's name or path"
-            )
+            known = "stockfish, minimax, solver, mcts, random, a net, or an engine's name or path"
+            raise ConfigError(f"unknown opponent {name!r}: use {known}")
         if profile.has_uci_engines:
             return EnginePlayer(name, strength, clock)
         its_games = games_where(lambda other: other.has_uci_engines)

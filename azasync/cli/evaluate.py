@@ -9,7 +9,9 @@ from typing import Any
 
 from azasync.arena.ladder import Ladder
 from azasync.arena.match import Match, MatchGame
+from azasync.arena.mcts_player import MctsPlayer
 from azasync.arena.players import NetPlayer, Player
+from azasync.arena.playout_ladder import PlayoutLadder
 from azasync.arena.rating import Rating, Score, fit_rating
 from azasync.arena.sequential import BOUND, SequentialTest
 from azasync.arena.uci_player import EnginePlayer
@@ -18,7 +20,7 @@ from azasync.cli.display import Display
 from azasync.games.chess.pgn import RESULTS, append_game, check_pgn_file
 from azasync.nets.devices import use_threads
 from azasync.support.machine import run
-from azasync.support.text import printable
+from azasync.support.text import counted, printable
 
 DIFFERENCE = "Elo difference {:+.0f} (95% interval {:+.0f} to {:+.0f})"
 RATING = "Rating {:.0f} (95% interval {:.0f} to {:.0f}), on this engine's scale"
@@ -26,6 +28,7 @@ ELO_SCALE = (
     "UCI_Elo is the engine's own scale, and differs by version: "
     "Stockfish 15.1's 2200 is the skill level that 16 and later call about 2700."
 )
+ELO_KEYS = ("elo", "elo_low", "elo_high")
 SEQUENTIAL_GAMES = 4_000  # The most, unless the user says otherwise.
 VERDICTS = {True: "stronger", False: "not stronger", None: "undecided"}
 
@@ -61,7 +64,9 @@ class Evaluation:
         return status or int(match.second.is_perfect and self.total.losses > 0)
 
     def run_ladder(self) -> int:
-        """Climb the engine's levels, and fit one rating."""
+        """Climb the engine's levels and fit one rating, or climb the budgets of `mcts`."""
+        if isinstance(self.match.second, MctsPlayer):
+            return self._run_playout_ladder(PlayoutLadder(self.match, self.match.second))
         ladder = Ladder(self.match)
         try:
             return run(self._watch(ladder.play(self._on_game)))
@@ -85,6 +90,18 @@ class Evaluation:
                 lines = [DIFFERENCE.format(*rating), f"SPRT of +{gain:g} Elo against 0: {verdict} ({evidence})"]
                 self._print(rating, lines, verdict=verdict, log_likelihood_ratio=round(test.evidence, 2))
 
+    def _run_playout_ladder(self, ladder: PlayoutLadder) -> int:
+        top = ladder.budgets[-1]
+        self.match.second.budget = f"up to {counted(top, 'playout')} a move"
+        try:
+            return run(self._watch(ladder.play(self._on_game)))
+        finally:
+            if results := ladder.results:
+                lines = [f"  at {counted(budget, 'playout')}: {score}" for budget, score in results.items()]
+                levels = {budget: _counts(score) for budget, score in results.items()}
+                beaten = ladder.highest_beaten
+                self._print(None, [*lines, _ladder_verdict(beaten, top)], levels=levels, playouts_beaten=beaten)
+
     async def _watch(self, games: Coroutine[Any, Any, object]) -> int:
         """Show progress while `games` runs, and stop it on a signal. Returns the exit status."""
         task = asyncio.create_task(games)
@@ -106,7 +123,7 @@ class Evaluation:
         if self.pgn:
             _save_game(self.pgn, match, game, self.total.games)
 
-    def _print(self, rating: Rating, lines: list[str], **more: object) -> None:
+    def _print(self, rating: Rating | None, lines: list[str], **more: object) -> None:
         """Print the result: with `lines` for people, or with `more` as JSON."""
         opponent = self.match.second
         sides = {"net": _describe(self.match.first), "opponent": _describe(opponent)}
@@ -118,7 +135,7 @@ class Evaluation:
             more |= {"clock": str(self.match.clock), "losses_on_time": ours, "wins_on_time": theirs}
             lines.append(f"Lost on time: {ours} by our side, {theirs} by the opponent.")
         if self.as_json:
-            elo = {"elo": round(rating.elo, 1), "elo_low": round(rating.low, 1), "elo_high": round(rating.high, 1)}
+            elo = {key: round(value, 1) for key, value in zip(ELO_KEYS, rating or (), strict=False)}
             print(json.dumps({**_counts(self.total), "score": self.total.score, **elo, **sides, **more}))
         else:
             print(" against ".join(sides.values()), self.total, *lines, sep="\n", flush=True)
@@ -133,6 +150,13 @@ def _save_game(path: Path, match: Match, game: MatchGame, number: int) -> None:
     if game.ended_on_time:
         tags["Termination"] = "time forfeit"
     append_game(path, game.end, white.name, black.name, "azasync eval", number, RESULTS[whites_result], tags)
+
+
+def _ladder_verdict(beaten: int | None, top: int) -> str:
+    if beaten is None:
+        return "It beats mcts at none of these budgets."
+    advice = " That is the top of the ladder: --nodes raises it." if beaten == top else ""
+    return f"It beats mcts with {counted(beaten, 'playout')} a move.{advice}"
 
 
 def _counts(score: Score) -> dict[str, int]:

@@ -13,7 +13,7 @@ DEFAULT_GAME = "chess"
 class Profile:
     """The usual choices for one game. The defaults serve a user's own."""
 
-    opponent: str = "random"  # What its nets are measured against.
+    opponent: str = "mcts"  # What its nets are measured against.
     #: Its own conventional players, by the names that `eval --opponent` takes.
     baselines: Mapping[str, Baseline] = field(default_factory=dict)
     has_uci_engines: bool = False  # Whether outside engines play it, through the Universal Chess Interface.

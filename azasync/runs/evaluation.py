@@ -4,6 +4,7 @@ import asyncio
 import logging
 from contextlib import suppress
 
+from azasync.arena.mcts_player import MCTS
 from azasync.arena.programs import STOCKFISH
 from azasync.arena.setup import set_up_match
 from azasync.arena.strength import Strength
@@ -20,13 +21,13 @@ async def evaluate_progress(net: Net, config: Config) -> dict[str, float]:
 
     If no game ends or the engine fails, there is a warning and no figure.
     """
-    is_stockfish = profile_of(net.game).opponent == STOCKFISH
+    strengths = {STOCKFISH: Strength(elo=config.eval_stockfish_elo), MCTS: Strength(nodes=config.num_simulations)}
     try:
         match = set_up_match(
             net,
             games=config.eval_games,
             simulations=config.num_simulations,
-            strength=Strength(elo=config.eval_stockfish_elo if is_stockfish else None),
+            strength=strengths.get(profile_of(net.game).opponent),
             seed=config.seed,
             device=config.device,
         )

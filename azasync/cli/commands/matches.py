@@ -18,7 +18,7 @@ from azasync.cli.commands.flags import (
 def evaluate(
     opponent: Annotated[
         str | None,
-        Option(help="stockfish, minimax, solver, random, a net, or a UCI engine's name or path. Default: by game."),
+        Option(help="stockfish, minimax, solver, mcts, random, a net, or a UCI engine. Default: by game."),
     ] = None,
     clock: Annotated[
         str | None,
@@ -32,9 +32,11 @@ def evaluate(
         int | None, Option(help="The engine's UCI_Elo, whose scale differs by version. Default for Stockfish: 1500.")
     ] = None,
     time_per_move: Annotated[float | None, Option(help="The engine's seconds a move. Default: 0.5.")] = None,
-    nodes: Annotated[int | None, Option(help="Play the engine at full strength, with this many nodes a move.")] = None,
+    nodes: Annotated[
+        int | None, Option(help="Playouts a move for mcts (default: 1,000), or nodes for an engine at full strength.")
+    ] = None,
     depth: Annotated[int | None, Option(help="Plies that minimax or an engine looks ahead.")] = None,
-    ladder: Annotated[bool, Option("--ladder", help="Climb the engine's levels, and give one rating.")] = False,
+    ladder: Annotated[bool, Option("--ladder", help="Climb an engine's levels, or the budgets of mcts.")] = False,
     sprt: Annotated[
         float | None,
         Option(metavar="ELO", help="Play until it is clear whether we are this much stronger, or not at all."),
