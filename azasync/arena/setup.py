@@ -1,5 +1,6 @@
 """The one place where a match is put together: its players, its openings and its clock."""
 
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 
@@ -9,13 +10,15 @@ from azasync.arena.opponents import names_a_net, opponent_named
 from azasync.arena.players import NetPlayer, Player
 from azasync.arena.strength import Strength
 from azasync.arena.timed_player import TimedNetPlayer
+from azasync.arena.translated_player import in_game
 from azasync.engine.clock import TimeControl
 from azasync.engine.searcher import simulations_for
-from azasync.errors import ConfigError
+from azasync.errors import AzasyncError, ConfigError
+from azasync.games.game import Game
 from azasync.games.profiles import profile_of
 from azasync.nets.devices import pick_device
-from azasync.nets.finding import load_net
-from azasync.nets.net import Net
+from azasync.nets.finding import find_net
+from azasync.nets.net import Net, read_net
 
 USUAL_GAMES = 100
 GAMES_AGAINST_PERFECT_PLAY = 200  # There the question is whether any game at all is lost.
@@ -57,13 +60,11 @@ def set_up_match(
 
     opponent_name = "net" if isinstance(opponent, Net) else str(opponent or profile_of(game).opponent)
     if isinstance(opponent, Net) or names_a_net(opponent_name):
-        other_net = opponent if isinstance(opponent, Net) else load_net(opponent_name, game)
-        if other_net.game.name != game.name:
-            raise ConfigError(f"the net plays {other_net.game.name}, not {game.name}")
+        other_net = opponent if isinstance(opponent, Net) else _load_opponent(opponent_name, game)
         strength.allow_only(opponent_name)
         # Both get the same search. The smaller of their usual ones is the one that both can afford.
         simulations = min(simulations_for(net, simulations), simulations_for(other_net, simulations))
-        second = net_player(other_net, opponent_name)
+        second = in_game(game, net_player(other_net, opponent_name), other_net.game)
     else:
         second = opponent_named(opponent_name, game, strength, time_control)
 
@@ -72,3 +73,11 @@ def set_up_match(
     pairs = (check_game_count(games) + 1) // 2
     starts = read_openings(game, openings, pairs) if openings else random_openings(game, pairs, seed)
     return Match(net_player(net, name), second, starts, games, seed, time_control)
+
+
+def _load_opponent(name: str, game: Game) -> Net:
+    """A net for `game`, which its file may be unable to make again, or else for the game that the file names."""
+    path = find_net(name, game.name)
+    with suppress(AzasyncError):  # Any other fault of the file's comes again below.
+        return read_net(path, game)
+    return read_net(path)

@@ -172,6 +172,10 @@ class CompiledGame(Game):
     @abstractmethod
     def planes(self, states: Array) -> Array: ...
 
+    def decode(self, planes: Array) -> Array:
+        """The reverse of `planes`: the states [positions, state width] of [positions, planes, height, width]."""
+        raise NotImplementedError
+
     def check_state(self, state: State) -> None:
         """Raise `NotationError` if the kernels cannot be trusted with this row of int64."""
 

@@ -1,10 +1,8 @@
 """Finding a game by its name, and making again the game that a stored file is for."""
 
-import importlib
 import logging
-import sys
-from functools import reduce
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import pydantic
@@ -14,6 +12,7 @@ from azasync.games.arguments import Arguments, takes_arguments
 from azasync.games.calls import call_text, has_arguments, parse_arguments, without_arguments
 from azasync.games.conformance import check_game
 from azasync.games.game import Game
+from azasync.support.classes import class_path, import_class
 
 log = logging.getLogger(__name__)
 
@@ -104,24 +103,15 @@ def game_class(name: str) -> type[Game]:
     if not isinstance(name, str):
         raise GameError(f"a game's name must be text, not {name!r}")
     bare = without_arguments(name)
-    module, _, attribute = BUILT_IN.get(bare.lower().replace("-", ""), bare).partition(":")
+    if built_in := BUILT_IN.get(bare.lower().replace("-", "")):
+        return resolve_name(built_in)
+    module, _, attribute = bare.partition(":")
     if not (module and attribute):
         raise GameError(f"unknown game {name!r}: use {', '.join(BUILT_IN)} or module:Class")
-    if f"{module}:{attribute}" not in BUILT_IN.values() and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
     try:
-        home = importlib.import_module(module.removesuffix(".py").replace("/", "."))
-        kind: Any = reduce(getattr, attribute.split("."), home)
-        if not (isinstance(kind, type) and issubclass(kind, Game)):
-            raise TypeError("it is not a subclass of azasync.Game")
+        return import_class(bare, Game, "azasync.Game")
     except Exception as error:
         raise GameError(f"cannot load the game {name}: {error}") from error
-    return kind
-
-
-def class_path(kind: type) -> str:
-    """A class as `module:Class`."""
-    return f"{kind.__module__}:{kind.__qualname__}"
 
 
 def arguments_of(game: Game) -> Arguments:

@@ -33,6 +33,9 @@ class Connect4(CompiledGame):
         boards = np.column_stack([states, ~(states[:, 0] | states[:, 1])])
         return (boards[:, :, None, None] >> _BIT_OF_CELL & 1).astype(np.float32)
 
+    def decode(self, planes: Array) -> Array:
+        return ((planes[:, :2] != 0) << _BIT_OF_CELL).sum(axis=(2, 3))
+
     @property
     def feature_sets(self) -> dict[str, FeatureSet]:
         return {**super().feature_sets, "rules-2": FEATURE_SET}
