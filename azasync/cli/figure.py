@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from azasync.batch import Array
 from azasync.errors import ConfigError
 from azasync.games.chess.piece_values import PIECES, on_book_scale
-from azasync.runs.history import Round, Stage, curve
+from azasync.runs.history import Round, curve
+from azasync.runs.survey import Stage
 from azasync.support.storage import write_atomically
 
 Rounds = Sequence[Round]
@@ -50,12 +51,17 @@ def draw_report(
     for name in layout[-1]:
         panels[name].set_xlabel("Minutes of training")
     panels["strength"].set_xlim(0, max(stages[-1].seconds / 60, 1e-3))
+    save_figure(figure, path)
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write the picture, in the format that its suffix names. Raises `AzasyncError` on a full disk."""
     picture = io.BytesIO()
     figure.savefig(picture, format=path.suffix[1:], dpi=90)
     write_atomically(path, picture.getvalue())
 
 
-def _series(rounds: Rounds, name: str) -> tuple[Array, Array]:
+def series(rounds: Rounds, name: str) -> tuple[Array, Array]:
     """The minutes and the values of one figure."""
     seconds, values = curve(rounds, name, MOST_POINTS).T
     return seconds / 60, values
@@ -71,13 +77,13 @@ def _strength(axes: Axes, stages: Sequence[Stage]) -> None:
 
 def _losses(axes: Axes, rounds: Rounds) -> None:
     for each, name, colour in ((axes, "policy", "C0"), (axes.twinx(), "value", "C1")):
-        each.plot(*_series(rounds, f"{name}_loss"), ".-", color=colour, markersize=3)
+        each.plot(*series(rounds, f"{name}_loss"), ".-", color=colour, markersize=3)
         each.set_ylabel(name, color=colour)
     axes.set_title("Losses")
 
 
 def _curve(axes: Axes, rounds: Rounds, name: str, title: str) -> None:
-    minutes, values = _series(rounds, name)
+    minutes, values = series(rounds, name)
     axes.plot(minutes, values, ".-", markersize=3)
     axes.set(title=title, ylim=(0, 1.1 * values.max(initial=1)))
     axes.yaxis.set_major_formatter("{x:,.0f}")
@@ -87,8 +93,8 @@ def _curve(axes: Axes, rounds: Rounds, name: str, title: str) -> None:
 def _results(axes: Axes, rounds: Rounds, sides: tuple[str, str]) -> None:
     labels = {"first_player_wins": f"{sides[0]} wins", "draws": "draw", "second_player_wins": f"{sides[1]} wins"}
     labels["cut_off"] = "cut off"
-    shares = {label: _series(rounds, name)[1] for name, label in labels.items()}
-    _stack(axes, _series(rounds, "draws")[0], shares, "Results of self-play", ["#e8d8b0", "#a0a8b0", "#404858", "C3"])
+    shares = {label: series(rounds, name)[1] for name, label in labels.items()}
+    _stack(axes, series(rounds, "draws")[0], shares, "Results of self-play", ["#e8d8b0", "#a0a8b0", "#404858", "C3"])
 
 
 def _openings(axes: Axes, stages: Sequence[Stage]) -> None:

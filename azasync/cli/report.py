@@ -1,44 +1,63 @@
 """`azasync report`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from azasync.cli.comparison_figure import DrawnRun, draw_comparison
 from azasync.cli.display import Display
 from azasync.cli.figure import check_picture_file, draw_report
 from azasync.cli.nets import describe_net
 from azasync.games.chess import Chess
 from azasync.games.chess.piece_values import on_book_scale, piece_values
 from azasync.nets.devices import pick_device
+from azasync.nets.net import Net
 from azasync.runs.folder import RunFolder
-from azasync.runs.history import Stage, read_nets, read_rounds, survey
+from azasync.runs.history import read_nets, read_rounds
+from azasync.runs.survey import Stage, survey
 from azasync.support.machine import run
-from azasync.support.text import duration
+from azasync.support.text import duration, printable
+
+COMPARISON_FILE = Path("comparison.png")
 
 
-def report_command(path: Path, output: Path | None, games: int, simulations: int, device: str | None) -> None:
-    """Play the run's saved nets against each other, and draw the picture."""
-    folder = RunFolder(path)
-    nets = read_nets(folder)
-    game = nets[-1].game
-    output = output or folder.path / "report.png"
+def report_command(paths: Sequence[Path], output: Path | None, games: int, simulations: int, device: str) -> None:
+    """Play the runs' saved nets against each other, and draw the picture."""
+    runs = [read_nets(RunFolder(path)) for path in paths]
+    output = output or (RunFolder(paths[0]).path / "report.png" if len(paths) == 1 else COMPARISON_FILE)
     check_picture_file(output)
-    chosen_device = pick_device(device or "auto", nets[0].architecture)
-    stages: list[Stage] = []
-    pieces: list[dict[str, float]] = []
+    total = sum(map(len, runs))
+    with Display() as display:
 
-    async def measure() -> None:
-        with Display() as display:
-            async for stage in survey(nets, games, simulations, chosen_device):
-                stages.append(stage)
-                display.show((len(stages) - 1) / max(len(nets) - 1, 1), f"Rated {len(stages)} of {len(nets)} nets")
-        if isinstance(game, Chess):
-            pieces.extend([await piece_values(net.evaluator(chosen_device)) for net in nets])
+        def show(rated: int) -> None:
+            display.show((rated - 1) / max(total - 1, 1), f"Rated {rated} of {total} nets")
 
-    run(measure())
-    draw_report(f"{path}: {describe_net(nets[-1])}", stages, read_rounds(folder), pieces, game.sides, output)
+        stages = run(survey(runs, games, simulations, device, show))
+    if len(paths) == 1:
+        _report_one(paths[0], runs[0], stages[0], device, output)
+    else:
+        _report_several(paths, runs, stages, output)
+    print(f"Wrote {output}")
+
+
+def _report_one(path: Path, nets: list[Net], stages: list[Stage], device: str, output: Path) -> None:
+    game = nets[-1].game
+    evaluators = (net.evaluator(pick_device(device, net.architecture)) for net in nets)
+    pieces = [run(piece_values(evaluator)) for evaluator in evaluators] if isinstance(game, Chess) else []
+    draw_report(f"{path}: {describe_net(nets[-1])}", stages, read_rounds(RunFolder(path)), pieces, game.sides, output)
     for number, stage in enumerate(stages):
         worth = f"   {_in_words(pieces[number])}" if pieces else ""
         print(f"{duration(stage.seconds):>10} {stage.elo:+7.0f} Elo{worth}")
-    print(f"Wrote {output}")
+
+
+def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[list[Stage]], output: Path) -> None:
+    drawn = []
+    for path, nets, its_stages in zip(paths, runs, stages, strict=True):
+        name = printable(nets[-1].provenance.labelled(str(path)))
+        drawn.append(DrawnRun(name, its_stages, read_rounds(RunFolder(path))))
+        print(f"{name}: {describe_net(nets[-1])}")
+        for stage in its_stages:
+            print(f"{duration(stage.seconds):>10} {stage.elo:+7.0f} Elo ±{stage.margin:.0f}")
+    draw_comparison(drawn, output)
 
 
 def _in_words(values: dict[str, float]) -> str:

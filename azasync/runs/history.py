@@ -3,21 +3,18 @@
 import json
 import logging
 import math
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from azasync.arena.match import Match, check_game_count
+from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
 from azasync.arena.policy_player import PolicyPlayer
-from azasync.arena.setup import set_up_match
 from azasync.batch import Array
-from azasync.engine.intuition import intuition
 from azasync.errors import AzasyncError, DamagedFileError
-from azasync.games.position import Position
 from azasync.nets.net import Net, read_net
 from azasync.runs.folder import RunFolder
 
@@ -35,16 +32,6 @@ class Gain:
 
     def __add__(self, other: "Gain") -> "Gain":
         return Gain(self.elo + other.elo, math.hypot(self.margin, other.margin))
-
-
-@dataclass(frozen=True)
-class Stage:
-    """One saved net."""
-
-    seconds: float
-    elo: float  # Above the run's first net.
-    margin: float  # Half of the 95% interval.
-    first_moves: dict[str, float]  # Its policy at the start of a game.
 
 
 def read_entries(folder: RunFolder) -> Iterator[dict[str, Any]]:
@@ -107,27 +94,14 @@ def read_nets(folder: RunFolder) -> list[Net]:
 async def gain_without_search(new: Net, old: Net, games: int, device: str) -> Gain:
     """Play a quick match between two nets, in which each takes the move with its highest prior."""
     openings = random_openings(new.game, (games + 1) // 2, 0)
-    return await _gain_in(Match(PolicyPlayer(new, device), PolicyPlayer(old, device), openings, games))
+    return await gain_in(Match(PolicyPlayer(new, device), PolicyPlayer(old, device), openings, games))
 
 
-async def _gain_in(match: Match) -> Gain:
+async def gain_in(match: Match) -> Gain:
+    """Play a match, and say how much stronger its first player is. Raises what `Match.play` does."""
     rating = (await match.play()).rating
     # After a clean sweep, one end of the interval is infinite.
     return Gain(rating.elo, min(rating.elo - rating.low, rating.high - rating.elo))
-
-
-async def survey(nets: Sequence[Net], games: int, simulations: int, device: str) -> AsyncIterator[Stage]:
-    """Rate each net by a match against the one before it. Raises `ConfigError` if a number is out of range."""
-    check_game_count(games)
-    total = Gain()
-    start = Position.start(nets[0].game)
-    for number, net in enumerate(nets):
-        if number:
-            match = set_up_match(net, nets[number - 1], games=games, simulations=simulations, device=device)
-            total += await _gain_in(match)
-        priors = (await intuition(start, net.evaluator(device))).priors
-        first_moves = {net.game.action_label(start.state, action): prior for action, prior in priors.items()}
-        yield Stage(net.provenance.seconds, total.elo, total.margin, first_moves)
 
 
 def _is_number(value: object) -> bool:

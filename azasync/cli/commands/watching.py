@@ -24,13 +24,17 @@ def ui(
 
 
 def report(
-    run: Annotated[Path, Argument(help="The run's folder.")] = Path("runs/chess"),
-    output: Annotated[Path | None, Option(help="The picture's file. Default: report.png in the run.")] = None,
-    games: Annotated[int, Option(min=2, help="Games between each pair of saved nets.")] = 60,
+    run: Annotated[
+        list[Path] | None, Argument(help="The run's folder, or several to draw on one scale. Default: runs/chess.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option(help="The picture's file. Default: report.png in the run; for several, comparison.png.")
+    ] = None,
+    games: Annotated[int, Option(min=2, help="Games in each match between two saved nets.")] = 60,
     simulations: Annotated[int, Option(min=1, help="Simulations a move in those games.")] = 64,
     device: Device = None,
 ) -> None:
-    """Draw one picture of a run: strength, losses, speed, games, openings and piece values."""
+    """Draw one picture of a run, or of several: strength, losses, speed, games, openings and piece values."""
     from azasync.cli.report import report_command
 
-    report_command(run, output, games, simulations, device)
+    report_command(run or [Path("runs/chess")], output, games, simulations, device or "auto")
