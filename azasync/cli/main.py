@@ -39,6 +39,7 @@ app.command("eval", epilog="Example: azasync eval --opponent stockfish --elo 150
 app.command(epilog="Example: azasync play --as black --level beginner")(playing.play)
 app.command(epilog='Example: azasync analyse "7k/8/6K1/8/8/8/8/R7 w"')(playing.analyse)
 app.command("analyze", hidden=True)(playing.analyse)
+app.command(epilog="Example: azasync review games.pgn --game 3 --pgn reviewed.pgn")(playing.review)
 app.command(epilog="Example: azasync uci --checkpoint runs/chess")(playing.uci)
 app.command(epilog="Example: azasync ui runs/chess")(watching.ui)
 app.command(epilog="Example: azasync report runs/chess")(watching.report)
