@@ -10,6 +10,7 @@ from azasync.nets.finding import load_net
 from azasync.nets.modules import random_net
 from azasync.nets.net import Net
 from azasync.presets import Recipe
+from azasync.runs.advice import what_suits
 from azasync.runs.bench import node_signature, simulations_per_second
 from azasync.runs.settings import describe, settings_for
 from azasync.support.machine import run
@@ -33,6 +34,14 @@ def print_speed(net: Net, config: Config, seconds: float, as_json: bool) -> None
     speed = round(run(simulations_per_second(net, config, seconds)))
     result = {"simulations_per_second": speed, "workers": config.num_workers, "net": net.architecture.describe()}
     print(json.dumps(result) if as_json else f"{speed:,} simulations a second")
+    if not as_json:
+        for line in what_suits(net.game, lambda other: speed if other == config else _speed(net.game, other, seconds)):
+            say(line)
+
+
+def _speed(game: Game, config: Config, seconds: float) -> int:
+    say(f"To compare: {describe(config)}")
+    return round(run(simulations_per_second(random_net(game, config.architecture, config.seed), config, seconds)))
 
 
 def print_signature(net: Net, config: Config, as_json: bool) -> None:

@@ -10,6 +10,9 @@ import numpy as np
 from azasync.batch import Array, Batch, Evaluator
 from azasync.inference.batcher import Batcher
 
+LANES = 2  # Batches that a shard has away at once, and passes that the device has: one to work on, and the next.
+PATIENCE_SECONDS = 0.002  # How long an idle device waits for more rows.
+
 
 class EvalRequest(NamedTuple):
     """Positions for the net to evaluate: a `Batch` without its logits."""
@@ -49,11 +52,52 @@ class RemoteEvaluator:
 
 
 class CentralServer(Batcher[EvalRequest, EvalReply]):
-    """The device's end: one coroutine that merges all shards' requests into forward passes."""
+    """The device's end: it merges all shards' requests into forward passes.
+
+    A pass waits for as many requests as there are `shards` at play, which is about half of all their games.
+    """
 
     def __init__(self, evaluator: Evaluator, max_rows: int) -> None:
-        super().__init__(self._merge_and_evaluate, max_rows)
+        super().__init__(self._make_pass, max_rows, LANES)
         self.evaluator = evaluator
+        self.shards: Callable[[], int] = lambda: 1
+        self._in_passes = 0  # Requests.
+        self._patience: asyncio.TimerHandle | None = None
+
+    def submit(self, request: EvalRequest, rows: int) -> asyncio.Future[EvalReply]:
+        reply = super().submit(request, rows)
+        self._start_or_wait()
+        return reply
+
+    def _start_or_wait(self) -> None:
+        if self._has_enough():
+            self.resume()
+            return
+        self.pause()
+        if self._waiting and not self._in_passes and not self._patience:
+            self._patience = self._loop.call_later(PATIENCE_SECONDS, self._stop_waiting)
+
+    def _has_enough(self) -> bool:
+        shards = self.shards()
+        most_that_can_come = LANES * shards - self._in_passes
+        rows = sum(rows for _request, rows, _reply in self._waiting)
+        return rows >= self._max_rows or len(self._waiting) >= min(shards, most_that_can_come)
+
+    def _stop_waiting(self) -> None:
+        self._patience = None
+        self.resume()
+
+    async def _make_pass(self, requests: list[EvalRequest]) -> list[EvalReply]:
+        if self._patience:
+            self._patience.cancel()
+            self._patience = None
+        self._in_passes += len(requests)
+        self._start_or_wait()
+        try:
+            return await self._merge_and_evaluate(requests)
+        finally:
+            self._in_passes -= len(requests)
+            self._start_or_wait()
 
     async def _merge_and_evaluate(self, requests: list[EvalRequest]) -> list[EvalReply]:
         states = np.concatenate([request.states for request in requests])

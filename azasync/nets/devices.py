@@ -1,37 +1,88 @@
 """Choosing where a net runs, and in what precision."""
 
+import functools
+import platform
+import sys
+import warnings
+
+from llvmlite import binding as llvm
+
 from azasync.errors import ConfigError
 from azasync.nets.architecture import Architecture
+from azasync.support.text import first_line
+
+TENSOR_CORES = 7, 0  # The first CUDA capability at which float16 is always faster than float32.
 
 
 def present_gpu() -> str | None:
-    """The kind of GPU that torch can use here, if any."""
+    """The kind of GPU that torch sees here, if any. It may still be of no use: see `gpu_obstacle`."""
     import torch
 
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
+    with warnings.catch_warnings(action="ignore"):  # Of a driver that is too old, which `gpu_obstacle` reports.
+        return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
+
+
+def usable_gpu() -> str | None:
+    """The kind of GPU that torch can compute on here, if any."""
+    return None if gpu_obstacle() else present_gpu()
+
+
+def gpu_obstacle() -> str | None:
+    """Why torch can use no GPU here, or None if it can use one."""
+    import torch
+
+    gpu = present_gpu()
+    if not gpu and sys.platform == "darwin":
+        return f"torch {torch.__version__} finds no MPS device, which needs Apple silicon and a recent macOS"
+    if not gpu and not torch.backends.cuda.is_built():
+        return f"torch {torch.__version__} is built without CUDA"
+    failure = _failure_on(gpu or "cuda")
+    return failure and f"torch {torch.__version__} says: {failure}"
+
+
+@functools.cache
+def _failure_on(device: str) -> str | None:
+    """Try a sum. torch calls a card available even if it was built with no kernels for it."""
+    import torch
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They say the same in a dozen lines.
+            torch.ones(2).to(device).sum().item()
+    except RuntimeError as error:
+        return first_line(error)
+    return None
 
 
 def pick_device(wanted: str, architecture: Architecture) -> str:
-    """The device to run a net on. Raises `ConfigError` if the one that is wanted is not there.
+    """The device to run a net on. Raises `ConfigError` if the one that is wanted cannot be used.
 
     With "auto", a sparse net stays on the CPU, where it takes less time than the trip to a GPU would.
     """
     if wanted == "auto":
-        return (present_gpu() if architecture.kind.is_dense else None) or "cpu"
+        return (usable_gpu() if architecture.kind.is_dense else None) or "cpu"
     if wanted not in ("cpu", "cuda", "mps"):
         raise ConfigError(f"unknown device {wanted!r}: use auto, cpu, cuda or mps")
-    if wanted != "cpu" and wanted != present_gpu():
-        raise ConfigError(f"there is no {wanted} device that torch can use here: use --device auto or cpu")
+    if wanted != "cpu" and wanted != usable_gpu():
+        reason = gpu_obstacle() or f"the GPU is {present_gpu()}"
+        raise ConfigError(f"there is no {wanted} device that torch can use here ({reason}): use --device auto or cpu")
     return wanted
 
 
 def has_bfloat16(device: str) -> bool:
-    """Whether the hardware has 16-bit arithmetic. Where it is emulated, it is many times slower."""
+    """Whether the hardware computes in bfloat16. Where that is emulated, it is many times slower than float32."""
     import torch
 
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    is_x86 = platform.machine() in ("x86_64", "AMD64")
+    return device == "cpu" and is_x86 and llvm.get_host_cpu_features().get("avx512bf16", False)
+
+
+def has_float16(device: str) -> bool:
+    """Whether the hardware is faster in float16 than in float32."""
+    import torch
+
+    return device == "mps" or (device == "cuda" and torch.cuda.get_device_capability() >= TENSOR_CORES)
 
 
 def use_threads(count: int) -> None:

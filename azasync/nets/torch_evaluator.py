@@ -1,6 +1,6 @@
 """Running a net through torch, on any device."""
 
-import asyncio
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import torch
@@ -9,51 +9,71 @@ from torch import Tensor
 from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
-from azasync.nets.devices import has_bfloat16
-from azasync.nets.modules import load_weights, new_module
+from azasync.nets.devices import has_bfloat16, has_float16
+from azasync.nets.kinds import NetKind
+from azasync.nets.modules import NetModule, load_weights, new_module
+from azasync.nets.transfer import Download, in_thread, lock_for, padded
+from azasync.nets.transfer import to_device as to_device
 from azasync.support.storage import Arrays
 
-ROW_STEP = 16  # Each new batch size makes torch prepare its convolutions anew, so sizes are rounded up.
+
+def fastest_dtype(kind: NetKind, device: str) -> torch.dtype:
+    """The type of number that a net is best run in. bfloat16 comes first, since it has float32's range."""
+    if kind.is_dense and has_bfloat16(device):
+        return torch.bfloat16
+    return torch.float16 if kind.is_dense and has_float16(device) else torch.float32
 
 
-def to_device(array: Array, device: str) -> Tensor:
-    """A tensor on `device`. CUDA copies from a pinned buffer while Python goes on."""
-    tensor = torch.from_numpy(array)
-    return tensor.pin_memory().to(device, non_blocking=True) if device == "cuda" else tensor.to(device)
+def mixed_precision(device: str, dtype: torch.dtype) -> AbstractContextManager[object]:
+    """A block in which a module of float32 weights computes in `dtype`, wherever that is safe."""
+    return nullcontext() if dtype == torch.float32 else torch.autocast(device, dtype)
+
+
+def place(module: NetModule, device: str) -> NetModule:
+    """Move a module to `device`, in a layout that works there."""
+    if device == "mps":  # Its batch normalisation has wrong gradients in channels-last (pytorch#175189).
+        module.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    return module.to(device)
 
 
 class TorchEvaluator:
-    """An evaluator with its own frozen copy of the weights."""
+    """An evaluator with its own frozen copy of the weights.
+
+    On a GPU each batch has a thread, so one is encoded and queued while the device works on another.
+    """
 
     def __init__(self, game: Game, architecture: Architecture, weights: Arrays, device: str) -> None:
         self.device = device
         self._kind = architecture.kind
-        self.dtype = torch.bfloat16 if self._kind.is_dense and has_bfloat16(device) else torch.float32
+        self._lock = lock_for(device)
+        self.dtype = fastest_dtype(self._kind, device)
+        self._weight_dtype = self.dtype if self._kind.casts_weights else torch.float32
+        self._mixed_dtype = torch.float32 if self._kind.casts_weights else self.dtype
         self.module = new_module(game, architecture)
         load_weights(self.module, weights)
         self.module.freeze()
-        self.module.to(device, self.dtype).requires_grad_(False)
+        self.module.to(self._weight_dtype).requires_grad_(False)
+        with self._lock:
+            place(self.module, device)
 
     async def evaluate(self, batch: Batch) -> None:
-        logits, values = self._start(batch)
-        if self.device == "cuda":  # Shards' messages are read while the GPU works.
-            done = torch.cuda.current_stream().record_event()
-            while not done.query():
-                await asyncio.sleep(0)
-        batch.logits[:] = logits.cpu().numpy()
-        batch.rows["value"] = np.tanh(values.cpu().numpy()[: len(batch.rows)])
+        inputs = self.module.inputs(batch)
+        if not self._kind.reads_features:
+            inputs = [padded(array, self.device) for array in inputs]
+        if self.device == "cpu":
+            logits, values = self._forward(inputs)
+        else:
+            logits, values = await in_thread(self.device, lambda: self._forward(inputs))
+        batch.logits[:] = logits[: len(batch.logits)]
+        batch.rows["value"] = np.tanh(values[: len(batch.rows)])
 
     @torch.inference_mode()
-    def _start(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        inputs = [to_device(array, self.device) for array in self.module.inputs(batch)]
-        if not self._kind.reads_features:
-            inputs[0] = self._padded(inputs[0])
-        logits, values = self.module(*inputs)
-        return logits.float(), values.float()
+    def _forward(self, inputs: list[Array]) -> list[Array]:
+        with self._lock, mixed_precision(self.device, self._mixed_dtype):
+            logits, values = self.module(*map(self._tensor, inputs))
+            outputs = Download(self.device, logits.float(), values.float())
+        return outputs.wait()
 
-    def _padded(self, planes: Tensor) -> Tensor:
-        rows = len(planes) if len(planes) < ROW_STEP else len(planes) + -len(planes) % ROW_STEP
-        shape = rows, *planes.shape[1:]
-        padded = torch.empty(shape, dtype=self.dtype, device=self.device, memory_format=torch.channels_last)
-        padded[: len(planes)], padded[len(planes) :] = planes, 0
-        return padded
+    def _tensor(self, array: Array) -> Tensor:
+        tensor = to_device(array, self.device)
+        return tensor.to(self._weight_dtype) if tensor.is_floating_point() else tensor

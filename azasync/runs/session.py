@@ -2,19 +2,20 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from azasync.config import Config
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
-from azasync.games.profiles import profile_of
-from azasync.nets.devices import present_gpu, use_threads
+from azasync.nets.devices import use_threads
 from azasync.nets.net import Net
 from azasync.presets import Recipe
+from azasync.runs.advice import advise_on_device
 from azasync.runs.budget import Budget
+from azasync.runs.cores import torch_threads
 from azasync.runs.folder import RunFolder
 from azasync.runs.journal import open_journal
 from azasync.runs.lineage import Parent
@@ -24,9 +25,9 @@ from azasync.runs.schedule import RunSchedule
 from azasync.runs.settings import describe, settings_for
 from azasync.runs.warm_up import warm_up
 from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool, open_pool
-from azasync.support.machine import in_background, usable_cores
+from azasync.support.machine import in_background
 from azasync.support.signals import uninterrupted
-from azasync.support.text import counted, duration
+from azasync.support.text import counted, duration, printable
 from azasync.training.lockstep import StoppedError
 from azasync.training.loop import train
 from azasync.training.ranks import Ranks
@@ -60,6 +61,7 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
     Raises `AzasyncError` for bad settings, a folder that cannot be used, and a failure of self-play or learning.
     """
     ranks = request.ranks
+    ranks.choose_card()
     folder = request.folder.of_rank(ranks.rank)
     if request.fresh or not folder.path.exists():  # Bad settings must not touch the folder.
         settings_for(request.game, request.recipe)
@@ -67,7 +69,9 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
         run = Run(request.game, request.recipe, folder, request.command, ranks, request.parent)
         if ranks.rank == 0:
             _introduce(run)
+        advise_on_device(run.game, run.config, request.recipe)
         await warm_up(run.game, run.config)
+        await ranks.start_together()
         with open_journal(folder) as journal:
             monitor = Monitor(run, request.budget.or_else(run.config), journal, on_progress)
             await _train_and_save(run, monitor, stop)
@@ -89,7 +93,7 @@ def _take_folder(folder: RunFolder, ranks: Ranks, fresh: bool) -> Iterator[None]
 
 async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> None:
     """Set up all that the loop is given, and run it. The run is saved, however this ends."""
-    use_threads(_learner_threads(run.config))
+    use_threads(torch_threads(run.config))
     run.save()
     run.learner.on_step = monitor.count_step
     run.lockstep.wants_to_stop = lambda: stop.is_set() or monitor.is_time_up
@@ -141,27 +145,15 @@ def _quota(run: Run, budget: Budget) -> Quota:
     """This rank's share of the budget."""
     all_games = int(min(budget.games, ENDLESS))
     own_games = len(range(run.ranks.rank, all_games, run.ranks.size))
-    return Quota(run.next_game, own_games, budget.iterations)
-
-
-def _learner_threads(config: Config) -> int:
-    """The learner has the cores to itself only when the shards wait for it."""
-    shares_cores = config.overlap and config.inference == "shards"
-    return min(config.num_workers, usable_cores()) if config.kind.is_dense and not shares_cores else 1
+    return Quota(run.next_game, own_games, budget.iterations, is_timed=budget.minutes < math.inf)
 
 
 def _introduce(run: Run) -> None:
-    config = run.config
-    log.info("Training %s: %s", run.game.name, describe(config))
+    log.info("Training %s: %s", run.game.name, describe(run.config))
     if run.ranks.size > 1:
         log.info("This is rank 0 of %d", run.ranks.size)
     if run.games:
         log.info("Continuing %s after %s and %s", run.folder.path, duration(run.seconds), counted(run.games, "game"))
     else:
-        log.info("Starting from %s in %s", run.origin, run.folder.path)
-    if run.changes:
-        changes = ", ".join(f"{key} from {old} to {new}" for key, (old, new) in run.changes.items())
-        log.warning("this call changes %s. The run keeps that in later calls, until you set it back", changes)
-    if config.device == "cpu" and (gpu := present_gpu()):
-        preset = profile_of(run.game).gpu_preset
-        log.info("The GPU is not used. To use it: azasync train %s --config %s --device %s", run.game.name, preset, gpu)
+        log.info("Starting from %s in %s", printable(run.origin), run.folder.path)
+    run.warn_of_changes()

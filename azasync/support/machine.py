@@ -20,10 +20,10 @@ Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
-    """How many cores this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """How many cores this process may run on, and a container's CPU limit lets it keep busy."""
+    from loky import cpu_count  # The engine must answer `uci` before it imports anything slow.
+
+    return cpu_count()
 
 
 def total_memory() -> float:

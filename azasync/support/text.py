@@ -87,3 +87,8 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def printable(text: str) -> str:
     """Text from a file or a user, on one line and with nothing that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def first_line(error: Exception) -> str:
+    """What a library's error says before its advice and its stack."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -3,31 +3,45 @@
 import asyncio
 import datetime
 import os
+import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 import torch.distributed as distributed
 from torch import Tensor
 
 from azasync.errors import AzasyncError
+from azasync.nets.devices import present_gpu
+from azasync.support.text import first_line
 
 TIMEOUT = datetime.timedelta(seconds=45)  # Ranks keep talking while they play, so silence means that one is lost.
+START_TIMEOUT = datetime.timedelta(minutes=15)  # At first a rank may have kernels to compile, and replay to load.
 POLL_SECONDS = 0.001
 
+#: How gloo and NCCL tell of a peer that has gone. They raise the same classes for other errors.
+_LOST_PEER = re.compile(r"gloo.transport|connection (closed|reset)|timed out|timeout|remote process exited", re.I)
 
-@dataclass(frozen=True)
+
+@dataclass
 class Ranks:
     """The ranks of one job. All must make the same calls in the same order. Alone, the calls do nothing."""
 
     rank: int = 0
     size: int = 1
+    _group: distributed.ProcessGroup | None = field(default=None, init=False)  # With the short timeout.
 
     @classmethod
     def from_environment(cls) -> "Ranks":
         """The job that `torchrun` started this process in, or else a job of one rank."""
         return cls(int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
+
+    def choose_card(self) -> None:
+        """Give each rank on this machine a GPU of its own. This must come before any other use of one."""
+        if self.size > 1 and present_gpu() == "cuda":
+            torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
 
     @contextmanager
     def joined(self) -> Iterator[None]:
@@ -35,14 +49,25 @@ class Ranks:
         if self.size == 1:
             yield
             return
-        if has_cuda := torch.cuda.is_available():
-            torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
-        with _contact():
-            distributed.init_process_group("cpu:gloo,cuda:nccl" if has_cuda else "gloo", timeout=TIMEOUT)
+        # Otherwise NCCL's watchdog ends the process when a rank is lost, and nothing is saved.
+        os.environ.update(TORCH_NCCL_BLOCKING_WAIT="1", TORCH_NCCL_ASYNC_ERROR_HANDLING="0")
+        has_nccl = present_gpu() == "cuda" and distributed.is_nccl_available()
+        try:
+            distributed.init_process_group("cpu:gloo,cuda:nccl" if has_nccl else "gloo", timeout=START_TIMEOUT)
+        except (RuntimeError, ValueError) as error:
+            raise AzasyncError(f"cannot join the other ranks: {first_line(error)}") from error
         try:
             yield
         finally:
+            self._group = None
             distributed.destroy_process_group()
+
+    async def start_together(self) -> None:
+        """Wait until every rank is ready to train. From then on, one that is silent for `TIMEOUT` is lost."""
+        if self.size > 1:
+            await self.total(0)
+            with _contact():
+                self._group = distributed.new_group(timeout=TIMEOUT)
 
     def share(self, data: bytes) -> bytes:
         """Rank 0's `data`, on every rank."""
@@ -57,7 +82,7 @@ class Ranks:
         """Each number, summed over the ranks."""
         if self.size == 1:
             return list(numbers)
-        return (await _add_up(torch.tensor(numbers, dtype=torch.float64))).tolist()
+        return (await self._add_up(torch.tensor(numbers, dtype=torch.float64))).tolist()
 
     async def mean(self, number: float) -> float:
         """The number's mean over the ranks."""
@@ -71,20 +96,20 @@ class Ranks:
         # One message is far quicker than one for each tensor.
         parts = [tensor.flatten() for tensor in tensors]
         parts.append(tensors[0].new_tensor([flag]))
-        message = await _add_up(torch.cat(parts))
+        message = await self._add_up(torch.cat(parts))
         *means, flags = message.div_(self.size).split([len(part) for part in parts])
         for tensor, mean in zip(tensors, means, strict=True):
             tensor.copy_(mean.view(tensor.shape))
         return bool(flags)
 
-
-async def _add_up(tensor: Tensor) -> Tensor:
-    with _contact():
-        work = distributed.all_reduce(tensor, async_op=True)
-        while not work.is_completed():  # Self-play goes on meanwhile.
-            await asyncio.sleep(POLL_SECONDS)
-        work.wait()
-    return tensor
+    async def _add_up(self, tensor: Tensor) -> Tensor:
+        with _contact():
+            work = distributed.all_reduce(tensor, group=self._group, async_op=True)
+            deadline = time.monotonic() + (TIMEOUT if self._group else START_TIMEOUT).total_seconds()
+            while not work.is_completed() and time.monotonic() < deadline:  # Self-play goes on meanwhile.
+                await asyncio.sleep(POLL_SECONDS)
+            work.wait()  # NCCL looks at the clock only here.
+        return tensor
 
 
 @contextmanager
@@ -92,4 +117,6 @@ def _contact() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
+        if not _LOST_PEER.search(str(error)):
+            raise
         raise AzasyncError("lost contact with another rank; start the job again to continue it") from error

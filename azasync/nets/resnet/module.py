@@ -51,12 +51,19 @@ class ResNet(NetModule):
         self.value_head = nn.Sequential(*value_layers, nn.ReLU(inplace=True), nn.Linear(architecture.head_units, 1))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
+    @property
+    def _is_channels_last(self) -> bool:
+        """Whether the weights lie in memory cell by cell. That is faster, but a device may have had it undone."""
+        return not self.get_parameter("tower.2.first.0.weight").is_contiguous()
+
     def inputs(self, batch: Batch, policies: int | None = None) -> list[Array]:
         """The planes [positions, planes, height, width], and the place of each legal move among all logits."""
         game = self._game
         wanted = batch.first(policies)
         actions = wanted.moves.astype(np.int64)
-        if game.spatial_policy:  # The policy planes lie in memory cell by cell, not plane by plane.
+        if (
+            game.spatial_policy and self._is_channels_last
+        ):  # The policy planes lie in memory cell by cell, not plane by plane.
             cells = game.plane_shape[1] * game.plane_shape[2]
             actions = actions % cells * (game.num_actions // cells) + actions // cells
         return [game.planes(batch.states), wanted.move_owners() * game.num_actions + actions]
@@ -68,6 +75,9 @@ class ResNet(NetModule):
 
     def all_outputs(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         """The logits of all actions, legal or not, and the values."""
+        if not self._is_channels_last:
+            x = self.tower(planes)
+            return self.policy_head(x), self.value_head(x)[:, 0]
         x = self.tower(planes.contiguous(memory_format=torch.channels_last))
         return self.policy_head(x).movedim(1, -1), self.value_head(x)[:, 0]
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 from azasync.config import Config
@@ -27,6 +28,8 @@ class Quota:
     first_number: int = 0
     games: int = ENDLESS
     rounds: float = math.inf
+    #: Whether the clock ends the play. Faster shards then get more of each round, so no two calls play the same games.
+    is_timed: bool = False
 
 
 class SelfPlayPool:
@@ -38,8 +41,14 @@ class SelfPlayPool:
         self._server = server
         self._games_to_order = quota.games
         self._rounds_to_order = quota.rounds
+        self._follows_speed = quota.is_timed and quota.games == ENDLESS and len(shards) > 1
+        self._round_positions = config.positions_per_iteration * max(config.batches_per_step, 1)
         self.games_handed_over = 0  # By `play_round` and `finish`.
         self.wait_for: Waiter = lambda work: work
+        for shard in shards:
+            shard.on_report = self._call_off_full_rounds
+        if server:
+            server.shards = lambda: sum(shard.is_playing for shard in shards)
 
     async def play_round(self, net: Net) -> list[GameRecord]:
         """Order a round with `net`, and return the games of the oldest round that is open.
@@ -74,17 +83,32 @@ class SelfPlayPool:
     def order(self, net: Net) -> None:
         """Have the shards play a round with `net`, as soon as they have played those before it."""
         config = self._config
-        workers = len(self._shards)
         if self._server:
             self._server.evaluator = net.evaluator(config.device)
         games = min(config.games_per_iteration or ENDLESS, self._games_to_order)
         self._games_to_order -= games
         self._rounds_to_order -= 1
-        positions = math.inf if config.games_per_iteration else config.positions_per_iteration / workers
         weights = None if self._server else net.weights
-        for index, shard in enumerate(self._shards):
-            share = len(range(index, games, workers))
-            shard.order(Order(weights, share, positions))
+        positions = math.inf if config.games_per_iteration else self._round_positions / len(self._shards)
+        is_open_ended = self._follows_speed and not config.games_per_iteration
+        for shard, share in zip(self._shards, self._shares(games), strict=True):
+            shard.order(Order(weights, share, positions, is_open_ended))
+
+    def _shares(self, games: int) -> list[int]:
+        """Each shard's number of a round's games."""
+        speeds = [shard.speed for shard in self._shards]
+        if not (self._follows_speed and self._config.games_per_iteration and all(speeds)):
+            return [len(range(index, games, len(speeds))) for index in range(len(speeds))]
+        bounds = [round(games * speed / sum(speeds)) for speed in accumulate(speeds, initial=0)]
+        return [end - start for start, end in pairwise(bounds)]
+
+    def _call_off_full_rounds(self) -> None:
+        """End each open-ended round whose positions the shards have played between them."""
+        for parts in zip(*(shard.rounds for shard in self._shards), strict=True):
+            is_open = parts[0].order.is_open_ended and not parts[0].is_called_off
+            if is_open and sum(part.positions for part in parts) >= self._round_positions:
+                for shard, part in zip(self._shards, parts, strict=True):
+                    shard.call_off(part)
 
     async def _oldest_round(self) -> None:
         for shard in self._shards:

@@ -20,6 +20,7 @@ from azasync.selfplay.workers.shard import Shard, send_failure
 from azasync.support.machine import run
 
 PARENT_CHECK_SECONDS = 0.25
+PROGRAM = f"from {__name__} import main; main()"
 
 
 class RunningShard(NamedTuple):
@@ -77,10 +78,9 @@ async def _in_a_process(setup: Setup) -> AsyncIterator[RunningShard]:
 
 def _spawn(end: socket.socket) -> subprocess.Popen[bytes]:
     """Start a fresh interpreter. Unlike `multiprocessing`, it does not run the user's script a second time."""
-    command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
     search_path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
     return subprocess.Popen(
-        [*command, str(end.fileno()), str(os.getpid())],
+        [sys.executable, "-P", "-c", PROGRAM, str(end.fileno()), str(os.getpid())],
         env={**os.environ, "PYTHONPATH": search_path, "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""},
         stdin=subprocess.DEVNULL,
         pass_fds=[end.fileno()],

@@ -6,15 +6,16 @@ from contextlib import suppress
 
 from azasync.config import Config
 from azasync.games.game import Game
-from azasync.inference.central import EvalReply, RemoteEvaluator
+from azasync.inference.central import LANES, EvalReply, RemoteEvaluator
 from azasync.inference.link import Link, LinkClosedError
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.selfplay.game import GameRecord, SelfPlay
-from azasync.selfplay.workers.messages import Failure, Order, Report, Setup
+from azasync.selfplay.workers.messages import Enough, Failure, Order, Report, Setup
 from azasync.support.machine import task_group
 
 REPORT_SECONDS = 0.5
+REPORTS_PER_SHARE = 8  # In an open-ended round, whose end the trainer decides from these reports.
 PLAYERS_AT_ONCE = 16  # So many start in one turn of the loop. All at once would hold up reports, and a stop.
 GUMBEL_WAVE = 3  # About how many positions a Gumbel search asks for at a time.
 
@@ -37,7 +38,10 @@ class Shard:
         self._round_over = asyncio.Event()
         self._players = 0
         self._games_to_start = 0
-        self._positions_wanted = 0.0  # Until this round is over.
+        self._order = Order(None, 0, 0)  # Of the round that is being played.
+        self._positions_wanted = 0.0  # Until that round is over or, if it is open-ended, until the next report.
+        self._rounds_begun = 0
+        self._rounds_called_off = 0
         self._unreported_games: list[GameRecord] = []
         self._reported_simulations = 0
 
@@ -58,19 +62,24 @@ class Shard:
             message = await self._link.receive()
             if isinstance(message, EvalReply):
                 self._remote.deliver(message)
+            elif isinstance(message, Enough):
+                self._rounds_called_off += 1
+                if self._rounds_called_off == self._rounds_begun:
+                    self._end_round()
             else:
                 self._orders.put_nowait(message)
 
     async def _play_rounds(self, tasks: asyncio.TaskGroup) -> None:
         self._queue.pause()
         while True:
-            order = await self._orders.get()
+            order = self._order = await self._orders.get()
+            self._rounds_begun += 1
             if order.weights is not None:
                 self._queue.evaluator = Net(self._game, self._config.architecture, order.weights).evaluator()
             self._games_to_start += order.games
-            self._positions_wanted = order.positions
+            self._positions_wanted = order.positions / REPORTS_PER_SHARE if order.is_open_ended else order.positions
             await self._start_players(tasks)
-            if self._players:
+            if self._players and self._rounds_called_off < self._rounds_begun:
                 self._round_over.clear()
                 self._queue.resume()
                 await self._round_over.wait()
@@ -92,12 +101,20 @@ class Shard:
             number = self._next_number
             self._next_number += self._config.num_workers
             record = await self._self_play.play(number, tree)
-            self._unreported_games.append(record)
-            self._positions_wanted -= record.examples.size
-            if self._positions_wanted <= 0:
-                self._end_round()
+            self._count(record)
         self._players -= 1
         if not self._players:
+            self._end_round()
+
+    def _count(self, record: GameRecord) -> None:
+        self._unreported_games.append(record)
+        self._positions_wanted -= record.examples.size
+        if self._positions_wanted > 0:
+            return
+        if self._order.is_open_ended:
+            self._positions_wanted = self._order.positions / REPORTS_PER_SHARE
+            self._report(ends_round=False)
+        else:
             self._end_round()
 
     def _end_round(self) -> None:
@@ -136,4 +153,4 @@ def _queue_for(game: Game, config: Config, remote: RemoteEvaluator) -> Inference
     if config.games_per_iteration:
         games = min(games, math.ceil(config.games_per_iteration / config.num_workers))
     rows = games * (GUMBEL_WAVE if config.search == "gumbel" else 1)
-    return InferenceQueue(game, remote, min(config.inference_batch_size, math.ceil(rows / 2)), lanes=2)
+    return InferenceQueue(game, remote, min(config.inference_batch_size, math.ceil(rows / LANES)), LANES)

@@ -4,13 +4,14 @@ import asyncio
 import logging
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from azasync.errors import AzasyncError
-from azasync.inference.central import CentralServer, EvalRequest
+from azasync.inference.central import CentralServer, EvalReply, EvalRequest
 from azasync.inference.link import Link, LinkClosedError
 from azasync.selfplay.game import GameRecord
-from azasync.selfplay.workers.messages import Failure, Order, Report, Setup
+from azasync.selfplay.workers.messages import Enough, Failure, Order, Report, Setup
 from azasync.selfplay.workers.process import RunningShard, start_shard
 from azasync.support.machine import task_group
 
@@ -31,6 +32,10 @@ class Round:
 
     order: Order
     games: list[GameRecord] = field(default_factory=list)
+    positions: int = 0
+    simulations: int = 0
+    begun_at: float = field(default_factory=time.monotonic)
+    is_called_off: bool = False
     is_over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -42,6 +47,8 @@ class Supervisor:
         self.rounds = deque[Round]()  # Ordered, and not yet collected.
         self.simulations = 0
         self.reported_at = 0.0  # By `time.monotonic`.
+        self.speed = 0.0  # Simulations a second in the last round that it played.
+        self.on_report: Callable[[], None] = lambda: None
         self._server = server
         self._shard: RunningShard | None = None
         self._games_owed = 0  # Ordered, and not yet reported.
@@ -54,6 +61,17 @@ class Supervisor:
         self.rounds.append(Round(order))
         self._games_owed += order.games
         self._send(order)
+
+    def call_off(self, oldest: Round) -> None:
+        """End an open-ended round. All those before it must have been called off."""
+        oldest.is_called_off = True
+        if self._shard:
+            self._shard.link.send(Enough())
+
+    @property
+    def is_playing(self) -> bool:
+        """Whether the shard has a round to play."""
+        return bool(self.rounds) and not self.rounds[-1].is_over.is_set()
 
     def halt(self) -> None:
         """End the shard's work at once. The caller must cancel `run` next, or the shard would be replaced."""
@@ -81,10 +99,12 @@ class Supervisor:
             self._games_lost = 0
 
     def _repeat_open_orders(self) -> None:
-        orders = [each.order for each in self._open_rounds()]
-        self._games_lost = self._games_owed - sum(order.games for order in orders)
-        for order in orders:
-            self._send(order)
+        rounds = self._open_rounds()
+        self._games_lost = self._games_owed - sum(each.order.games for each in rounds)
+        for each in rounds:
+            self._send(each.order)
+            if each.is_called_off:
+                self.call_off(each)
 
     def _open_rounds(self) -> list[Round]:
         return [each for each in self.rounds if not each.is_over.is_set()]
@@ -97,6 +117,8 @@ class Supervisor:
         raise _ShardLostError("it stopped answering (does a method of the game never return?)")
 
     async def _listen(self, link: Link, tasks: asyncio.TaskGroup) -> None:
+        replies = asyncio.Queue[asyncio.Future[EvalReply]]()
+        tasks.create_task(_send_in_order(replies, link))
         while True:
             try:
                 message = await link.receive()
@@ -104,16 +126,13 @@ class Supervisor:
                 raise _ShardLostError("its process ended (was it killed for lack of memory?)") from None
             self._silent_ticks = 0
             if isinstance(message, EvalRequest):
-                tasks.create_task(self._answer(link, message))
+                assert self._server
+                replies.put_nowait(self._server.submit(message, len(message.rows)))
             elif isinstance(message, Failure):
                 error_class = AzasyncError if message.is_final else _ShardLostError
                 raise error_class(message.message)
             else:
                 self._take_report(message)
-
-    async def _answer(self, link: Link, request: EvalRequest) -> None:
-        assert self._server
-        link.send(await self._server.submit(request, len(request.rows)))
 
     def _take_report(self, report: Report) -> None:
         self.simulations += report.simulations
@@ -125,6 +144,23 @@ class Supervisor:
         if open_rounds := self._open_rounds():
             current = open_rounds[0]
             current.games += report.games
+            current.positions += sum(game.examples.size for game in report.games)
+            current.simulations += report.simulations
             if report.ends_round:
-                current.is_over.set()
-                self._deaths = 0
+                self._close(*open_rounds[:2])
+        self.on_report()
+
+    def _close(self, ended: Round, following: Round | None = None) -> None:
+        ended.is_over.set()
+        self._deaths = 0
+        if ended.simulations and (seconds := self.reported_at - ended.begun_at):
+            self.speed = ended.simulations / seconds
+        if following:
+            following.begun_at = self.reported_at
+
+
+async def _send_in_order(replies: asyncio.Queue[asyncio.Future[EvalReply]], link: Link) -> None:
+    """A shard tells replies apart by their order, and of two passes the later can end first."""
+    while True:
+        reply = await replies.get()
+        link.send(await reply)

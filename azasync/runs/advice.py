@@ -1,0 +1,47 @@
+"""Telling a user which preset and device suit their machine."""
+
+import logging
+from collections.abc import Callable, Iterator
+
+from azasync.config import Config
+from azasync.games.game import Game
+from azasync.games.profiles import profile_of
+from azasync.nets.devices import gpu_obstacle, present_gpu
+from azasync.presets import Recipe
+from azasync.runs.settings import describe, settings_for
+
+log = logging.getLogger(__name__)
+
+#: A GPU's net is the better one, so it is advised from this share of the CPU's speed. The share is a guess.
+WORTHWHILE_SPEED = 0.25
+
+
+def advise_on_device(game: Game, config: Config, recipe: Recipe) -> None:
+    """Warn if a net that suits a GPU has been left on the CPU, and mention a GPU that lies idle."""
+    if config.device != "cpu":
+        return
+    if config.kind.is_dense and recipe.places().device == "auto":
+        remedy = f"On a CPU, `azasync train {game.name}` learns far faster; --device cpu silences this"
+        log.warning("this net runs on the CPU, since no GPU can be used (%s). %s", gpu_obstacle(), remedy)
+    elif present_gpu():
+        log.info("The GPU is not used. To use it: %s", _gpu_command(game))
+
+
+def what_suits(game: Game, speed_of: Callable[[Config], float]) -> Iterator[str]:
+    """Lines of advice. With a GPU, `speed_of` is asked for the simulations a second of two configs."""
+    _, default = settings_for(game, Recipe.read(game.name))
+    cpu_advice = f"What suits this machine: azasync train {game.name} ({describe(default)})"
+    if obstacle := gpu_obstacle():
+        yield f"No GPU can be used: {obstacle}"
+        yield cpu_advice
+        return
+    _, for_gpu = settings_for(game, Recipe.read(game.name, profile_of(game).gpu_preset))
+    cpu_speed, gpu_speed = speed_of(default), speed_of(for_gpu)
+    yield f"Simulations a second: {cpu_speed:,.0f} with the default net on cpu, {gpu_speed:,.0f} on {for_gpu.device}"
+    yield cpu_advice
+    if gpu_speed >= WORTHWHILE_SPEED * cpu_speed:
+        yield f"For an hour or more, the larger net is likely to get further: {_gpu_command(game)}"
+
+
+def _gpu_command(game: Game) -> str:
+    return f"azasync train {game.name} --config {profile_of(game).gpu_preset} --device {present_gpu()}"
