@@ -1,0 +1,72 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from azasync import load_net
+from azasync.arena.level_player import LevelPlayer
+from azasync.arena.match import Match
+from azasync.arena.openings import random_openings
+from azasync.engine.analysis import Analysis, MoveAnalysis
+from azasync.engine.levels import Level, is_rated, level_named
+from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS
+from azasync.engine.table import Table
+from azasync.errors import ConfigError
+from tests.helpers import CHESS, RESNET, TICTACTOE, random_net
+
+NET = load_net("bundled", "chess")
+MIDDLE_GAME = CHESS.parse_position("r3k3/pp3ppp/8/3N4/8/8/PP3PPP/6K1 w")
+
+
+def test_the_ratings_were_measured_with_the_bundled_net():
+    assert is_rated(NET), "run: python bin/rate_levels.py"
+    assert not is_rated(random_net(CHESS))
+
+
+def test_a_higher_rating_never_gets_a_weaker_search():
+    levels = [level_named(str(elo), NET) for elo in range(LOWEST_ELO, HIGHEST_ELO + 1, 10)]
+    assert all(
+        low.simulations <= high.simulations and low.strictness <= high.strictness for low, high in pairwise(levels)
+    )
+    assert (levels[0].simulations, levels[-1]) == (1, Level(20_000))
+
+
+@pytest.mark.parametrize(("number", "name"), list(enumerate(["beginner", "casual", "club", "strong", "best"], 1)))
+def test_the_released_names_and_numbers_still_mean_levels(number, name):
+    (rated,) = (level for level in RATINGS.levels if level.name == name)
+    assert level_named(str(number), NET) == level_named(name.title(), NET) == Level.of_effort(rated.effort)
+
+
+@pytest.mark.parametrize("name", ["0", "6", str(HIGHEST_ELO + 1), "-5", "hard", "9" * 5000], ids=lambda name: name[:5])
+def test_an_unknown_level_is_told_the_choices(name):
+    with pytest.raises(ConfigError, match=f"use beginner, .* {LOWEST_ELO} to {HIGHEST_ELO}"):
+        level_named(name, NET)
+
+
+def test_a_slow_net_searches_no_more_than_it_can_afford():
+    net = random_net(TICTACTOE, RESNET)
+    assert [level_named(name, net).simulations for name in ("beginner", "expert", "best")] == [1, 200, 200]
+
+
+@pytest.mark.parametrize(
+    ("priors", "played"),
+    [([0.5, 0.3, 0.16, 0.04], {0, 1, 2}), ([0.95, 0.03, 0.02], {0}), ([0.125] * 8, {0, 1, 2, 3, 4})],
+)
+def test_a_weak_level_plays_only_moves_that_look_natural(priors, played):
+    moves = [MoveAnalysis(action, prior, 0, None, None, [action]) for action, prior in enumerate(priors)]
+    rng = np.random.default_rng(0)
+    assert {Level(1, 0.1).pick(MIDDLE_GAME, Analysis(moves, 0, 0, 1), rng) for _ in range(100)} == played
+
+
+async def test_even_a_beginner_takes_a_free_queen():
+    position = CHESS.parse_position("startpos moves e4 e5 Nf3 Qh4")
+    for _ in range(10):
+        table = Table(NET, level_named("beginner", NET), position, human=1)
+        await table.reply()
+        assert position.names([table.position.last_action]) == ["f3h4"]
+
+
+async def test_a_level_beats_one_far_below_it():
+    casual, beginner = (LevelPlayer(NET, level_named(name, NET)) for name in ("casual", "beginner"))
+    score = await Match(casual, beginner, random_openings(CHESS, 6, 0), 12).play()
+    assert score.score >= 0.75
