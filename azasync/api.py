@@ -173,7 +173,7 @@ def play_match(
     if _is_function(opponent):
         opponent = FunctionNet(functions_game, opponent)
     elif not isinstance(opponent, Net):
-        _optional(path_text, "opponent", opponent)
+        opponent = _optional(path_text, "opponent", opponent)
     given = {"elo": elo, "time_per_move": time_per_move, "nodes": nodes, "depth": depth}
     limits: dict[str, Any] = {name: _optional(number, name, limit) for name, limit in given.items()}
     _optional(whole_number, "depth", limits["depth"])

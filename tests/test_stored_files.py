@@ -53,7 +53,7 @@ def test_a_stored_run_opens_whole_and_goes_on(folder, caplog):
     assert run.publish().architecture == stored.architecture
     if (folder / "outputs.json").exists():
         assert_gives(run.publish(), folder / "outputs.json")
-    continued = azasync.train(stored.game, run="run", games=2, settings={"num_workers": 1})
+    continued = azasync.train(stored.game, run="run", games=2, settings={"num_workers": 1, "device": "cpu"})
     assert (continued.provenance.games, continued.architecture) == (past.games + 2, stored.architecture)
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
 

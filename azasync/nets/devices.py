@@ -1,6 +1,5 @@
 """Choosing where a net runs, and in what precision."""
 
-import functools
 import platform
 import sys
 import warnings
@@ -40,7 +39,6 @@ def gpu_obstacle() -> str | None:
     return failure and f"torch {torch.__version__} says: {failure}"
 
 
-@functools.cache
 def _failure_on(device: str) -> str | None:
     """Try a sum. torch calls a card available even if it was built with no kernels for it."""
     import torch

@@ -12,8 +12,7 @@ from azasync.nets.architecture import Architecture
 from azasync.nets.devices import has_bfloat16, has_float16
 from azasync.nets.kinds import NetKind
 from azasync.nets.modules import NetModule, load_weights, new_module
-from azasync.nets.transfer import Download, in_thread, lock_for, padded
-from azasync.nets.transfer import to_device as to_device
+from azasync.nets.transfer import Download, in_thread, lock_for, padded, to_device
 from azasync.support.storage import Arrays
 
 

@@ -67,9 +67,8 @@ def fit_to_machine(game: Game, config: Config) -> Config:
     if device == "mps" and Ranks.from_environment().size > 1:
         raise ConfigError("several ranks cannot use mps: use --device cpu")
     workers = 1 if obstacle else config.num_workers
-    return share_cores(
-        game, config.model_copy(update={"device": device, "inference": inference, "num_workers": workers})
-    )
+    placed = config.model_copy(update={"device": device, "inference": inference, "num_workers": workers})
+    return share_cores(game, placed)
 
 
 def describe(config: Config) -> str:

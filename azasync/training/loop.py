@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from azasync.nets.net import Net
 from azasync.selfplay.game import GameRecord
-from azasync.selfplay.workers.pool import SelfPlayPool
 from azasync.training.learner import Learner
 from azasync.training.replay import Replay
 
 
-async def train(players: SelfPlayPool, replay: Replay, learner: Learner, schedule: "Schedule") -> None:
+async def train(players: "Players", replay: Replay, learner: Learner, schedule: "Schedule") -> None:
     """AlphaZero: play with the published net, learn from the games, and publish again."""
     while not schedule.is_over:
         games = await players.play_round(learner.published_net())
@@ -17,6 +17,13 @@ async def train(players: SelfPlayPool, replay: Replay, learner: Learner, schedul
         for _ in range(await schedule.steps_for(games)):
             await learner.step(replay.sample(learner.steps), schedule.budget_used)
         await schedule.finish_round()
+
+
+class Players(Protocol):
+    """Where the games come from: a `SelfPlayPool` or, in pretraining, a teacher's `Lessons`."""
+
+    async def play_round(self, net: Net) -> list[GameRecord]:
+        """Play a round with `net`, and return the games that have ended."""
 
 
 class Schedule(Protocol):

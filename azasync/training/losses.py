@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from azasync.batch import Batch
 from azasync.config import Config
-from azasync.nets.torch_evaluator import to_device
+from azasync.nets.transfer import to_device
 from azasync.selfplay.examples import Examples, spread_policies
 
 _NO_MOVE = -1e4  # The logit of the padding after a position's legal moves.

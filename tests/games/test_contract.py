@@ -108,7 +108,7 @@ def test_compiled_bit_operations_equal_their_python_twins():
 
 
 @pytest.mark.parametrize("game", [CHESS, CONNECT4])
-@pytest.mark.parametrize("action", [-1, 7, 99_999, "e4"])
+@pytest.mark.parametrize("action", [-1, 7, 99_999, 1.5])
 def test_an_illegal_action_never_reaches_a_kernel(game, action):
     start = Position.start(game)
     for attempt in (start.play, lambda given: start.names([given]), lambda given: game.apply(start.state, given)):

@@ -14,6 +14,7 @@ from azasync.nets.modules import load_weights, new_module
 from azasync.nets.net import Net
 from azasync.nets.sparse.ops import score_moves, sum_rows
 from azasync.nets.torch_evaluator import TorchEvaluator
+from bin.stand_in_gpu import stand_in_gpu
 from tests.helpers import CHESS, CONNECT4, RESNET, SPARSE, TICTACTOE, random_net
 
 TWO_TOWERS = Architecture(net="sparse", hidden_units=32, policy_hidden_units=24, value_units=5, policy_units=20)
@@ -89,11 +90,11 @@ def test_a_wrong_eval_fn_is_told_so(answer):
         search_position(Position.start(TICTACTOE), lambda _: answer)
 
 
-def test_auto_takes_a_gpu_only_for_the_resnet_and_an_absent_device_is_refused(monkeypatch):
-    monkeypatch.setattr(devices, "present_gpu", lambda: "mps")
-    assert (devices.pick_device("auto", SPARSE), devices.pick_device("auto", Architecture())) == ("cpu", "mps")
-    with pytest.raises(ConfigError, match="no cuda device"):
-        devices.pick_device("cuda", RESNET)
+def test_auto_takes_a_gpu_only_for_the_resnet_and_an_absent_device_is_refused():
+    with stand_in_gpu("mps"):
+        assert (devices.pick_device("auto", SPARSE), devices.pick_device("auto", Architecture())) == ("cpu", "mps")
+        with pytest.raises(ConfigError, match="no cuda device"):
+            devices.pick_device("cuda", RESNET)
 
 
 @pytest.mark.gpu

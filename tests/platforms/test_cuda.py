@@ -73,7 +73,6 @@ def card_without_kernels(monkeypatch):
         raise RuntimeError("CUDA error: no kernel image is available for execution on the device\nFor debugging, ...")
 
     monkeypatch.setattr(devices, "present_gpu", lambda: "cuda")
-    monkeypatch.setattr(devices, "_failure_on", devices._failure_on.__wrapped__)
     monkeypatch.setattr(torch, "ones", lambda _: type("Tensor", (), {"to": to})())
 
 

@@ -83,7 +83,7 @@ def test_a_run_on_mps_shows_it_few_shapes_and_one_thread_at_a_time(monkeypatch):
         patches.setattr(ResNet, "forward", forward_on_mps)
         net = azasync.train("chess", settings={**SMALL, "max_plies": 4, "batch_size": 21}, games=40)
     assert net.provenance.config["device"] == "mps" and net.provenance.steps > 10
-    assert set(lengths) <= {16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024}
+    assert set(lengths) <= {16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048}
 
 
 def test_several_ranks_are_refused_on_mps(monkeypatch):

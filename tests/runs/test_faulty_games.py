@@ -89,7 +89,7 @@ def test_a_symmetry_that_goes_wrong_in_the_learner_is_named(late, message):
     ],
 )
 def test_a_game_that_raises_in_a_command_gets_one_line(cli, game, arguments, method):
-    random_net(game()).save("net.safetensors")
+    random_net(game(), SPARSE.model_copy(update={"encoding": "planes"})).save("net.safetensors")
     status, _, err = cli(*arguments, "--checkpoint", ".")
     assert status == 1 and err.splitlines()[-1].startswith(f"error: {game.__name__}.{method} raised EOFError")
 

@@ -61,9 +61,8 @@ class ResNet(NetModule):
         game = self._game
         wanted = batch.first(policies)
         actions = wanted.moves.astype(np.int64)
-        if (
-            game.spatial_policy and self._is_channels_last
-        ):  # The policy planes lie in memory cell by cell, not plane by plane.
+        if game.spatial_policy and self._is_channels_last:
+            # The policy planes lie in memory cell by cell, not plane by plane.
             cells = game.plane_shape[1] * game.plane_shape[2]
             actions = actions % cells * (game.num_actions // cells) + actions // cells
         return [game.planes(batch.states), wanted.move_owners() * game.num_actions + actions]
