@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from safetensors.numpy import load_file
 
 import azasync
 from azasync.config import Config
@@ -13,6 +14,11 @@ from tests.helpers import ROOT, open_run
 FIXTURES = ROOT / "tests/fixtures"
 RUNS = sorted(path.parent for path in FIXTURES.glob("format-*/*/checkpoints"))
 NETS_WITH_OUTPUTS = sorted(path.parent for path in FIXTURES.glob("format-*/*/outputs.json"))
+
+
+@pytest.fixture(autouse=True)
+def in_float32(monkeypatch):
+    monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
 
 
 def label(folder):
@@ -34,8 +40,7 @@ def open_copy(folder):
 
 
 @pytest.mark.parametrize("folder", NETS_WITH_OUTPUTS, ids=label)
-def test_a_stored_net_gives_the_values_and_priors_that_it_always_gave(folder, monkeypatch):
-    monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
+def test_a_stored_net_gives_the_values_and_priors_that_it_always_gave(folder):
     assert_gives(azasync.load_net(folder), folder / "outputs.json")
 
 
@@ -49,7 +54,8 @@ def test_a_stored_run_opens_whole_and_goes_on(folder, caplog):
     stored, run = azasync.load_net(folder), open_copy(folder)
     past = stored.provenance
     assert (run.positions, run.games, run.learner.steps) == (past.positions, past.games, past.steps)
-    assert len(run.replay) == run.replay.positions_played >= past.positions
+    assert len(run.replay) == sum(len(load_file(chunk)["values"]) for chunk in folder.glob("checkpoints/replay-*"))
+    assert run.replay.positions_played == past.positions + past.inherited_positions
     assert run.publish().architecture == stored.architecture
     if (folder / "outputs.json").exists():
         assert_gives(run.publish(), folder / "outputs.json")
