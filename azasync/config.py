@@ -61,7 +61,7 @@ class Config(Architecture):
     tree_example_visits: int = Field(0, ge=0, le=100_000)
     """The value also learns from each position inside a search that has this many visits; 0 for none."""
     tree_example_share: float = Field(0.5, gt=0, lt=1)
-    """The share of the value loss that those examples make up, however many they are."""
+    """The largest share of the value loss that those examples make up, however many they are."""
     td_lambda: float = Field(1.0, ge=0, le=1)
     """With 1 the value target is the game's result. Less mixes in the values of later searches."""
     discount: float = Field(1.0, gt=0, le=1)

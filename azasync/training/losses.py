@@ -39,7 +39,8 @@ def value_loss(values: Tensor, examples: Examples, config: Config) -> Tensor:
     is_from_game = examples.has_policy
     if is_from_game.all() or not is_from_game.any():
         return errors.mean()
-    # A tree's values come from the net itself. Were they to count by their number, they would drown the results.
-    game_weight = (1 - config.tree_example_share) / is_from_game.sum()
-    tree_weight = config.tree_example_share / (~is_from_game).sum()
+    # A tree's values come from the net itself. Were many to count by their number, they would drown the results.
+    tree_share = min(config.tree_example_share, float(np.mean(~is_from_game)))
+    game_weight = (1 - tree_share) / is_from_game.sum()
+    tree_weight = tree_share / (~is_from_game).sum()
     return errors @ to_device(np.where(is_from_game, game_weight, tree_weight).astype(np.float32), device)

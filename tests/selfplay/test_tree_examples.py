@@ -94,3 +94,9 @@ def test_tree_examples_have_their_share_of_the_value_loss_however_many_they_are(
     examples.weights[0], examples.values[0], examples.values[1:] = 1, 1.0, 0.5
     loss = value_loss(torch.zeros(10), examples, Config(tree_example_share=0.25))
     assert loss.item() == pytest.approx(0.75 * 1.0**2 + 0.25 * 0.5**2)
+
+
+def test_a_rare_tree_example_counts_no_more_than_a_position_of_a_game():
+    examples = Examples.blank(10, 2, 1)
+    examples.weights[1:], examples.values[0] = 1, 1.0
+    assert value_loss(torch.zeros(10), examples, Config(tree_example_share=0.5)).item() == pytest.approx(0.1)
