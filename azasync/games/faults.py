@@ -74,25 +74,33 @@ def _watch_for_stuck_calls() -> Iterator[None]:
         yield
         return
     is_over = threading.Event()
+    watcher = threading.Thread(target=_watch, args=[is_over], daemon=True)
+    watcher.start()
     try:
-        threading.Thread(target=_watch, args=[is_over], daemon=True).start()
         yield
     finally:
         is_over.set()
         _is_watched.release()
+        watcher.join()  # It can hold tensors, and a thread that frees one while Python exits aborts the process.
 
 
 def _watch(is_over: threading.Event) -> None:
     ticks: dict[FrameType, int] = {}  # How long each call that is running has been seen.
     while not is_over.wait(TICK_SECONDS):
         seen_before, ticks = ticks, {}
-        for thread, innermost in sys._current_frames().items():
-            stack = [frame for frame, _line in traceback.walk_stack(innermost)]
-            is_debugged = any(frame.f_globals.get("__name__") == "bdb" for frame in stack)
-            if not is_debugged and (call := _game_call(stack[::-1])):
-                ticks[call] = seen_before.get(call, 0) + 1
-                if ticks[call] % STUCK_TICKS == 0:
-                    _raise_in(thread, f"{_method_name(call)} has not returned for {STUCK_TICKS * TICK_SECONDS:g} s")
+        for thread, call in _running_game_calls():
+            ticks[call] = seen_before.get(call, 0) + 1
+            if ticks[call] % STUCK_TICKS == 0:
+                _raise_in(thread, f"{_method_name(call)} has not returned for {STUCK_TICKS * TICK_SECONDS:g} s")
+
+
+def _running_game_calls() -> Iterator[tuple[int, FrameType]]:
+    """Each thread that is inside a method of a user's game, and not in a debugger, with that call's frame."""
+    for thread, innermost in sys._current_frames().items():
+        stack = [frame for frame, _line in traceback.walk_stack(innermost)]
+        is_debugged = any(frame.f_globals.get("__name__") == "bdb" for frame in stack)
+        if not is_debugged and (call := _game_call(stack[::-1])):
+            yield thread, call
 
 
 def _raise_in(thread: int, message: str) -> None:

@@ -86,7 +86,8 @@ def exit_if_unheard(numbers: Collection[int], last_words: Callable[[], object], 
                     finally:
                         os._exit(status)
 
-    threading.Thread(target=watch, daemon=True).start()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     before = signal.set_wakeup_fd(sender.fileno(), warn_on_full_buffer=False)
     try:
         yield
@@ -96,4 +97,6 @@ def exit_if_unheard(numbers: Collection[int], last_words: Callable[[], object], 
             signal.set_wakeup_fd(before)
         except (OSError, ValueError):  # An interrupt has made the loop close its own socket.
             signal.set_wakeup_fd(-1)
-        sender.close()
+        with sender, suppress(OSError):
+            sender.shutdown(socket.SHUT_WR)
+        watcher.join()  # It can hold tensors, and a thread that frees one while Python exits aborts the process.

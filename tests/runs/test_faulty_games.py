@@ -1,5 +1,8 @@
 """A game that goes wrong after `check_game` has passed it gets an error that names it: no crash, and no hang."""
 
+import asyncio
+import signal
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,7 @@ import azasync
 from azasync import AzasyncError, Position
 from azasync.games import faults
 from azasync.runs.folder import RunFolder
+from azasync.support.signals import exit_if_unheard
 from azasync.training.learner import Learner
 from tests.helpers import QUICK, RESNET, SPARSE, random_net
 from tests.nim import STICKS, Nim
@@ -102,6 +106,17 @@ def test_a_game_that_never_returns_is_named(work, monkeypatch):
     monkeypatch.setattr(faults, "STUCK_TICKS", 20)
     with pytest.raises(AzasyncError, match=r"NeverReturns\.apply has not returned for 1 s"):
         work(faulty.NeverReturns())
+
+
+@pytest.mark.parametrize(
+    "watched", [faults.plain_errors, lambda: exit_if_unheard([signal.SIGINT], print, 1)], ids=["games", "signals"]
+)
+async def test_no_watching_thread_is_left_to_free_tensors_while_python_exits(watched):
+    before = set(threading.enumerate())
+    with watched():
+        await asyncio.sleep(0.01)
+        (watcher,) = set(threading.enumerate()) - before
+    assert not watcher.is_alive()
 
 
 def test_a_game_that_cannot_be_pickled_gets_one_worker_and_cannot_have_two():
