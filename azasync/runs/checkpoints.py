@@ -35,6 +35,7 @@ class Manifest(StoredGame):
     next_game: int = 0  # With the seed and the count of steps, this is all the random state.
     parent: str = ""  # The digest of the net that the run started from, if any.
     is_pretraining: bool = False  # Until self-play begins.
+    taught_steps: int = 0  # The steps that pretraining had taken when self-play began.
     bookmark: Bookmark = Field(default_factory=Bookmark)
     chunks: dict[str, int] = Field(default_factory=dict)  # Each chunk of replay and its size. Names sort by age.
 

@@ -139,6 +139,8 @@ class Run:
             weights = below("average", checkpoint.learner)
             check_weights(Net(self.game, self.config.architecture, weights), self.folder.checkpoints)
             self.learner.restore(checkpoint.learner, past.steps)
+        if manifest and not self._pretrains:
+            self.learner.taught_steps = past.steps if manifest.is_pretraining else manifest.taught_steps
 
     def _inherit(self, parent: Parent) -> None:
         weights = parent.net.weights
@@ -203,6 +205,7 @@ class Run:
             next_game=self.next_game,
             parent=self._parent_digest,
             is_pretraining=self._pretrains,
+            taught_steps=self.learner.taught_steps,
             bookmark=self.bookmark,
         )
 

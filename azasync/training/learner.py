@@ -42,6 +42,7 @@ class Learner:
         self.config = config
         self.lockstep = lockstep or Lockstep()
         self.steps = 0
+        self.taught_steps = 0  # Those of a pretraining that has ended.
         self.on_step: Callable[[Losses], None] = lambda _: None
         self.module = place(new_module(game, config.architecture, config.seed), config.device)
         self.average = place(new_module(game, config.architecture, config.seed), config.device).requires_grad_(False)
@@ -122,7 +123,7 @@ class Learner:
     def apply_gradients(self, budget_used: float) -> None:
         """Move the weights, and their average after them. `budget_used`, from 0 to 1, sets the learning rate."""
         self.steps += 1
-        self.optimizer.param_groups[0]["lr"] = learning_rate(self.config, self.steps, budget_used)
+        self.optimizer.param_groups[0]["lr"] = learning_rate(self.config, self.steps, budget_used, self.taught_steps)
         with self._lock:
             self._scaler.step(self.optimizer)
             self._scaler.update()
@@ -156,9 +157,13 @@ class Learner:
                 self.optimizer.state[parameter][moment] = tensor.copy_(torch.tensor(array))
 
 
-def learning_rate(config: Config, step: int, budget_used: float) -> float:
-    """The learning rate, which rises at the start of the run, and falls at the end of this call's budget."""
-    rise = step / config.warmup_steps if config.warmup_steps else 1.0
+def learning_rate(config: Config, step: int, budget_used: float, taught_steps: int = 0) -> float:
+    """The learning rate, which rises at the start of the run, and falls at the end of this call's budget.
+
+    After pretraining it rises anew, and slowly: at the full rate, a few games would undo what many have taught.
+    """
+    warmup_steps = max(config.warmup_steps, taught_steps)
+    rise = (step - taught_steps) / warmup_steps if warmup_steps else 1.0
     fall = FINAL_RATE + max(1 - budget_used, 0) / config.decay_share if config.decay_share else 1.0
     return config.learning_rate * min(rise, fall, 1.0)
 

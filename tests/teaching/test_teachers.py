@@ -35,6 +35,15 @@ def test_the_bundled_sparse_net_teaches_a_resnet_which_stays_zero(cli):
     assert azasync.play_match(pupil, first_weights, games=40, simulations=1).score > 0.65
 
 
+def test_self_play_after_pretraining_raises_the_learning_rate_anew_over_all_its_calls(cli):
+    cli("pretrain", "tictactoe", "--teacher", "bundled", "--games", 200, "--run", "run", *TINY_RESNET, "--workers", 1)
+    taught_steps = azasync.load_net("run").provenance.steps
+    for _ in range(2):
+        assert cli("train", "tictactoe", "--run", "run", "--games", 20, "--workers", 1).status == 0
+    learner = open_run("run").learner
+    assert 0 < taught_steps == learner.taught_steps < learner.steps
+
+
 def test_a_pupil_with_history_planes_gets_the_teachers_targets_with_its_own_states(cli):
     command = "pretrain", "chess", "--teacher", "bundled", "--games", 3, *TINY_RESNET, *SHORT_GAMES
     assert cli(*command, "--run", "plain").status == 0

@@ -77,3 +77,4 @@ def test_the_learning_rate_rises_holds_and_falls():
     rates = [learning_rate(config, step, used) for step, used in [(1, 0), (10, 0.5), (99, 0.75), (99, 1)]]
     assert rates == pytest.approx([0.1, 1, 0.55, 0.05])
     assert learning_rate(Config(), 1, 1) == 1e-3
+    assert [learning_rate(config, step, 0, taught_steps=100) for step in (101, 150, 300)] == [0.01, 0.5, 1]
