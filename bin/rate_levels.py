@@ -4,8 +4,9 @@ It rewrites `azasync/engine/ratings.json` and the table in `docs/levels.md`. Mat
 call plays only what is missing. SCALE multiplies the number of games.
 
 1. Trial matches along the scale of effort show how strength grows with it. The levels are placed at even steps of that.
-2. Each level plays the one below it, in new games. Only these are reported.
-3. The level that should be its equal plays Stockfish, which fixes where the scale lies.
+2. Each level plays the one below it, in new games.
+3. Each level plays the skill level of Stockfish that is nearest to it, which gives its rating. A level that is weaker
+   than all of those is reckoned from the one above it.
 """
 
 import json
@@ -15,6 +16,7 @@ import sys
 from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,11 +34,15 @@ from azasync.support.machine import run
 
 PAGE = Path(__file__).parent.parent / "docs/levels.md"
 BEST_EFFORT = math.log2(BEST_FAST_SIMULATIONS)
-TRIAL_EFFORTS = [-6, -4, -2, 0, 2, 3, 4, 5.5, 7, 9, 11]
-TRIAL_AGAINST_ANCHOR = 7  # One of those.
+TRIAL_EFFORTS = [-6, -4, -2, 0, 2, 3, 4, 5.5, 7, 9, 11, BEST_EFFORT]
 BEGINNER_ELO = 400
-ANCHOR = Strength(elo=1800, nodes=10_000)
-ANCHOR_GAMES = 80
+#: The ratings of Stockfish's skill levels from 0 up, on the CCRL Blitz scale, as its commit a08b8d4 gives them.
+SKILL_RATINGS = np.array([1320, 1468, 1608, 1742, 1923, 2204, 2363, 2500, 2596, 2703, 2788, 2856, 2923])
+#: The trial efforts that play Stockfish, and at which skill level.
+TRIAL_SKILLS = {5.5: 0, 7: 2, 9: 4, 11: 6, BEST_EFFORT: 7}
+STOCKFISH_NODES = 50_000  # A skill level is far weaker when its search ends at the depth at which it picks its move.
+MOST_GAMES, MOST_STOCKFISH_GAMES = 200, 64
+FARTHEST_BELOW = 150  # A level that is weaker than skill level 0 by more than this does not play it.
 TRIAL_SEED, LADDER_SEED = 1, 2
 HOPELESS = -0.9
 SURE_FINISH = 100  # With so many simulations, a level wins a game that its opponent finds hopeless.
@@ -63,6 +69,17 @@ class MatchWithResigning(Match):
             return MatchGame(number, number % 2, resignation.args[0], ended_on_time=True)
 
 
+class StockfishMatch(NamedTuple):
+    """A level's score against one of Stockfish's skill levels."""
+
+    skill: int
+    score: Score
+
+    @property
+    def rating(self) -> Rating:
+        return Rating(*(SKILL_RATINGS[self.skill] + elo for elo in self.score.rating))
+
+
 class Referee:
     """Plays matches with one net, and keeps their results in a folder."""
 
@@ -73,24 +90,27 @@ class Referee:
         self.scale = scale
 
     def between(self, stronger: float, weaker: float, seed: int) -> Score:
-        """The score of one effort against another. Long searches play fewer games."""
+        """The score of one effort against another."""
         kind = ResigningPlayer if Level.of_effort(weaker).simulations >= SURE_FINISH else LevelPlayer
         first, second = self.player(stronger, kind), self.player(weaker, kind)
-        games = np.clip(3_000 / math.sqrt(first.simulations), 30, 200)
-        return self.match(first, second, games, seed)
+        return self.match(first, second, second.name, MOST_GAMES, seed)
 
-    def against_anchor(self, effort: float, seed: int) -> Score:
-        """The score of an effort against Stockfish."""
-        return self.match(self.player(effort, LevelPlayer), EnginePlayer("stockfish", ANCHOR), ANCHOR_GAMES, seed)
+    def against_stockfish(self, effort: float, skill: int, seed: int) -> StockfishMatch:
+        """An effort's match against one of Stockfish's skill levels."""
+        player = self.player(effort, LevelPlayer)
+        stockfish = EnginePlayer("stockfish", Strength(nodes=STOCKFISH_NODES, options={"Skill Level": skill}))
+        name = f"skill{skill}x{STOCKFISH_NODES}"
+        return StockfishMatch(skill, self.match(player, stockfish, name, MOST_STOCKFISH_GAMES, seed))
 
     def player(self, effort: float, kind: type[LevelPlayer]) -> LevelPlayer:
         level = Level.of_effort(effort)
         return kind(self.net, level, f"{level.simulations}x{level.strictness:.3f}")
 
-    def match(self, first: Player, second: Player, games: float, seed: int) -> Score:
-        share = 0.5 if seed == TRIAL_SEED else 1
-        pairs = math.ceil(self.scale * share * games / 2)
-        file = self.folder / f"{first.name}-{second.name}-{pairs}-{seed}.json"
+    def match(self, first: LevelPlayer, second: Player, second_name: str, most_games: int, seed: int) -> Score:
+        """Long searches play fewer games, and trials half as many."""
+        games = np.clip(3_000 / math.sqrt(first.simulations), 30, most_games) * (0.5 if seed == TRIAL_SEED else 1)
+        pairs = math.ceil(self.scale * games / 2)
+        file = self.folder / f"{first.name}-{second_name}-{pairs}-{seed}.json"
         if not file.exists():
             match = MatchWithResigning(first, second, random_openings(self.net.game, pairs, seed), 2 * pairs, seed)
             score = run(match.play())
@@ -101,48 +121,44 @@ class Referee:
         return score
 
 
-def trial_ratings(referee: Referee) -> np.ndarray:
-    """Rough ratings of `TRIAL_EFFORTS` and then of the best level, for which the last gain is carried on."""
-    gains = [referee.between(high, low, TRIAL_SEED).rating.elo for low, high in pairwise(TRIAL_EFFORTS)]
-    last_slope = gains[-1] / (TRIAL_EFFORTS[-1] - TRIAL_EFFORTS[-2])
-    gains.append(last_slope * (BEST_EFFORT - TRIAL_EFFORTS[-1]))
-    ladder = np.cumsum([0, *np.maximum(gains, 1)])
-    anchored = ANCHOR.elo + referee.against_anchor(TRIAL_AGAINST_ANCHOR, TRIAL_SEED).rating.elo
-    return ladder + anchored - ladder[TRIAL_EFFORTS.index(TRIAL_AGAINST_ANCHOR)]
-
-
-def add(first: Rating, second: Rating) -> Rating:
-    """The sum of two independent estimates."""
-    elo = first.elo + second.elo
-    below = math.hypot(first.elo - first.low, second.elo - second.low)
-    above = math.hypot(first.high - first.elo, second.high - second.elo)
-    return Rating(elo, elo - below, elo + above)
-
-
-def ladder_ratings(steps: list[Score], anchored: int, against_anchor: Score) -> list[Rating]:
-    """Each level's rating, reckoned from the `anchored` one. `steps` are the scores against the level below."""
-    ratings = [add(Rating(ANCHOR.elo, ANCHOR.elo, ANCHOR.elo), against_anchor.rating)]
-    for step in steps[anchored:]:
-        ratings.append(add(ratings[-1], step.rating))
-    for step in reversed(steps[:anchored]):
-        elo, low, high = step.rating
-        ratings.insert(0, add(ratings[0], Rating(-elo, -high, -low)))
+def trial_ratings(referee: Referee) -> list[float]:
+    """Rough ratings of `TRIAL_EFFORTS`. Those from the short matches against Stockfish are smoothed."""
+    ratings = [referee.against_stockfish(*pairing, TRIAL_SEED).rating.elo for pairing in TRIAL_SKILLS.items()]
+    curve = np.polynomial.Polynomial.fit(list(TRIAL_SKILLS), ratings, deg=2)
+    ratings = [float(curve(effort)) for effort in TRIAL_SKILLS]
+    for low, high in reversed(list(pairwise(TRIAL_EFFORTS))):
+        if low not in TRIAL_SKILLS:
+            ratings.insert(0, ratings[0] - referee.between(high, low, TRIAL_SEED).rating.elo)
     return ratings
 
 
-def table(levels: list[RatedLevel], steps: list[Score], anchored: int, against_anchor: Score) -> str:
-    lines = [
-        "| Level | Rating | Simulations | Strictness | Wins, draws, losses against the level below | Elo above it |",
-        "|---|---|---|---|---|---|",
-    ]
-    for rated, step in zip(levels, [None, *steps], strict=True):
+def minus(first: Rating, second: Rating) -> Rating:
+    """The difference of two independent estimates."""
+    elo = first.elo - second.elo
+    below = math.hypot(first.elo - first.low, second.high - second.elo)
+    above = math.hypot(first.high - first.elo, second.elo - second.low)
+    return Rating(elo, elo - below, elo + above)
+
+
+def ladder_ratings(steps: list[Score], outside: list[StockfishMatch]) -> list[Rating]:
+    """Each level's rating. `steps` are the scores against the level below; `outside` are of the strongest levels."""
+    ratings = [match.rating for match in outside]
+    for step in reversed(steps[: len(steps) + 1 - len(outside)]):
+        ratings.insert(0, minus(ratings[0], step.rating))
+    return ratings
+
+
+def table(levels: list[RatedLevel], steps: list[Score], outside: list[StockfishMatch]) -> str:
+    lines = ["| Level | Rating | Simulations | Strictness | Against the level below | Against Stockfish |"]
+    lines.append("|---" * 6 + "|")
+    below = ["", *map(counts, steps)]
+    stockfish = [""] * (len(levels) - len(outside)) + [f"{counts(score)} at skill {skill}" for skill, score in outside]
+    for rated, *matches in zip(levels, below, stockfish, strict=True):
         level = Level.of_effort(rated.effort)
-        match = (
-            f"{counts(step)} | {step.rating.elo:.0f} ({step.rating.low:.0f} to {step.rating.high:.0f})" if step else "|"
-        )
-        search = f"{level.simulations:,} | {level.strictness:.2g}"
-        lines.append(f"| `{rated.name}` | {rated.elo} ({rated.low} to {rated.high}) | {search} | {match} |")
-    return "\n".join([*lines, "", f"Against Stockfish, `{levels[anchored].name}` had {against_anchor}."])
+        cells = [f"`{rated.name}`", f"{rated.elo} ({rated.low} to {rated.high})"]
+        cells += [f"{level.simulations:,}", f"{level.strictness:.2g}", *matches]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n"
 
 
 def counts(score: Score) -> str:
@@ -155,20 +171,25 @@ def main(folder: str = "runs/level-matches", scale: str = "1") -> None:
     names = [level.name for level in RATINGS.levels]
     trials = trial_ratings(referee)
     targets = np.linspace(max(BEGINNER_ELO, trials[0]), trials[-1], len(names))
-    efforts = np.interp(targets, trials, [*TRIAL_EFFORTS, BEST_EFFORT]).tolist()
+    efforts = np.interp(targets, trials, TRIAL_EFFORTS).tolist()
     steps = [referee.between(high, low, LADDER_SEED) for low, high in pairwise(efforts)]
     if any(step.rating.low <= 0 for step in steps):
         sys.exit("A level is not shown to beat the one below it, so nothing was written. Try a larger SCALE.")
-    anchored = int(np.abs(targets - ANCHOR.elo).argmin())
-    against_anchor = referee.against_anchor(efforts[anchored], LADDER_SEED)
+    outside = [
+        referee.against_stockfish(effort, int(np.abs(SKILL_RATINGS - target).argmin()), LADDER_SEED)
+        for effort, target in zip(efforts, targets, strict=True)
+        if target >= SKILL_RATINGS[0] - FARTHEST_BELOW
+    ]
     levels = []
-    for name, effort, rating in zip(names, efforts, ladder_ratings(steps, anchored, against_anchor), strict=True):
+    for name, effort, rating in zip(names, efforts, ladder_ratings(steps, outside), strict=True):
         elo, low, high = (int(round(number, -1)) for number in rating)
         levels.append(RatedLevel(name=name, effort=round(effort, 5), elo=elo, low=low, high=high))
+    if any(low.elo >= high.elo for low, high in pairwise(levels)):
+        sys.exit("A level is not rated above the one below it, so nothing was written. Try a larger SCALE.")
     ratings = Ratings(weights=fingerprint(net), levels=tuple(levels))
     RATINGS_FILE.write_text(ratings.model_dump_json(indent=1) + "\n")
-    text = table(levels, steps, anchored, against_anchor)
-    PAGE.write_text(re.sub(r"\| Level \| Rating .*?Against Stockfish, [^\n]*", text, PAGE.read_text(), flags=re.S))
+    text = table(levels, steps, outside)
+    PAGE.write_text(re.sub(r"(?m)(^\|.*\n)+", text, PAGE.read_text()))
     print(text)
 
 
