@@ -48,9 +48,10 @@ def draw_comparison(runs: Sequence[DrawnRun], path: Path) -> None:
     for axes in panels.values():
         axes.set_xlim(left=0)
         axes.grid(alpha=0.3)
-    legend = panels["minutes"].legend(keys, [run.name for run in runs], loc="lower right")
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    # The names go in afterwards, since older versions of matplotlib drop a label that starts with an underscore.
+    legend = panels["minutes"].legend(keys, ["run"] * len(runs), loc="lower right")
+    for text, run in zip(legend.get_texts(), runs, strict=True):
+        text.set(text=run.name, parse_math=False)
     save_figure(figure, path)
 
 

@@ -44,7 +44,7 @@ def test_the_live_board_plays_a_game_to_its_end_and_then_takes_the_newest():
 
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_only_a_terminal_gets_the_live_board(cli, monkeypatch, is_terminal):
-    monkeypatch.setenv("TTY_COMPATIBLE", str(int(is_terminal)))
+    monkeypatch.setattr("rich.console.Console.is_terminal", is_terminal)
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setattr("azasync.runs.monitor.TICK_SECONDS", 0.01)
     small = "--workers", 1, "--set", "num_simulations=4", "--set", "games_per_iteration=20"

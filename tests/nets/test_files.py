@@ -41,7 +41,7 @@ def test_other_files_are_refused_by_name(monkeypatch):
     assert "there is no net at" in refusal()
     safetensors.numpy.save_file({"weight": np.zeros(3)}, PATH)
     assert "not an azasync net" in refusal()
-    storage.write_arrays(PATH, "replay", {}, {})
+    storage.write_arrays(PATH, "replay", {}, {"values": np.zeros(3)})
     assert "is a replay file" in refusal()
     (net := random_net(CONNECT4)).save(PATH)
     assert "for connect4, not for chess" in refusal("chess")
