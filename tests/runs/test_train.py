@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import azasync
 from azasync import AzasyncError
 from azasync.runs.folder import RunFolder
+from azasync.runs.monitor import Monitor
 from tests.helpers import QUICK, RESNET, SPARSE, random_net, same_weights
 
 RUN = Path("runs/tictactoe")
@@ -61,8 +62,17 @@ def test_a_call_that_ends_below_the_least_replay_still_learns_once():
     assert train(settings={"min_buffer_size": 10_000}, games=4).provenance.steps > 0
 
 
-def test_minutes_end_a_round_that_would_never_end():
-    net = train(settings={"positions_per_iteration": 10**7, "batch_size": 4096}, minutes=0.01)
+def test_minutes_end_a_round_that_would_never_end(monkeypatch):
+    update = Monitor.update
+
+    def end_the_minute_after_a_game(monitor, pool):  # On a real clock, a slow machine might finish none.
+        if pool.uncollected():
+            monitor.elapsed = 60.0
+        update(monitor, pool)
+
+    monkeypatch.setattr(Monitor, "elapsed", 0.0)
+    monkeypatch.setattr(Monitor, "update", end_the_minute_after_a_game)
+    net = train(settings={"positions_per_iteration": 10**7, "batch_size": 4096}, minutes=1)
     assert net.provenance.games > 0 and net.provenance.steps > 0
 
 
