@@ -9,6 +9,8 @@ import pytest
 from azasync import Position, load_game
 from azasync.games.chess import move_features, position_features
 from azasync.games.chess.control import PRESSURES
+from azasync.games.chess.features import OWN_FORCING_MOVES, OWN_THREATS
+from azasync.games.chess.forcing_moves import CHECK, CHECK_COLUMN, EXCHANGE, EXCHANGE_COLUMN, KINDS
 from azasync.games.chess.notation import to_move
 from azasync.games.connect4 import features as connect4_features
 
@@ -20,10 +22,10 @@ def random_positions(game, count, most_plies):
     return [Position.start(game).play_randomly(int(rng.integers(most_plies)), rng) for _ in range(count)]
 
 
-def features_of(position):
+def features_of(position, encoding="rules-2"):
     """The position's features, and those of each action."""
     batch = position.game.describe(position.state[None])
-    starts, active, moves = position.game.feature_sets["rules-2"].extract(batch)
+    starts, active, moves = position.game.feature_sets[encoding].extract(batch)
     return active[: starts[1]].tolist(), dict(zip(batch.moves.tolist(), moves.tolist(), strict=True))
 
 
@@ -37,12 +39,14 @@ def group(active, team, first, end):
     return sorted(feature - start - first for feature in active if start + first <= feature < start + end)
 
 
-@pytest.mark.parametrize(("game", "plies"), [(CHESS, 200), (CONNECT4, 42)])
-def test_every_feature_is_within_its_table(game, plies):
+@pytest.mark.parametrize(
+    ("game", "encoding", "plies"), [(CHESS, "rules-2", 200), (CHESS, "rules-3", 200), (CONNECT4, "rules-2", 42)]
+)
+def test_every_feature_is_within_its_table(game, encoding, plies):
     for position in random_positions(game, 200, plies):
-        active, moves = features_of(position)
-        assert max(active) < game.feature_sets["rules-2"].position_features
-        assert max(map(max, moves.values())) < game.feature_sets["rules-2"].move_features
+        active, moves = features_of(position, encoding)
+        assert max(active) < game.feature_sets[encoding].position_features
+        assert max(map(max, moves.values())) < game.feature_sets[encoding].move_features
 
 
 def test_the_most_crowded_board_fits():
@@ -90,6 +94,83 @@ def test_a_moves_piece_victim_and_check_agree_with_python_chess():
             board.pop()
             checks += arrival % 2
     assert checks > 20
+
+
+def forcing(position):
+    """The features of each action that are of the EXCHANGE group and of the CHECK group, or else None."""
+    found = {}
+    for action, features in features_of(position, "rules-3")[1].items():
+        exchange, check = features[EXCHANGE_COLUMN] - EXCHANGE, features[CHECK_COLUMN] - CHECK
+        found[action] = exchange if exchange >= 0 else None, check if check >= 0 else None
+    return found
+
+
+def test_forcing_moves_and_their_recaptures_agree_with_python_chess():
+    seen = Counter()
+    for board in boards():
+        position = CHESS.position_of(board)
+        for action, (exchange, check) in forcing(position).items():
+            move = to_move(position.state, action)
+            if board.is_castling(move) or board.is_en_passant(move):
+                continue
+            assert (exchange is not None) == (board.is_capture(move) or move.promotion == chess.QUEEN)
+            assert (check is not None) == board.gives_check(move)
+            if exchange is not None:
+                board.push(move)
+                replies = [reply.from_square for reply in board.legal_moves if reply.to_square == move.to_square]
+                first = min((KINDS[board.piece_type_at(square)] for square in replies), default=0)
+                board.pop()
+                seen.update(captures=1, wrong=exchange // 10 % 6 != first)
+            seen.update(checks=check is not None)
+    # A pin that the move itself makes or lifts is not seen.
+    assert seen["captures"] > 300 and seen["checks"] > 100 and seen["wrong"] <= seen["captures"] // 100
+
+
+@pytest.mark.parametrize(
+    ("fen", "recapturer", "sequel"),
+    [
+        ("7k/8/8/3p4/8/8/3R4/K7", 0, 0),
+        ("3r3k/8/8/3p4/8/8/3R4/K7", 3, 0),
+        ("3r3k/8/8/3p4/8/8/3R4/K2R4", 3, 1),  # The second rook stands behind the first.
+        ("3r3k/3r4/8/3p4/8/8/3R4/K2R4", 3, 2 * 3),
+        ("3r3k/3r4/8/3p4/8/8/3R2Q1/K2R4", 3, 2 * 3 + 1),
+        ("7k/8/5n2/3p4/8/8/1B1R4/K7", 0, 0),  # The knight is pinned.
+        ("8/8/4k3/3p4/8/8/3R4/K7", 5, 0),
+        ("8/8/4k3/3p4/8/8/3R4/K2R4", 0, 0),  # The king cannot take a defended rook.
+    ],
+)
+def test_an_exchange_is_played_out(fen, recapturer, sequel):
+    position = CHESS.parse_position(f"{fen} w - - 0 1")
+    exchange, _ = forcing(position)[CHESS.parse_action(position.state, "d2d5")]
+    assert np.unravel_index(exchange, (6, 5, 6, 10)) == (3, 1, recapturer, sequel)
+
+
+@pytest.mark.parametrize(
+    ("fen", "flights", "can_be_blocked"),
+    [("6k1/5ppp/8/8/8/8/8/K2R4", 0, 0), ("6k1/5pp1/7p/8/8/8/8/K2R4", 1, 0), ("6k1/5ppp/6n1/8/8/8/8/K2R4", 0, 1)],
+)
+def test_a_check_tells_how_it_can_be_met(fen, flights, can_be_blocked):
+    position = CHESS.parse_position(f"{fen} w - - 0 1")
+    _, check = forcing(position)[CHESS.parse_action(position.state, "d1d8")]
+    assert np.unravel_index(check, (6, 3, 4, 3, 2, 2)) == (3, 0, flights, 0, can_be_blocked, 0)
+
+
+def test_the_value_is_told_of_each_capture_check_and_safe_threat():
+    position = CHESS.parse_position("r3k3/8/8/1N6/8/8/p7/7K w - - 0 1")  # Nc7+ forks, and Nd6+ only checks.
+    old, new = features_of(position)[0], features_of(position, "rules-3")[0]
+    added = np.array(new[len(old) :])
+    checks = [OWN_FORCING_MOVES + check + CHECK - EXCHANGE for _, check in forcing(position).values() if check]
+    threats = added[added < OWN_FORCING_MOVES] - OWN_THREATS
+    assert new[: len(old)] == old and added[added >= OWN_FORCING_MOVES].tolist() == checks and len(checks) == 2
+    rook, king, undefended = 2, 8, 16
+    assert sorted(threats // 3 % 32) == [king, rook + king + undefended]
+
+
+def test_a_board_full_of_forcing_moves_fits():
+    position = CHESS.parse_position("rr4nk/6bb/q1q1q1qn/1Q1Q1Q1Q/q1q1q1q1/1Q1Q1Q1Q/BB6/KNN2RR1 w - - 0 1")
+    batch = CHESS.describe(position.state[None])
+    starts, active, _ = CHESS.feature_sets["rules-3"].extract(batch)
+    assert position_features.MOST_ACTIVE < starts[1] <= len(active)
 
 
 def test_a_connect4_move_on_a_threat_is_one_that_wins():

@@ -12,7 +12,7 @@ from azasync.games.chess.actions import NUM_ACTIONS
 from azasync.games.chess.board import STATE_WIDTH
 from azasync.games.chess.decoding import decode_planes
 from azasync.games.chess.epd import parse_epd
-from azasync.games.chess.features import FEATURE_SET
+from azasync.games.chess.features import FEATURE_SETS
 from azasync.games.chess.files import chess_records
 from azasync.games.chess.history import HISTORY, HISTORY_STATE_WIDTH, encode_history_planes, remember
 from azasync.games.chess.moves import MAX_MOVES
@@ -61,7 +61,7 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
 
     @property
     def feature_sets(self) -> dict[str, FeatureSet]:
-        return {**super().feature_sets, "rules-2": FEATURE_SET}
+        return {**super().feature_sets, **FEATURE_SETS}
 
     def action_name(self, state: State, action: int) -> str:
         return to_move(state, action).uci()

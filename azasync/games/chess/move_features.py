@@ -32,6 +32,7 @@ TO, FROM, ARRIVAL, DEPARTURE, THREATS, SUPPORT, MOVE_FEATURES = group_offsets(
     10 * 32 * 3,  # The piece or its promotion, what it attacks from there, and how safely.
     6 * 16 * 5 * 3,  # The piece, what it does for our pieces, how much it attacks next to their king, and how safely.
 )
+THREATS_COLUMN = 4
 
 
 @kernel
@@ -72,3 +73,10 @@ def _targets(state: State, attacked: Bitboard, theirs: Control) -> int:
     kinds = bool(attacked & (state[KNIGHT] | state[BISHOP])) + 2 * bool(attacked & state[ROOK])
     kinds += 4 * bool(attacked & state[QUEEN]) + 8 * bool(attacked & state[KING])
     return kinds + 16 * bool(attacked & ~theirs.once & ~state[KING])
+
+
+@kernel
+def is_threat(feature: int) -> bool:
+    """Whether a feature of the THREATS group is of a move that attacks something, at less than the full risk."""
+    targets, risk = (feature - THREATS) // 3 % 32, (feature - THREATS) % 3
+    return (targets > 0) & (risk < 2)
