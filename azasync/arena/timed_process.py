@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from azasync.engine.clock import TREE_MEGABYTES, seconds_for_move
+from azasync.engine.clock import TREE_MEGABYTES, Pace, most_seconds, seconds_for_move
 from azasync.engine.searcher import Searcher
 from azasync.errors import AzasyncError
 from azasync.games.position import Position
@@ -41,14 +41,15 @@ async def serve(net_file: Path, device: str, reply: Callable[[dict[str, Any]], N
                 position = position.play_on(action)
             known_plies = len(turn["actions"])
 
-            deadline = received + seconds_for_move(turn["clock"], turn["increment"])
+            even_share = seconds_for_move(turn["clock"], turn["increment"])
+            pace = Pace(even_share, most_seconds(turn["clock"]), searcher.tree.agreement)
             await searcher.set_position(position, reuse=is_same_game)
-            await searcher.think(partial(_is_before, deadline), is_on_clock=True)
+            await searcher.think(partial(_has_time, pace, received), is_on_clock=True)
             reply({"action": searcher.report(1).moves[0].action})
 
 
-def _is_before(deadline: float) -> bool:
-    return time.monotonic() < deadline
+def _has_time(pace: Pace, received: float) -> bool:
+    return pace.has_time(time.monotonic() - received)
 
 
 def main(net_file: str, device: str) -> None:

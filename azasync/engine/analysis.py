@@ -1,5 +1,6 @@
 """What a search found, as plain data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,10 +38,14 @@ class Analysis:
         return self.moves[0] if self.moves else None
 
 
-def read_tree(tree: Tree, net_value: float, most_moves: int | None = None) -> Analysis:
-    """Report on the `most_moves` best moves of a tree's root: by default all."""
+def read_tree(tree: Tree, net_value: float, net_logits: Mapping[int, float], most_moves: int | None = None) -> Analysis:
+    """Report on the `most_moves` best moves of a tree's root: by default all.
+
+    `net_logits` are by action. The tree's own priors will not do, since the settings of play have changed them.
+    """
     edges = tree.edges()
-    priors = edges["prior"].astype(np.float64) ** tree.settings.policy_temperature  # As the net gave them.
+    logits = np.array([net_logits[action] for action in edges["action"].tolist()])
+    priors = np.exp(logits - logits.max())
     priors /= priors.sum()
     moves = []
     for index in tree.ranking()[:most_moves]:

@@ -1,6 +1,7 @@
 """Time controls, and how much of its clock the engine spends on a move. All times are in seconds."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from azasync.errors import ConfigError
@@ -11,6 +12,11 @@ USUAL_MOVES_LEFT = 30  # A guess, when the clock must last for the rest of the g
 MAX_MOVES_LEFT = 50
 LARGEST_SHARE = 0.6  # Of the clock, for one move.
 MAX_SECONDS = 86_400
+LEAST_STRETCH, MOST_STRETCH = (
+    0.35,
+    2.3,
+)  # Of a move's even share of the clock: when it is obvious, and when all is open.
+LOOKS = 8  # How often, in the even share, a search is asked how settled it is.
 
 
 @dataclass(frozen=True)
@@ -52,4 +58,33 @@ def seconds_for_move(clock: float, increment: float, moves_to_go: int = 0, overh
     even_share = (clock + (moves - 1) * increment - reserve) / moves
     usable = usable_seconds(clock, overhead)
     least = usable / (4 * moves)  # For when the reserve would take all that is left.
-    return min(max(even_share, least), LARGEST_SHARE * usable)
+    return min(max(even_share, least), most_seconds(clock, overhead))
+
+
+def most_seconds(clock: float, overhead: float = MOVE_OVERHEAD) -> float:
+    """The longest that any one move may take."""
+    return LARGEST_SHARE * usable_seconds(clock, overhead)
+
+
+class Pace:
+    """Ends the search of an obvious move before its `even_share` of the clock, and lets an unsettled one go on.
+
+    `agreement` gives the share of the root's visits that the best move has. No search takes more than `most`.
+    """
+
+    def __init__(self, even_share: float, most: float, agreement: Callable[[], float]) -> None:
+        self._even_share = even_share
+        self._most = most
+        self._agreement = agreement
+        self._next_look = LEAST_STRETCH * even_share
+
+    @classmethod
+    def fixed(cls, seconds: float) -> "Pace":
+        """A search of just so long, which may be infinity."""
+        return cls(seconds, seconds, agreement=lambda: 0.0)
+
+    def has_time(self, elapsed: float) -> bool:
+        """Whether a search that has taken so long may go on."""
+        if elapsed >= self._next_look and elapsed < MOST_STRETCH * (1 - self._agreement()) * self._even_share:
+            self._next_look = elapsed + self._even_share / LOOKS
+        return elapsed < min(self._next_look, self._most)

@@ -53,6 +53,7 @@ class Searcher:
         self._rules = Rules(game.step, COMPILED_STEPS_PER_SIMULATION if isinstance(game, CompiledGame) else 1)
         self._root: Position | None = None  # None if the tree cannot be used again.
         self._net_value = 0.0
+        self._net_logits: dict[int, float] = {}
 
     @classmethod
     def sized_for(
@@ -97,7 +98,10 @@ class Searcher:
         self._root = None
         answer = await self._queue.expand(wave_of(position.state))
         batch, index = answer
-        self._net_value = float(batch.rows[index].value)
+        row = batch.row(index)
+        logits = batch.logits[row.first_move : row.first_move + row.move_count]
+        self._net_value = row.value
+        self._net_logits = dict(zip(batch.legal_actions(index).tolist(), logits.tolist(), strict=True))
         actions = position.actions_since(old_root) if reuse and old_root and not only else None
         if actions is None or not self.tree.advance(actions, position.keys):
             self.tree.set_root(answer, position.keys)
@@ -125,4 +129,4 @@ class Searcher:
 
     def report(self, most_moves: int | None = None) -> Analysis:
         """What is known so far about the `most_moves` best moves: by default all."""
-        return read_tree(self.tree, self._net_value, most_moves)
+        return read_tree(self.tree, self._net_value, self._net_logits, most_moves)

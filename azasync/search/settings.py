@@ -15,12 +15,24 @@ class SearchSettings(BaseModel):
 
     c_puct: float = Field(1.5, gt=0, le=100)
     """The weight of exploration in PUCT."""
+    c_puct_growth: float = Field(0.0, ge=0, le=10)
+    """That weight grows by this share for each factor of e by which a position's visits pass 200."""
+    variance_weight: float = Field(0.0, ge=0, le=1)
+    """How far exploration follows the spread of a position's results, so that sharp positions are searched wider."""
     policy_temperature: float = Field(1.0, ge=0.1, le=100)
     """The net's logits are divided by this. Above 1, that flattens the priors."""
+    temperature_slope: float = Field(0.0, gt=-1, lt=1)
+    """The temperature is multiplied by 1 + this times the position's value. Who is ahead has more good moves."""
+    history_weight: float = Field(0.0, ge=0, le=100)
+    """How much a move's results elsewhere in the tree add to its logit."""
     first_play_is_parent: bool = False
     """Whether an untried move is worth its position's value, less the reduction. Otherwise it is worth a draw."""
     first_play_reduction: float = Field(0.15, ge=-2, le=2)
     """What is taken off the position's value, for a move that has not been tried."""
+    tried_prior_reduction: float = Field(0.0, ge=0, le=2)
+    """This is taken off as well, times the square root of the summed priors of the moves that have been tried."""
+    value_margin: float | None = Field(None, ge=0, le=100)
+    """The best move has the highest value, less this over the square root of its visits. With None, the most visits."""
     mate_proofs: bool = False
     """Whether forced wins and losses are proven, and carried up the tree."""
     root_share: float = Field(0.0, ge=0, le=1)
@@ -42,5 +54,16 @@ def settings_for_play(training: Mapping[str, Any]) -> SearchSettings:
     common: dict[str, Any] = {"first_play_is_parent": True, "mate_proofs": True, "root_share": 1 / 12}
     if training.get("search") == "gumbel":
         # Gumbel search teaches very sharp priors. A long search softens them, and then needs less exploration.
-        return SearchSettings(c_puct=0.9, policy_temperature=2.5, **common)
+        return SearchSettings(
+            c_puct=0.8,
+            c_puct_growth=0.25,
+            variance_weight=0.6,
+            policy_temperature=2.2,
+            temperature_slope=0.25,
+            history_weight=4.0,
+            first_play_reduction=0.05,
+            tried_prior_reduction=0.12,
+            value_margin=0.8,
+            **common,
+        )
     return SearchSettings(c_puct=training.get("c_puct", 1.5), **common)

@@ -12,6 +12,8 @@ from azasync.search.settings import MAX_WAVE, SearchSettings
 from azasync.support.jit import direct
 
 TYPICAL_MOVES = 40  # A tree that may be pruned has room for this many edges a node.
+HISTORY_SLOTS = 1 << 15
+CONTENDER_SHARE = 1 / 8  # A move with less than this share of the most visits is ranked by its visits.
 _NO_KEYS = np.empty(0, np.int64)
 _set_root = direct(backup.set_root)
 _back_up = direct(backup.back_up)
@@ -29,6 +31,7 @@ class Tree:
             nodes=np.zeros(nodes, NODE),
             edges=np.empty(edges or nodes * max_moves, EDGE),
             states=np.empty((nodes, state_width), np.int64),
+            history=np.zeros((2, HISTORY_SLOTS if settings.history_weight else 1), np.float32),
             leaves=np.empty(MAX_WAVE, LEAF),
             wave=np.empty((MAX_WAVE, 1 + state_width), np.int64),
         )
@@ -84,10 +87,21 @@ class Tree:
     def ranking(self, node: int = ROOT) -> Array:
         """A node's moves, best first, as indices [moves] into `edges(node)`.
 
-        The quickest proven win comes first and the quickest proven loss last. Visits order the rest.
+        The quickest proven win comes first and the quickest proven loss last. Visits order the rest or, with a
+        `value_margin`, what the well-visited moves are surely worth: visits lag behind a late discovery.
         """
         edges = self.edges(node)
-        return np.lexsort((edges["prior"], edges["value_sum"], edges["visits"], edges["proof"]))[::-1]
+        visits = edges["visits"]
+        sure_values = np.full(len(edges), -np.inf)
+        if (margin := self.settings.value_margin) is not None:
+            contenders = visits > CONTENDER_SHARE * visits.max()
+            values = edges["value_sum"][contenders] / visits[contenders]
+            sure_values[contenders] = values - margin / np.sqrt(visits[contenders])
+        return np.lexsort((edges["prior"], edges["value_sum"], visits, sure_values, edges["proof"]))[::-1]
+
+    def agreement(self) -> float:
+        """The share of the root's visits that its best move has."""
+        return int(self.edges()["visits"][self.ranking()[0]]) / max(self.visits, 1)
 
     def set_root(self, answer: Answer, keys: Sequence[int] = ()) -> None:
         """Start afresh from an evaluated position. `keys` are the game's so far, the root's last."""

@@ -11,7 +11,7 @@ from azasync.arena.match import Match
 from azasync.arena.players import SimplePlayer, Turn
 from azasync.arena.setup import set_up_match
 from azasync.arena.timed_player import TimedNetPlayer
-from azasync.engine.clock import TimeControl
+from azasync.engine.clock import Pace, TimeControl
 from azasync.support.machine import usable_cores
 from tests.helpers import CONNECT4, processes, random_net
 
@@ -32,6 +32,22 @@ def test_a_clock_is_read_as_people_write_it(text, expected):
 def test_a_bad_clock_is_refused(text):
     with pytest.raises(AzasyncError, match="SECONDS"):
         TimeControl.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("pace", "seconds"),
+    [
+        (Pace(1, 60, lambda: 1.0), 0.35),
+        (Pace(1, 60, lambda: 0.5), 1.15),
+        (Pace(1, 60, lambda: 0.0), 2.3),
+        (Pace(1, 1.5, lambda: 0.0), 1.5),
+        (Pace.fixed(1), 1),
+    ],
+    ids=["obvious", "usual", "unsettled", "short of time", "fixed"],
+)
+def test_a_move_takes_longer_the_less_its_search_agrees(pace, seconds):
+    ended = next(elapsed for elapsed in np.arange(0, 9, 0.001) if not pace.has_time(elapsed))
+    assert seconds - 1e-9 <= ended < seconds + 0.13
 
 
 async def test_each_side_pays_for_its_own_moves_and_loses_when_it_cannot(monkeypatch):

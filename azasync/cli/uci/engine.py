@@ -14,6 +14,7 @@ from azasync.cli.uci.info import info_lines
 from azasync.cli.uci.limits import Go
 from azasync.cli.uci.options import SPINS, Options
 from azasync.engine.analysis import Analysis
+from azasync.engine.clock import Pace
 from azasync.engine.levels import MOST_CANDIDATES, Level, level_rated
 from azasync.engine.searcher import Searcher
 from azasync.errors import AzasyncError, NotationError
@@ -107,9 +108,9 @@ class Engine:
     async def _play_at(self, level: Level, position: Position, go: Go) -> str:
         """Choose a move as `azasync play` does at this level, unless the limits of `go` end the search sooner."""
         searcher = self._searcher
-        seconds = go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"])
+        pace = Pace.fixed(go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"]))
         await searcher.search(1)  # However little time there is.
-        await searcher.search(int(min(go.simulations(), level.simulations)) - 1, lambda: go.has_time(seconds))
+        await searcher.search(int(min(go.simulations(), level.simulations)) - 1, lambda: go.has_time(pace))
         analysis = searcher.report(MOST_CANDIDATES)
         action = level.pick(position, analysis, self._rng)
         played = replace(analysis, moves=[move for move in analysis.moves if move.action == action])
@@ -122,7 +123,7 @@ class Engine:
         searcher = self._searcher
         lines = self._options.numbers["MultiPV"]
         is_white = self._board.turn == chess.WHITE
-        seconds = go.seconds(is_white, self._options.numbers["Move Overhead"])
+        pace = go.pace(is_white, self._options.numbers["Move Overhead"], searcher.tree.agreement)
         reused = searcher.tree.visits
         next_info = time.monotonic() + FIRST_INFO_SECONDS
 
@@ -138,7 +139,7 @@ class Engine:
             if time.monotonic() > next_info:
                 send_info()
                 next_info = time.monotonic() + INFO_SECONDS
-            return go.has_time(seconds)
+            return go.has_time(pace)
 
         simulations = math.ceil(min(go.simulations(), MAX_VISITS))
         await searcher.think(has_time, simulations, lines, is_on_clock=go.clock(is_white) is not None)

@@ -4,9 +4,10 @@ import asyncio
 import math
 import re
 import time
+from collections.abc import Callable
 from itertools import pairwise, takewhile
 
-from azasync.engine.clock import LARGEST_SHARE, seconds_for_move, usable_seconds
+from azasync.engine.clock import Pace, most_seconds, seconds_for_move, usable_seconds
 
 NUMBERS = ("wtime", "btime", "winc", "binc", "movestogo", "movetime", "nodes", "depth", "mate")
 KEYWORDS = (*NUMBERS, "infinite", "ponder", "searchmoves")
@@ -98,18 +99,25 @@ class Go:
             limits.append(max(increment / 2, 0))  # Limits were sent, but none that binds.
         return min(limits)
 
+    def pace(self, is_white: bool, overhead_ms: int, agreement: Callable[[], float]) -> Pace:
+        """When the search is to end. Only on a game's clock can time be saved for later moves."""
+        seconds, clock = self.seconds(is_white, overhead_ms), self.clock(is_white)
+        if clock is None or self.numbers.get("movetime"):
+            return Pace.fixed(seconds)
+        return Pace(seconds, most_seconds(clock, overhead_ms / 1000), agreement)
+
     def last_safe_moment(self, is_white: bool, overhead_ms: int) -> float:
         """The `time.monotonic()` by which some move must be on its way, or infinity if no game can be lost on time."""
         clock = self.clock(is_white)
         if clock is None or self.is_pondering:
             return math.inf
-        return self.clock_started + LARGEST_SHARE * usable_seconds(clock, overhead_ms / 1000)
+        return self.clock_started + most_seconds(clock, overhead_ms / 1000)
 
-    def has_time(self, seconds: float) -> bool:
-        """Whether a search that was given `seconds` may go on."""
+    def has_time(self, pace: Pace) -> bool:
+        """Whether a search at this pace may go on."""
         if self.is_stopped:
             return False
-        return self.is_pondering or time.monotonic() - self.clock_started < seconds
+        return self.is_pondering or pace.has_time(time.monotonic() - self.clock_started)
 
     def _has_limit_besides_clock(self) -> bool:
         return bool(self.numbers.get("movetime")) or self.simulations() < math.inf

@@ -31,11 +31,15 @@ EDGE = record_type(
 NODE = record_type(
     key=np.int64,
     value_sum=np.float64,
+    squared_errors=np.float32,  # Summed over its simulations: by how much each differed from the mean before it.
+    tried_prior=np.float32,  # Summed over the moves that have been visited.
     visits=np.int32,  # Its own evaluation counts as one.
     first_edge=np.int32,
     edge_count=np.int32,
     parent=np.int32,
     parent_edge=np.int32,
+    last_action=np.int16,  # The move that led here.
+    side=np.int8,  # 0 or 1, in turns.
     proof=np.int8,
     is_kept=np.bool_,  # Only used while pruning.
 )
@@ -43,9 +47,14 @@ LEAF = record_type(node=np.int32, edge=np.int32)
 #: The `SearchSettings` that kernels read.
 KERNEL_SETTINGS: dict[str, type] = {
     "c_puct": np.float64,
+    "c_puct_growth": np.float64,
     "first_play_reduction": np.float64,
+    "history_weight": np.float64,
     "policy_temperature": np.float64,
     "root_share": np.float64,
+    "temperature_slope": np.float64,
+    "tried_prior_reduction": np.float64,
+    "variance_weight": np.float64,
     "virtual_loss": np.float64,
     "first_play_is_parent": np.bool_,
     "mate_proofs": np.bool_,
@@ -60,6 +69,7 @@ class TreeArrays(NamedTuple):
     nodes: Array  # [nodes] of NODE
     edges: Array  # [edges] of EDGE
     states: Array  # [nodes, state width]
+    history: Array  # [2, a power of two]: see `history`.
     leaves: Array  # [MAX_WAVE] of LEAF: the edges whose children have been asked for.
     wave: Array  # [MAX_WAVE, 1 + state width]: the request for those children.
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from azasync.batch import DRAW, ONGOING, Array, Batch, copy_into, moves_of
 from azasync.search.kernels.arrays import FINISHED, MATE, REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of
+from azasync.search.kernels.history import add_history, note_advantage
 from azasync.support.jit import kernel
 
 
@@ -14,6 +15,7 @@ def set_root(tree: TreeArrays, batch: Batch, index: int) -> None:
     """Start afresh from one position of an evaluated batch."""
     header = tree.header[0]
     header.node_count = header.edge_count = header.leaf_count = 0
+    tree.history.fill(0)
     expand(tree, ROOT, 0, batch, index)
 
 
@@ -49,7 +51,9 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     node.key = row.key
     node.value_sum = row.value
     node.visits = 1
-    node.proof = 0
+    node.squared_errors = node.tried_prior = node.proof = 0
+    node.side = 0 if added == ROOT else 1 - tree.nodes[parent].side
+    node.last_action = 0 if added == ROOT else tree.edges[parent_edge].action
     node.parent = parent
     node.parent_edge = parent_edge
     node.first_edge = header.edge_count
@@ -60,7 +64,10 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
 
     moves = moves_of(row, batch.moves)
     priors = moves_of(row, batch.logits)
-    scale = _exponentiate(priors, np.float32(1 / header.policy_temperature))
+    temperature = header.policy_temperature * (1 + header.temperature_slope * row.value)
+    if header.history_weight:
+        add_history(tree, node, moves, priors, header.history_weight * temperature)
+    scale = _exponentiate(priors, np.float32(1 / temperature))
     for i, edge in enumerate(edges_of(tree, node)):
         edge.action = moves[i]
         edge.prior = priors[i] * scale
@@ -85,9 +92,15 @@ def _exponentiate(logits: Array, sharpness: Any) -> Any:
 @kernel
 def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float) -> None:
     """Count one more visit from an edge up to the root. `value` is for that edge's chooser."""
+    settings = tree.header[0]
     while True:
         node = tree.nodes[node_index]
         edge = tree.edges[edge_index]
+        mean = node.value_sum / node.visits
+        if settings.history_weight:
+            note_advantage(tree, node, edge, value - mean)
+        node.tried_prior += edge.prior * (edge.visits == 0)
+        node.squared_errors += (value - mean) ** 2
         node.visits += 1
         edge.visits += 1
         node.value_sum += value

@@ -1,5 +1,7 @@
 """The first half of a simulation: walk down from the root to a move that has not been tried."""
 
+from typing import Any
+
 import numpy as np
 
 from azasync.batch import Array, copy_into
@@ -9,6 +11,29 @@ from azasync.support.jit import inlined, kernel
 
 PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
 NO_EDGE = -1
+GROWTH_VISITS = 200  # Exploration starts to grow at about so many visits.
+USUAL_SPREAD = 0.2  # Of the results of a position's simulations. It counts as two of them.
+
+
+@inlined
+def _exploration(settings: Any, node: Any) -> float:
+    """The weight of a node's priors in PUCT. With the paper's settings, that is c_puct * sqrt(visits)."""
+    weight = settings.c_puct * np.sqrt(node.visits)
+    if settings.c_puct_growth:
+        weight *= 1 + settings.c_puct_growth * np.log(np.float32(1 + node.visits / GROWTH_VISITS))
+    if settings.variance_weight and node.visits > 1:
+        spread = np.sqrt((node.squared_errors + 2 * USUAL_SPREAD**2) / (node.visits + 2))
+        weight *= 1 + settings.variance_weight * (spread / USUAL_SPREAD - 1)
+    return float(weight)
+
+
+@inlined
+def _untried_value(settings: Any, node: Any) -> float:
+    """What a move that has not been tried is taken to be worth."""
+    if not settings.first_play_is_parent:
+        return 0.0
+    reduction = settings.first_play_reduction + settings.tried_prior_reduction * np.sqrt(node.tried_prior)
+    return float(node.value_sum / node.visits - reduction)
 
 
 @inlined
@@ -19,8 +44,7 @@ def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
     """
     settings = tree.header[0]
     node = tree.nodes[node_index]
-    exploration = settings.c_puct * np.sqrt(node.visits)
-    untried = node.value_sum / node.visits - settings.first_play_reduction if settings.first_play_is_parent else 0.0
+    exploration, untried = _exploration(settings, node), _untried_value(settings, node)
     proof_weight = PROOF_WEIGHT if settings.mate_proofs else 0.0
     best, best_score = 0, -1e30
     for i, edge in enumerate(edges_of(tree, node)):
