@@ -86,6 +86,8 @@ class Config(Architecture):
     """AdamW's learning rate."""
     warmup_steps: int = Field(0, ge=0)
     """Steps in which the learning rate rises from zero, at the start of a run."""
+    slowdown_steps: int = Field(0, ge=0)
+    """The learning rate is divided by the square root of 1 + the run's steps over this number; 0 for no slowdown."""
     decay_share: float = Field(0.0, ge=0, le=1)
     """The last share of each call's budget, in which the learning rate falls to a twentieth."""
     weight_decay: float = Field(1e-4, ge=0, le=1)

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -165,7 +166,9 @@ def learning_rate(config: Config, step: int, budget_used: float, taught_steps: i
     warmup_steps = max(config.warmup_steps, taught_steps)
     rise = (step - taught_steps) / warmup_steps if warmup_steps else 1.0
     fall = FINAL_RATE + max(1 - budget_used, 0) / config.decay_share if config.decay_share else 1.0
-    return config.learning_rate * min(rise, fall, 1.0)
+    # A rate that suits the first minute is mostly noise after an hour, and the net silences the units that it shakes.
+    slowdown = math.sqrt(1 + step / config.slowdown_steps) if config.slowdown_steps else 1.0
+    return config.learning_rate * min(rise, fall, 1.0) / slowdown
 
 
 def _float_weights(module: NetModule) -> list[Tensor]:
