@@ -186,7 +186,7 @@ def main(folder: str = "runs/level-matches", scale: str = "1") -> None:
         levels.append(RatedLevel(name=name, effort=round(effort, 5), elo=elo, low=low, high=high))
     if any(low.elo >= high.elo for low, high in pairwise(levels)):
         sys.exit("A level is not rated above the one below it, so nothing was written. Try a larger SCALE.")
-    ratings = Ratings(weights=fingerprint(net), levels=tuple(levels))
+    ratings = Ratings(weights=fingerprint(net), search=net.play_settings, levels=tuple(levels))
     RATINGS_FILE.write_text(ratings.model_dump_json(indent=1) + "\n")
     text = table(levels, steps, outside)
     PAGE.write_text(re.sub(r"(?m)(^\|.*\n)+", text, PAGE.read_text()))

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from azasync.arena.players import Mover, NetPlayer, Turn
 from azasync.engine.analysis import Analysis
@@ -13,7 +14,7 @@ class LevelPlayer(NetPlayer):
     """Chooses its moves as `Table.reply` does."""
 
     def __init__(self, net: Net, level: Level, name: str = "azasync") -> None:
-        super().__init__(net, level.simulations, name)
+        super().__init__(replace(net, own_settings=level.settings or net.play_settings), level.simulations, name)
         self.level = level
 
     @asynccontextmanager

@@ -14,6 +14,7 @@ from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS
 from azasync.errors import ConfigError
 from azasync.games.position import Position
 from azasync.nets.net import Net
+from azasync.search.settings import SearchSettings
 
 BEST_FAST_SIMULATIONS = 20_000
 BEST_SLOW_SIMULATIONS = 200  # Or what the net trained with, if that is more.
@@ -29,6 +30,7 @@ class Level:
 
     simulations: int
     strictness: float = 1.0  # It plays any move that has this share of its favourite's appeal. With 1, only that one.
+    settings: SearchSettings | None = None  # Those that its rating was measured with. With None, the net's own.
 
     @classmethod
     def of_effort(cls, effort: float) -> "Level":
@@ -68,6 +70,8 @@ def level_rated(elo: int, net: Net) -> Level:
     """The level that has this rating with the rated net. A slow net searches no more than it can afford."""
     effort = np.interp(elo, [level.elo for level in RATINGS.levels], [level.effort for level in RATINGS.levels])
     level = Level.of_effort(float(effort))
+    if is_rated(net):
+        return replace(level, settings=RATINGS.search)
     if net.architecture.kind.is_fast:
         return level
     affordable = max(int(net.provenance.config.get("num_simulations", 0)), BEST_SLOW_SIMULATIONS)

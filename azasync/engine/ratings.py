@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pydantic
 
+from azasync.search.settings import SearchSettings
+
 RATINGS_FILE = Path(__file__).with_name("ratings.json")
 
 
@@ -21,6 +23,7 @@ class Ratings(pydantic.BaseModel, frozen=True):
     """The levels, weakest first, as they were measured with one net."""
 
     weights: str  # That net's `fingerprint`.
+    search: SearchSettings  # The settings that it played with.
     levels: tuple[RatedLevel, ...]
 
 

@@ -9,6 +9,7 @@ from azasync.games.passes import past_pass
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
+from azasync.search.settings import SearchSettings
 
 
 class Table:
@@ -81,7 +82,7 @@ class Table:
         if len(position.legal_actions) == 1:
             self.play(position.legal_actions[0])
             return None
-        analysis = await self.analyse(self.level.simulations)
+        analysis = await self.analyse(self.level.simulations, self.level.settings)
         self.play(self.level.pick(position, analysis, self._rng))
         return analysis
 
@@ -90,8 +91,8 @@ class Table:
         analysis = await self.analyse(level_named("best", self.net).simulations)
         return analysis.moves[0].action
 
-    async def analyse(self, simulations: int) -> Analysis:
-        """Search the present position."""
+    async def analyse(self, simulations: int, settings: SearchSettings | None = None) -> Analysis:
+        """Search the present position, by default with the net's own settings."""
         async with InferenceQueue(self.net.game, self.net.evaluator(self._device)) as queue:
-            searcher = Searcher.sized_for(simulations, queue, self.net.play_settings)
+            searcher = Searcher.sized_for(simulations, queue, settings or self.net.play_settings)
             return await searcher.analyse(self.position, simulations)

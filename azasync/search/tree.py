@@ -35,9 +35,7 @@ class Tree:
             leaves=np.empty(MAX_WAVE, LEAF),
             wave=np.empty((MAX_WAVE, 1 + state_width), np.int64),
         )
-        self.settings = settings
-        for name in KERNEL_SETTINGS:
-            self.arrays.header[name] = getattr(settings, name)
+        self.use_settings(settings)
         self._max_moves = max_moves
         self._seen_twice = _NO_KEYS
         # Views of single fields, which Python reads far faster than it reads a record.
@@ -56,6 +54,12 @@ class Tree:
         nodes = max(size // node_bytes(state_width, max_moves, moves_per_node), 4 * MAX_WAVE)
         edges = max(nodes * min(max_moves, moves_per_node), 2 * MAX_WAVE * max_moves)
         return cls(settings, state_width, max_moves, nodes, edges)
+
+    def use_settings(self, settings: SearchSettings) -> None:
+        """Search with these from now on. History has room only if the tree's first settings used it."""
+        self.settings = settings
+        for name in KERNEL_SETTINGS:
+            self.arrays.header[name] = getattr(settings, name)
 
     @property
     def visits(self) -> int:

@@ -1,9 +1,10 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
-from azasync import load_net
+from azasync import load_net, search_position
 from azasync.arena.level_player import LevelPlayer
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
@@ -34,7 +35,8 @@ def test_a_higher_rating_never_gets_a_weaker_search():
 @pytest.mark.parametrize(("number", "name"), list(enumerate(["beginner", "casual", "club", "strong", "best"], 1)))
 def test_the_released_names_and_numbers_still_mean_levels(number, name):
     (rated,) = (level for level in RATINGS.levels if level.name == name)
-    assert level_named(str(number), NET) == level_named(name.title(), NET) == Level.of_effort(rated.effort)
+    level = replace(Level.of_effort(rated.effort), settings=RATINGS.search)
+    assert level_named(str(number), NET) == level_named(name.title(), NET) == level
 
 
 @pytest.mark.parametrize("name", ["0", "6", str(HIGHEST_ELO + 1), "-5", "hard", "9" * 5000], ids=lambda name: name[:5])
@@ -70,3 +72,11 @@ async def test_a_level_beats_one_far_below_it():
     casual, beginner = (LevelPlayer(NET, level_named(name, NET)) for name in ("casual", "beginner"))
     score = await Match(casual, beginner, random_openings(CHESS, 6, 0), 12).play()
     assert score.score >= 0.75
+
+
+async def test_a_rated_level_searches_as_it_did_when_it_was_rated():
+    position = CHESS.parse_position("startpos moves e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6")
+    level = level_named("strong", NET)
+    as_rated = search_position(position, replace(NET, own_settings=RATINGS.search), simulations=level.simulations)
+    assert await Table(NET, level, position, human=1).reply() == as_rated
+    assert LevelPlayer(NET, level).net.play_settings == RATINGS.search

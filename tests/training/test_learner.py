@@ -72,6 +72,11 @@ def test_weights_that_have_diverged_are_not_handed_out():
             way_out()
 
 
+def test_the_learning_rate_slows_down_with_the_steps_of_the_whole_run():
+    config = Config(learning_rate=1, slowdown_steps=100)
+    assert [learning_rate(config, step, 0) for step in (0, 300, 1500)] == [1, 0.5, 0.25]
+
+
 def test_the_learning_rate_rises_holds_and_falls():
     config = Config(learning_rate=1, warmup_steps=10, decay_share=0.5)
     rates = [learning_rate(config, step, used) for step, used in [(1, 0), (10, 0.5), (99, 0.75), (99, 1)]]

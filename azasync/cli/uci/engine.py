@@ -99,8 +99,11 @@ class Engine:
             position = self.game.parse_position(self._board.epd())
         only = [to_action(position.state, move) for move in chosen]
         if self._options.limits_strength and not go.is_infinite:  # A GUI's analysis stays at full strength.
+            level = level_rated(self._options.numbers["UCI_Elo"], self._net)
+            self._searcher.tree.use_settings(level.settings or self._net.play_settings)
             await self._searcher.set_position(position, only=only)  # A kept tree would add to its strength.
-            return await self._play_at(level_rated(self._options.numbers["UCI_Elo"], self._net), position, go)
+            return await self._play_at(level, position, go)
+        self._searcher.tree.use_settings(self._net.play_settings)
         await self._searcher.set_position(position, self._may_reuse, only)
         self._may_reuse = True
         return _best_move_text(position, await self._search(position, go))
