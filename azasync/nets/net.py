@@ -90,6 +90,7 @@ class Net:
             **StoredGame.of(self.game).model_dump(exclude_defaults=True),
             "architecture": self.architecture.model_dump(),
             "play": self.play_settings.model_dump(),
+            "is_tuned": self.play_settings != settings_for_play(self.provenance.config),  # The usual ones can change.
             "provenance": self.provenance.model_dump(),
         }
         write_arrays(user_path(path_text("path", path)), "net", header, self.weights)

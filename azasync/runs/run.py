@@ -20,7 +20,7 @@ from azasync.runs.lineage import Parent
 from azasync.runs.settings import lasting_changes, settings_for, stored_config
 from azasync.selfplay.game import NUMBERS_PER_RANK, GameRecord, examples_of
 from azasync.support.signals import uninterrupted
-from azasync.support.storage import below
+from azasync.support.storage import below, peek_header
 from azasync.teaching.bookmark import Bookmark
 from azasync.training.learner import Learner
 from azasync.training.lockstep import Lockstep
@@ -159,7 +159,7 @@ class Run:
         weights = below("average", checkpoint.learner)
         return (
             (found.provenance.seconds, found.provenance.steps) == (stored.seconds, stored.steps)
-            and found.play_settings == dataclasses.replace(found, own_settings=None).play_settings
+            and not (peek_header(self.folder.net) or {}).get("is_tuned")
             and all(np.array_equal(array, weights.get(name, ())) for name, array in found.weights.items())
         )
 

@@ -29,7 +29,7 @@ def test_a_higher_rating_never_gets_a_weaker_search():
     assert all(
         low.simulations <= high.simulations and low.strictness <= high.strictness for low, high in pairwise(levels)
     )
-    assert (levels[0].simulations, levels[-1]) == (1, Level(20_000))
+    assert (levels[0].simulations, levels[-1]) == (1, Level(20_000, settings=RATINGS.search))
 
 
 @pytest.mark.parametrize(("number", "name"), list(enumerate(["beginner", "casual", "club", "strong", "best"], 1)))

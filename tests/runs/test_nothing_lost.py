@@ -11,6 +11,7 @@ from azasync import AzasyncError
 from azasync.presets import Recipe
 from azasync.runs.folder import RunFolder
 from azasync.runs.run import Run
+from azasync.search.settings import SearchSettings
 from azasync.support import storage
 from azasync.training.ranks import Ranks
 from tests.helpers import QUICK, ROOT, TICTACTOE, random_net
@@ -128,6 +129,16 @@ def test_a_net_that_is_copied_over_the_runs_is_kept(while_training, caplog):
         assert Path(f"x/net.kept{number}.safetensors").read_bytes() == Path("mine").read_bytes()
         assert f"net.kept{number}" in caplog.text
     assert games_after("x", 1) == 3 and len(list(Path("x").glob("net.kept*"))) == 2
+
+
+def test_a_net_is_kept_if_its_play_was_tuned_but_not_if_the_usual_settings_have_changed(monkeypatch):
+    games_after("x", 2)
+    monkeypatch.setattr("azasync.nets.net.settings_for_play", lambda _: SearchSettings(c_puct=3))
+    games_after("x", 1)
+    assert not list(Path("x").glob("net.kept*"))
+    replace(azasync.load_net("x"), own_settings=SearchSettings(c_puct=2)).save("x/net.safetensors")
+    games_after("x", 1)
+    assert azasync.load_net("x/net.kept1.safetensors").play_settings.c_puct == 2
 
 
 def test_a_change_to_a_continued_run_is_announced_once(caplog):
