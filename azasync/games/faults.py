@@ -75,13 +75,14 @@ def _watch_for_stuck_calls() -> Iterator[None]:
         return
     is_over = threading.Event()
     watcher = threading.Thread(target=_watch, args=[is_over], daemon=True)
-    watcher.start()
     try:
+        watcher.start()
         yield
     finally:
         is_over.set()
         _is_watched.release()
-        watcher.join()  # It can hold tensors, and a thread that frees one while Python exits aborts the process.
+        if watcher.is_alive():
+            watcher.join()  # It can hold tensors, and a thread that frees one while Python exits aborts the process.
 
 
 def _watch(is_over: threading.Event) -> None:

@@ -7,7 +7,7 @@ from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.runs.warm_up import warm_up
 from azasync.selfplay.game import SelfPlay
-from azasync.selfplay.workers.pool import Quota, open_pool
+from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
 
 WARM_UP_SHARE = 0.2
 SIGNATURE_GAMES = 16
@@ -19,12 +19,19 @@ async def simulations_per_second(net: Net, config: Config, seconds: float) -> fl
     endless = config.model_copy(update={"games_per_iteration": 0, "positions_per_iteration": 2**62})
     async with open_pool(net, endless, Quota()) as pool:
         pool.order(net)
-        while not all(count for _, count in pool.tallies()):
-            await asyncio.sleep(0.05)
+        await _next_tallies(pool, pool.tallies())
         await asyncio.sleep(WARM_UP_SHARE * seconds)
         before = pool.tallies()
         await asyncio.sleep(seconds)
-        return sum((new - old) / (now - then) for (then, old), (now, new) in zip(before, pool.tallies(), strict=True))
+        after = await _next_tallies(pool, before)
+        return sum((new - old) / (now - then) for (then, old), (now, new) in zip(before, after, strict=True))
+
+
+async def _next_tallies(pool: SelfPlayPool, earlier: list[tuple[float, int]]) -> list[tuple[float, int]]:
+    """The tallies, once each shard has reported more simulations than in `earlier`. A slow net reports rarely."""
+    while any(new <= old for (_, old), (_, new) in zip(earlier, pool.tallies(), strict=True)):
+        await asyncio.sleep(0.05)
+    return pool.tallies()
 
 
 async def node_signature(net: Net, config: Config) -> int:

@@ -60,8 +60,9 @@ def test_a_full_disk_is_reported_with_the_file_that_could_not_be_written(cli):
     assert status == 1 and f"cannot write {log}: No space" in err
 
 
-def test_bench_counts_simulations(cli):
-    assert json.loads(cli("bench", "--workers", 1, "--seconds", 1, "--json").out)["simulations_per_second"] > 0
+@pytest.mark.parametrize("seconds", [1, 0.001], ids=["usual", "less than between two reports"])
+def test_bench_counts_simulations(cli, seconds):
+    assert json.loads(cli("bench", "--workers", 1, "--seconds", seconds, "--json").out)["simulations_per_second"] > 0
 
 
 def test_the_signature_repeats_and_notices_another_search(cli):

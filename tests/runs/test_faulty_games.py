@@ -152,3 +152,16 @@ def test_running_out_of_memory_gets_one_line(cli, monkeypatch, library, place):
     monkeypatch.setattr(f"azasync.{place}", lambda *_: __import__(library).empty(2**57))
     status, _, err = cli("train", "tictactoe", "--games", 2, "--workers", 1)
     assert status == 1 and err.splitlines()[-1].startswith("error: out of memory: ") and "warning" not in err
+
+
+def test_games_are_still_watched_after_a_stop_that_came_as_the_watcher_started(monkeypatch):
+    def interrupted(_thread):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(threading.Thread, "start", interrupted)
+        with faults.plain_errors():
+            pass
+    before = set(threading.enumerate())
+    with faults.plain_errors():
+        assert set(threading.enumerate()) - before
