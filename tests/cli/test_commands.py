@@ -1,3 +1,4 @@
+import asyncio
 import errno
 import json
 import shutil
@@ -8,6 +9,10 @@ from unittest.mock import Mock
 import chess.pgn
 import pytest
 
+from azasync import load_game
+from azasync.cli.bench import net_to_measure
+from azasync.presets import Recipe
+from azasync.runs.bench import simulations_per_second
 from azasync.runs.folder import RunFolder
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, needs_stockfish, random_net
 
@@ -60,9 +65,13 @@ def test_a_full_disk_is_reported_with_the_file_that_could_not_be_written(cli):
     assert status == 1 and f"cannot write {log}: No space" in err
 
 
-@pytest.mark.parametrize("seconds", [1, 0.001], ids=["usual", "less than between two reports"])
-def test_bench_counts_simulations(cli, seconds):
-    assert json.loads(cli("bench", "--workers", 1, "--seconds", seconds, "--json").out)["simulations_per_second"] > 0
+def test_bench_counts_simulations(cli):
+    assert json.loads(cli("bench", "--workers", 1, "--seconds", 1, "--json").out)["simulations_per_second"] > 0
+
+
+def test_bench_waits_for_a_report_that_comes_after_its_time():
+    net, config = net_to_measure(load_game("tictactoe"), Recipe.read("tictactoe", changes={"num_workers": 1}), None)
+    assert asyncio.run(simulations_per_second(net, config, seconds=0.001)) > 0
 
 
 def test_the_signature_repeats_and_notices_another_search(cli):
