@@ -55,7 +55,7 @@ class Config(Architecture):
     max_plies: int = Field(512, ge=1, le=10_000)
     """A game is cut off here, and scored by its last search."""
     decided_value: float = Field(1.0, gt=0, le=1)
-    """Three games in four are cut off once four searches in a row are this sure of the winner; 1 for none."""
+    """Three games in four are resigned once four searches in a row are this sure of the winner; 1 for none."""
 
     # Targets and replay.
     tree_example_visits: int = Field(0, ge=0, le=100_000)

@@ -115,7 +115,8 @@ def _pieces(axes: Axes, stages: Sequence[Stage], pieces: PieceValues) -> None:
         label = f"{name}: {scaled[name]:.1f}" if scaled else name
         axes.plot(minutes, [values[name] for values in pieces], "o-", label=label, markersize=4)
     axes.set(title="What each piece is worth to the net", ylabel="Log-odds of winning")
-    axes.legend(title="At the end, with the queen as 9" if scaled else None, fontsize="small")
+    axes.legend(title="At the end, with the queen as 9" if scaled else None, fontsize="small", loc="upper left")
+    axes.set_ylim(top=1.3 * axes.get_ylim()[1])  # Room for the legend.
     axes.grid(alpha=0.3)
 
 

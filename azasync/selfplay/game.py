@@ -91,9 +91,12 @@ class SelfPlay:
             action = choice.action
             actions.append(action)
 
+        examples = notes.examples(result)
+        if result is None and may_end_early and notes.is_decided:
+            result = notes.agreed_result  # The loser resigns. The targets keep the search's value, which is less sure.
         is_first_players_turn = len(actions) % 2 == 0
         first_players_result = result if result is None or is_first_players_turn else -result
-        return GameRecord(number, notes.examples(result), first_players_result, actions, notes.tree_examples())
+        return GameRecord(number, examples, first_players_result, actions, notes.tree_examples())
 
     async def _choose(self, search: SelfPlaySearch, tree: Tree, rng: np.random.Generator, ply: int) -> Choice:
         self._searching.add(tree)

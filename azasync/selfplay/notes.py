@@ -35,6 +35,11 @@ class GameNotes:
         for_one_player = np.array(values) * (-1) ** np.arange(DECIDED_PLIES)
         return bool(max(for_one_player.min(), -for_one_player.max()) > self._config.decided_value)
 
+    @property
+    def agreed_result(self) -> int:
+        """The result of a decided game, for the side to move after the last search."""
+        return -1 if self._search_values[-1] > 0 else 1
+
     def add(self, state: State, tree: Tree, choice: Choice) -> None:
         """Note a position, and what its search found."""
         ply = self.plies

@@ -100,6 +100,20 @@ async def test_most_games_end_once_both_players_agree_on_the_winner(leader_only,
         assert game.examples.values == pytest.approx([0.95, -0.95, 0.95, -0.95])
 
 
+@pytest.mark.parametrize("winner", [1, -1], ids=["first player", "second player"])
+async def test_a_resigned_game_is_a_win_for_the_agreed_winner(winner):
+    def sure(state):
+        is_second_players_turn = (int(state[0]) | int(state[1])).bit_count() % 2
+        return [1] * 7, winner * (-0.95 if is_second_players_turn else 0.95)
+
+    config = Config(num_simulations=1, decided_value=0.9, max_plies=5, random_plies=1)
+    async with InferenceQueue(CONNECT4, FunctionEvaluator(CONNECT4, sure)) as queue:
+        self_play = SelfPlay(CONNECT4, config, queue.expand)
+        games = [await self_play.play(number, self_play.new_tree()) for number in range(40)]
+    endings = {(game.examples.size, len(game.actions), game.result) for game in games}
+    assert endings == {(4, 4, winner), (4, 5, winner), (5, 5, None), (5, 6, None)}
+
+
 async def test_a_record_has_every_move_of_its_game():
     record = await play_one(CONNECT4, number=3, random_plies=6)
     end = CONNECT4.parse_position("".join(str(action + 1) for action in record.actions))
