@@ -49,6 +49,7 @@ def favourite(net, sticks):
 
 def test_the_default_net_learns_a_game_that_it_sees_only_as_a_fraction():
     playing = {"num_workers": 1, "num_simulations": 16, "concurrent_games": 32, "positions_per_iteration": 100}
+    playing["random_plies"] = 1  # Good play never leaves nine sticks, so games have to start there.
     learning = {"hidden_units": 32, "batch_size": 32, "learning_rate": 0.01, "warmup_steps": 0, "weight_averaging": 0}
     azasync.train(Pile(0.1), games=1600, settings=playing | learning | {"td_lambda": 0.5}, run="run")
     net = azasync.load_net("run")
