@@ -83,7 +83,8 @@ class SelfPlay:
             row = batch.row(index)
             keys = extend_keys(keys, row.key, row.clock)
             result = game_result(row.outcome, keys)
-            if result is not None or notes.plies == config.max_plies or (may_end_early and notes.is_decided):
+            is_resigned = result is None and may_end_early and notes.is_decided
+            if result is not None or is_resigned or notes.plies == config.max_plies:
                 break
             tree.set_root(answer, keys)
             choice = await self._choose(search, tree, rng, len(actions))
@@ -91,9 +92,9 @@ class SelfPlay:
             action = choice.action
             actions.append(action)
 
-        examples = notes.examples(result)
-        if result is None and may_end_early and notes.is_decided:
-            result = notes.agreed_result  # The loser resigns. The targets keep the search's value, which is less sure.
+        examples = notes.examples(result)  # After a resignation, the targets keep the last search's value.
+        if is_resigned:
+            result = notes.agreed_result
         is_first_players_turn = len(actions) % 2 == 0
         first_players_result = result if result is None or is_first_players_turn else -result
         return GameRecord(number, examples, first_players_result, actions, notes.tree_examples())

@@ -50,7 +50,7 @@ class GameNotes:
             self._inner_nodes.append(searched_positions(tree, self._config.tree_example_visits))
 
     def examples(self, result: int | None) -> Examples:
-        """One example for each position. `result` is for the side to move at the end, or None after a cut-off."""
+        """One example for each position. `result` is for the side to move at the end, or None if not played out."""
         config = self._config
         last_movers_result = self._search_values[-1] if result is None else -result
         examples = self._rows.pick(np.arange(self.plies))

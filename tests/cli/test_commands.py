@@ -1,4 +1,3 @@
-import asyncio
 import errno
 import json
 import shutil
@@ -9,7 +8,6 @@ from unittest.mock import Mock
 import chess.pgn
 import pytest
 
-from azasync import load_game
 from azasync.cli.bench import net_to_measure
 from azasync.presets import Recipe
 from azasync.runs.bench import simulations_per_second
@@ -69,9 +67,9 @@ def test_bench_counts_simulations(cli):
     assert json.loads(cli("bench", "--workers", 1, "--seconds", 1, "--json").out)["simulations_per_second"] > 0
 
 
-def test_bench_waits_for_a_report_that_comes_after_its_time():
-    net, config = net_to_measure(load_game("tictactoe"), Recipe.read("tictactoe", changes={"num_workers": 1}), None)
-    assert asyncio.run(simulations_per_second(net, config, seconds=0.001)) > 0
+async def test_bench_waits_for_a_report_that_comes_after_its_time():
+    net, config = net_to_measure(TICTACTOE, Recipe.read("tictactoe", changes={"num_workers": 1}), None)
+    assert await simulations_per_second(net, config, seconds=0.001) > 0
 
 
 def test_the_signature_repeats_and_notices_another_search(cli):

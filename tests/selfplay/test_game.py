@@ -85,15 +85,21 @@ async def test_simulations_grow_with_the_games_number_up_to_their_limit():
     assert used == [4, 4, 5, 7, 9, 5]
 
 
-@pytest.mark.parametrize(("leader_only", "cut_off"), [(True, range(22, 38)), (False, [0])])
-async def test_most_games_end_once_both_players_agree_on_the_winner(leader_only, cut_off):
-    def sure(state):  # That the first player wins or, without `leader_only`, that the mover does.
+async def games_of_a_sure_net(first_players_value, second_players_value, **settings):
+    """Forty games of Connect 4, by a net whose value depends only on whose turn it is."""
+
+    def sure(state):
         is_second_players_turn = (int(state[0]) | int(state[1])).bit_count() % 2
-        return [1] * 7, -0.95 if is_second_players_turn and leader_only else 0.95
+        return [1] * 7, second_players_value if is_second_players_turn else first_players_value
 
     async with InferenceQueue(CONNECT4, FunctionEvaluator(CONNECT4, sure)) as queue:
-        self_play = SelfPlay(CONNECT4, Config(num_simulations=1, decided_value=0.9, max_plies=6), queue.expand)
-        games = [await self_play.play(number, self_play.new_tree()) for number in range(40)]
+        self_play = SelfPlay(CONNECT4, Config(num_simulations=1, decided_value=0.9, **settings), queue.expand)
+        return [await self_play.play(number, self_play.new_tree()) for number in range(40)]
+
+
+@pytest.mark.parametrize(("leader_only", "cut_off"), [(True, range(22, 38)), (False, [0])])
+async def test_most_games_end_once_both_players_agree_on_the_winner(leader_only, cut_off):
+    games = await games_of_a_sure_net(0.95, -0.95 if leader_only else 0.95, max_plies=6)
     short = [game for game in games if game.examples.size < 6]
     assert len(short) in cut_off
     for game in short:
@@ -102,14 +108,7 @@ async def test_most_games_end_once_both_players_agree_on_the_winner(leader_only,
 
 @pytest.mark.parametrize("winner", [1, -1], ids=["first player", "second player"])
 async def test_a_resigned_game_is_a_win_for_the_agreed_winner(winner):
-    def sure(state):
-        is_second_players_turn = (int(state[0]) | int(state[1])).bit_count() % 2
-        return [1] * 7, winner * (-0.95 if is_second_players_turn else 0.95)
-
-    config = Config(num_simulations=1, decided_value=0.9, max_plies=5, random_plies=1)
-    async with InferenceQueue(CONNECT4, FunctionEvaluator(CONNECT4, sure)) as queue:
-        self_play = SelfPlay(CONNECT4, config, queue.expand)
-        games = [await self_play.play(number, self_play.new_tree()) for number in range(40)]
+    games = await games_of_a_sure_net(0.95 * winner, -0.95 * winner, max_plies=5, random_plies=1)
     endings = {(game.examples.size, len(game.actions), game.result) for game in games}
     assert endings == {(4, 4, winner), (4, 5, winner), (5, 5, None), (5, 6, None)}
 
