@@ -12,6 +12,10 @@ OPTIONS = """option name Threads type spin default 2 min 1 max 8
 option name OwnBook type check default true
 option name Book File type string default book.bin
 option name Ponder type check default true"""
+if sys.argv[1] == "rated":
+    OPTIONS += """
+option name UCI_LimitStrength type check default false
+option name UCI_Elo type spin default 1000 min 1000 max 2000"""
 
 board, moves = chess.Board(), 0
 for line in sys.stdin:

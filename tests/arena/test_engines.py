@@ -13,6 +13,7 @@ from azasync.arena.uci_player import EnginePlayer
 from tests.helpers import needs_stockfish
 
 MATE_IN_TWO = "kbK5/pp6/1P6/8/8/8/8/R7 w"
+EITHER_MATES_IN_ONE = "6k1/5ppp/1R6/1P6/p7/r7/5PPP/6K1 b"  # The scripted engine misses it, and so loses both games.
 
 
 def scripted(fate):
@@ -73,12 +74,14 @@ def test_an_elo_that_stockfish_does_not_offer_is_refused(cli):
     assert (status, out) == (1, "") and "plays at an Elo from 13" in err
 
 
-@needs_stockfish
-def test_the_ladder_moves_its_level_and_gives_one_rating(cli, monkeypatch):
+def test_the_ladder_climbs_to_the_engines_highest_level_and_gives_one_rating(cli, monkeypatch):
     monkeypatch.setattr("azasync.arena.ladder.GAMES_PER_RUNG", 2)
-    options = "--ladder", "--elo", 2800, "--games", 4, "--time-per-move", 0.002, "--simulations", 1, "--json"
-    result = json.loads(cli("eval", *options).out)
-    assert list(result["levels"]) == ["2500", "2800"] and result["elo_low"] <= result["elo"] < result["elo_high"]
+    Path("opening.fen").write_text(EITHER_MATES_IN_ONE)
+    match = "--opponent", scripted("rated"), "--openings", "opening.fen", "--games", 6, "--simulations", 200
+    result = json.loads(cli("eval", *match, "--ladder", "--elo", 1500, "--json").out)
+    assert list(result["levels"]) == ["1500", "1800", "2000"]
+    assert 1800 < result["elo_low"] < result["elo"] <= result["elo_high"]
+    assert "setoption name UCI_Elo value 1800" in Path("heard.txt").read_text()
 
 
 def test_an_engine_gets_one_thread_no_book_and_no_pondering(cli):
