@@ -14,6 +14,7 @@ from tests.helpers import needs_stockfish
 
 MATE_IN_TWO = "kbK5/pp6/1P6/8/8/8/8/R7 w"
 EITHER_MATES_IN_ONE = "6k1/5ppp/1R6/1P6/p7/r7/5PPP/6K1 b"  # The scripted engine misses it, and so loses both games.
+FIRST_MOVE_MATES = "2K5/6rq/8/8/8/8/8/3k4 b"  # So the scripted engine wins with Black.
 
 
 def scripted(fate):
@@ -82,6 +83,15 @@ def test_the_ladder_climbs_to_the_engines_highest_level_and_gives_one_rating(cli
     assert list(result["levels"]) == ["1500", "1800", "2000"]
     assert 1800 < result["elo_low"] < result["elo"] <= result["elo_high"]
     assert "setoption name UCI_Elo value 1800" in Path("heard.txt").read_text()
+
+
+def test_the_ladder_steps_down_after_losses(cli, monkeypatch):
+    monkeypatch.setattr("azasync.arena.ladder.GAMES_PER_RUNG", 1)  # Then we always have White.
+    Path("opening.fen").write_text(FIRST_MOVE_MATES)
+    match = "--opponent", scripted("rated"), "--openings", "opening.fen", "--games", 3, "--simulations", 200
+    result = json.loads(cli("eval", *match, "--ladder", "--elo", 1500, "--json").out)
+    assert (result["losses"], list(result["levels"])) == (3, ["1000", "1200", "1500"])
+    assert result["elo_low"] <= result["elo"] < result["elo_high"]
 
 
 def test_an_engine_gets_one_thread_no_book_and_no_pondering(cli):
