@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from azasync.engine.clock import TREE_MEGABYTES, Pace, most_seconds, seconds_for_move
+from azasync.engine.clock import TREE_MEGABYTES, Pace, seconds_for_move
 from azasync.engine.searcher import Searcher
 from azasync.errors import AzasyncError
 from azasync.games.position import Position
@@ -42,7 +42,7 @@ async def serve(net_file: Path, device: str, reply: Callable[[dict[str, Any]], N
             known_plies = len(turn["actions"])
 
             even_share = seconds_for_move(turn["clock"], turn["increment"])
-            pace = Pace(even_share, most_seconds(turn["clock"]), searcher.tree.agreement)
+            pace = Pace.on_clock(even_share, turn["clock"], searcher.tree.agreement)
             await searcher.set_position(position, reuse=is_same_game)
             await searcher.think(partial(_has_time, pace, received), is_on_clock=True)
             reply({"action": searcher.report(1).moves[0].action})

@@ -12,10 +12,9 @@ USUAL_MOVES_LEFT = 30  # A guess, when the clock must last for the rest of the g
 MAX_MOVES_LEFT = 50
 LARGEST_SHARE = 0.6  # Of the clock, for one move.
 MAX_SECONDS = 86_400
-LEAST_STRETCH, MOST_STRETCH = (
-    0.35,
-    2.3,
-)  # Of a move's even share of the clock: when it is obvious, and when all is open.
+LEAST_STRETCH = 0.35  # Of a move's even share of the clock, when it is obvious,
+MOST_STRETCH = 2.3  # and when all is open.
+LARGEST_STRETCHED_SHARE = 1 / 8  # Of the clock. With more, a long ending runs it so low that a short stall loses.
 LOOKS = 8  # How often, in the even share, a search is asked how settled it is.
 
 
@@ -82,6 +81,11 @@ class Pace:
     def fixed(cls, seconds: float) -> "Pace":
         """A search of just so long, which may be infinity."""
         return cls(seconds, seconds, agreement=lambda: 0.0)
+
+    @classmethod
+    def on_clock(cls, even_share: float, clock: float, agreement: Callable[[], float]) -> "Pace":
+        """A move in a game, which takes more than its even share only while the clock can spare it."""
+        return cls(even_share, max(even_share, LARGEST_STRETCHED_SHARE * clock), agreement)
 
     def has_time(self, elapsed: float) -> bool:
         """Whether a search that has taken so long may go on."""

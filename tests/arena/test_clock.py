@@ -11,7 +11,7 @@ from azasync.arena.match import Match
 from azasync.arena.players import SimplePlayer, Turn
 from azasync.arena.setup import set_up_match
 from azasync.arena.timed_player import TimedNetPlayer
-from azasync.engine.clock import Pace, TimeControl
+from azasync.engine.clock import Pace, TimeControl, seconds_for_move
 from azasync.support.machine import usable_cores
 from tests.helpers import CONNECT4, processes, random_net
 
@@ -48,6 +48,16 @@ def test_a_bad_clock_is_refused(text):
 def test_a_move_takes_longer_the_less_its_search_agrees(pace, seconds):
     ended = next(elapsed for elapsed in np.arange(0, 9, 0.001) if not pace.has_time(elapsed))
     assert seconds - 1e-9 <= ended < seconds + 0.13
+
+
+def test_a_long_unsettled_ending_leaves_half_a_second_on_the_clock():
+    clock, increment = 10.0, 0.1
+    for _ in range(200):
+        pace = Pace.on_clock(seconds_for_move(clock, increment), clock, lambda: 0.0)
+        clock -= next(elapsed for elapsed in np.arange(0, 9, 0.001) if not pace.has_time(elapsed))
+        assert clock > 0.5
+        clock += increment
+    assert clock < 1
 
 
 async def test_each_side_pays_for_its_own_moves_and_loses_when_it_cannot(monkeypatch):

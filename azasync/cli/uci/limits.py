@@ -104,7 +104,7 @@ class Go:
         seconds, clock = self.seconds(is_white, overhead_ms), self.clock(is_white)
         if clock is None or self.numbers.get("movetime"):
             return Pace.fixed(seconds)
-        return Pace(seconds, most_seconds(clock, overhead_ms / 1000), agreement)
+        return Pace.on_clock(seconds, clock, agreement)
 
     def last_safe_moment(self, is_white: bool, overhead_ms: int) -> float:
         """The `time.monotonic()` by which some move must be on its way, or infinity if no game can be lost on time."""
