@@ -98,6 +98,8 @@ class Config(Architecture):
     """The weight of the value loss beside the policy loss."""
     weight_averaging: float = Field(0.0, ge=0, lt=1)
     """The published net is a moving average that keeps this share of itself at each step."""
+    averaging_share: float = Field(0.0, ge=0, le=1)
+    """That average reaches back over at least this share of the run's steps, so it grows longer with the run."""
     overlap: bool = False
     """Play the next round while learning from this one, with a net that is one round older."""
 

@@ -129,7 +129,7 @@ class Learner:
             self._scaler.step(self.optimizer)
             self._scaler.update()
             for averaged, current in self._weight_pairs:
-                averaged.lerp_(current, 1 - self.config.weight_averaging)
+                averaged.lerp_(current, 1 / averaged_steps(self.config, self.steps - self.taught_steps))
 
     def published_net(self) -> Net:
         """A copy of the averaged weights, to play with. Raises `AzasyncError` if they have diverged."""
@@ -169,6 +169,11 @@ def learning_rate(config: Config, step: int, budget_used: float, taught_steps: i
     # A rate that suits the first minute is mostly noise after an hour, and the net silences the units that it shakes.
     slowdown = math.sqrt(1 + step / config.slowdown_steps) if config.slowdown_steps else 1.0
     return config.learning_rate * min(rise, fall, 1.0) / slowdown
+
+
+def averaged_steps(config: Config, step: int) -> float:
+    """About how many of the last steps the published weights are the mean of."""
+    return max(1 / (1 - config.weight_averaging), config.averaging_share * step)
 
 
 def _float_weights(module: NetModule) -> list[Tensor]:

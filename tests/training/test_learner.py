@@ -63,6 +63,16 @@ def test_the_published_net_is_a_moving_average():
     assert learner.published_net().weights["head_rows"] == pytest.approx(0.75 * before + 0.25 * latest, abs=1e-7)
 
 
+@pytest.mark.parametrize(("steps_before", "kept"), [(9, 0.75), (99, 0.9)])
+def test_the_average_grows_longer_with_the_run(steps_before, kept):
+    learner = new_learner(SPARSE, weight_averaging=0.75, averaging_share=0.1)
+    learner.steps = steps_before
+    before = learner.published_net().weights["head_rows"]
+    learn(learner, one_batch(), 1)
+    expected = kept * before + (1 - kept) * learner.state()["learning/head_rows"]
+    assert learner.published_net().weights["head_rows"] == pytest.approx(expected, abs=1e-7)
+
+
 def test_weights_that_have_diverged_are_not_handed_out():
     learner, examples = new_learner(SPARSE), one_batch()
     examples.values[0] = np.nan
