@@ -40,19 +40,19 @@ class MateSearch:
             if await self._wins(ROOT, depth, count):
                 return
 
-    async def test_defences(self, plies: int, count: int = 1, most_plies: int = MATE) -> None:
+    async def test_defences(self, after_open: int, after_lost: int, count: int = 1) -> None:
         """Look for a quicker loss after each of the root's `count` best moves, until those that lead have none.
 
-        After a move that is not yet proven, the opponent gets `plies` to win in. A move that is refuted drops in the
-        ranking. So in a lost position the longest defence ends up first, with its exact distance.
-        Even after a proven move, the opponent gets no more than `most_plies`.
+        The opponent gets `after_open` plies to win in after a move that is not proven, and `after_lost` after one that
+        is proven to lose. A move that is refuted drops in the ranking, so the longest defence ends up first.
         """
         edges = self._tree.edges()
         survived = np.full(len(edges), -1)  # For each move, the plies within which the opponent has no win.
         while True:
             proofs = edges["proof"].astype(int)
             plies_to_known_win = MATE + proofs - 1
-            deepest = np.select([proofs < 0, proofs == 0], [plies_to_known_win - 1, plies], 0).clip(max=most_plies)
+            quicker_win = np.minimum(plies_to_known_win - 1, after_lost)
+            deepest = np.select([proofs == 0, proofs < 0], [after_open, quicker_win], 0)
             untested = [move for move in self._tree.ranking()[:count] if survived[move] + 2 <= deepest[move]]
             if not untested:
                 return
@@ -68,7 +68,7 @@ class MateSearch:
             longest_win = MATE - int(proofs[proofs > 0].min())
             # While wins are missing, one that is as long as the others is worth finding too.
             await self.find_wins(longest_win - 1 if (proofs > 0).all() else longest_win, count)
-        await self.test_defences(0, count)
+        await self.test_defences(after_open=0, after_lost=MATE, count=count)
 
     async def _wins(self, node: int, plies: int, count: int = 1) -> bool:
         """Whether `count` of a node's moves win within `plies`."""

@@ -39,7 +39,7 @@ async def search_for_play(
             await search.grow(start + settings.defence_check_after)
             if not tree.proof:
                 with suppress(OutOfBudgetError):
-                    await search.mates().test_defences(DEFENCE_CHECK_PLIES)
+                    await search.mates().test_defences(DEFENCE_CHECK_PLIES, DEFENCE_CHECK_PLIES)
         await search.grow(search.goal)
         if tree.proof:
             await search.refine_proof()
@@ -55,7 +55,7 @@ async def check_mates_in_one(tree: Tree, expand: Expand, rules: Rules) -> None:
     try:
         with suppress(OutOfBudgetError):
             await mates.find_wins(1)
-            await mates.test_defences(1, most_plies=1)
+            await mates.test_defences(after_open=1, after_lost=1)
     finally:
         tree.abandon_wave()
 
