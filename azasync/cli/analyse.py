@@ -18,7 +18,7 @@ from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.games.records import FileWideError, Record, parse_record, read_records
 from azasync.support.machine import run
-from azasync.support.text import PACKED_SUFFIXES, printable
+from azasync.support.text import PACKED_SUFFIXES, counted, printable
 
 FILE_SUFFIXES = (".pgn", ".epd", ".fen", ".csv", ".txt", *PACKED_SUFFIXES)
 SHOWN_PLIES = 8
@@ -118,7 +118,7 @@ def _as_table(record: Record, analysis: Analysis, is_solved: bool | None) -> str
     lines = [
         title,
         f"For {position.game.sides[position.mover]}, the net alone says {analysis.net_value:+.2f};"
-        f" after {analysis.simulations:,} simulations, {_value(analysis.best)}",
+        f" after {counted(analysis.simulations, 'simulation')}, {_value(analysis.best)}",
         f"  {'move':<8}{'prior':>7}{'visits':>10}{'value':>13}  line",
     ]
     for move in analysis.moves:

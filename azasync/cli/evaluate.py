@@ -106,10 +106,10 @@ class Evaluation:
         """Show progress while `games` runs, and stop it on a signal. Returns the exit status."""
         task = asyncio.create_task(games)
         with on_stop_signal(task.cancel), Display() as self._display:
-            self._display.show(0, f"Playing {self.match.games} games")
+            self._display.show(0, f"Playing {counted(self.match.games, 'game')}")
             await asyncio.wait([task])
         if task.cancelled():
-            say(f"Stopped after {self.total.games} of {self.match.games} games.")
+            say(f"Stopped after {self.total.games} of {counted(self.match.games, 'game')}.")
             return INTERRUPTED
         task.result()
         return 0

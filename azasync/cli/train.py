@@ -22,7 +22,7 @@ from azasync.runs.monitor import Progress
 from azasync.runs.pretraining import pretrain_run
 from azasync.runs.session import Request, train_run
 from azasync.support.machine import run
-from azasync.support.text import duration, mark_stray_bytes
+from azasync.support.text import counted, duration, mark_stray_bytes
 
 _SELF_PLAY = {
     "simulations_per_second": "{:,.0f} simulations/s",
@@ -67,7 +67,9 @@ def pretrain_command(
 
 def progress_lines(progress: Progress) -> list[str]:
     """The words of the display."""
-    counts = f"{progress.games:,} games, {progress.positions:,} positions, {progress.steps:,} steps"
+    counts = ", ".join(
+        [counted(progress.games, "game"), counted(progress.positions, "position"), counted(progress.steps, "step")]
+    )
     self_play = _phrases(_SELF_PLAY, progress.figures)
     learning = _phrases(_LEARNING, progress.figures) + _phrases(_EVALUATION, progress.evaluation)
     learning += _phrases(_HELD_OUT, progress.held_out)

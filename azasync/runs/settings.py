@@ -73,7 +73,8 @@ def fit_to_machine(game: Game, config: Config) -> Config:
 
 def describe(config: Config) -> str:
     """The net, the search and the machine, in a line."""
-    search = f"{'Gumbel' if config.search == 'gumbel' else 'PUCT'} search with {config.num_simulations} simulations"
+    method = "Gumbel" if config.search == "gumbel" else "PUCT"
+    search = f"{method} search with {counted(config.num_simulations, 'simulation')}"
     if config.most_simulations > config.num_simulations:
         search += f", growing to {config.most_simulations:,}"
     workers = counted(config.num_workers, "worker")

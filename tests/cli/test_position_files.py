@@ -43,3 +43,7 @@ def test_a_fault_of_the_whole_file_is_told_once(cli, content, cause):
     Path("file.txt").write_text(content)
     status, _, err = cli("analyse", "file.txt", "--simulations", 2)
     assert status == 1 and err.count("error:") == 1 and cause in err
+
+
+def test_one_simulation_is_named_in_the_singular(cli):
+    assert "after 1 simulation, " in cli("analyse", "startpos", "--simulations", 1).out
