@@ -37,6 +37,8 @@ class SearchSettings(BaseModel):
     """Whether forced wins and losses are proven, and carried up the tree."""
     root_share: float = Field(0.0, ge=0, le=1)
     """The share of simulations that is spread evenly over the root's moves, so that a tiny prior hides no mate."""
+    sharp_share_after: int = Field(20_000, ge=0, le=10**12)
+    """Past this many visits, a second `root_share` goes to the root's sharp moves, to follow a sacrifice to its end."""
     mate_check_after: int = Field(20_000, ge=0)
     """After this many simulations, a search for play tries every line for a win in two moves. Needs `mate_proofs`."""
     defence_check_after: int = Field(50_000, ge=0)

@@ -83,6 +83,23 @@ async def test_exploration_grows_with_the_visits_and_with_their_spread(changes, 
         assert best_edge(tree.arrays, ROOT) == explores
 
 
+@pytest.mark.parametrize(
+    ("after", "root_visits", "replies", "chosen"),
+    [(800, 904, 8, 2), (800, 904, 1, 3), (800, 905, 8, 0), (904, 904, 8, 0)],
+    ids=["varied results", "few replies", "not their turn", "too short a search"],
+)
+async def test_a_long_search_gives_every_eighth_simulation_to_a_sharp_move(after, root_visits, replies, chosen):
+    """All but move 0 look lost. Move 2's results have twice the variance of the others', and move 3 has `replies`."""
+    async with rooted_tree(START, SearchSettings(root_share=1 / 8, sharp_share_after=after)) as (tree, expand):
+        await visit(tree, expand, *range(9))
+        set_root_moves(tree, visits=[root_visits - 161, *[20] * 8], values=[1, *[-1] * 8])
+        children = tree.arrays.nodes[1:10]
+        children["visits"], children["squared_errors"] = 20, 2
+        children["squared_errors"][2], children["edge_count"][3] = 4, replies
+        tree.select_leaves(1)
+        assert np.flatnonzero(tree.edges()["in_flight"]).tolist() == [chosen]
+
+
 def test_an_analysis_gives_the_priors_of_the_net_itself():
     net = load_net("bundled", "chess")
     position = net.game.parse_position("r3k3/8/8/1N6/8/8/PP6/7K w - - 0 1")

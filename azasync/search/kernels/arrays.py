@@ -56,6 +56,7 @@ KERNEL_SETTINGS: dict[str, type] = {
     "tried_prior_reduction": np.float64,
     "variance_weight": np.float64,
     "virtual_loss": np.float64,
+    "sharp_share_after": np.int64,
     "first_play_is_parent": np.bool_,
     "mate_proofs": np.bool_,
 }

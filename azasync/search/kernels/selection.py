@@ -16,13 +16,19 @@ USUAL_SPREAD = 0.2  # Of the results of a position's simulations. It counts as t
 
 
 @inlined
+def _variance(node: Any) -> float:
+    """How much the results of a node's simulations differ."""
+    return float((node.squared_errors + 2 * USUAL_SPREAD**2) / (node.visits + 2))
+
+
+@inlined
 def _exploration(settings: Any, node: Any) -> float:
     """The weight of a node's priors in PUCT. With the paper's settings, that is c_puct * sqrt(visits)."""
     weight = settings.c_puct * np.sqrt(node.visits)
     if settings.c_puct_growth:
         weight *= 1 + settings.c_puct_growth * np.log(np.float32(1 + node.visits / GROWTH_VISITS))
     if settings.variance_weight and node.visits > 1:
-        spread = np.sqrt((node.squared_errors + 2 * USUAL_SPREAD**2) / (node.visits + 2))
+        spread = np.sqrt(_variance(node))
         weight *= 1 + settings.variance_weight * (spread / USUAL_SPREAD - 1)
     return float(weight)
 
@@ -79,6 +85,39 @@ def _starved_root_edge(tree: TreeArrays) -> int:
 
 
 @kernel
+def _sharp_root_edge(tree: TreeArrays) -> int:
+    """The root move with the fewest visits for its sharpness, if it is the sharp moves' turn. Otherwise NO_EDGE.
+
+    A sacrifice looks as bad as a blunder until its point is found. But its results differ more, and it often leaves
+    few replies.
+    """
+    header, root = tree.header[0], tree.nodes[ROOT]
+    simulation = root.visits + header.leaf_count  # Those in flight count too.
+    is_their_turn = int(simulation * header.root_share) > int((simulation - 1) * header.root_share)
+    if simulation <= header.sharp_share_after or not is_their_turn:
+        return NO_EDGE
+    best, best_need = NO_EDGE, 0.0
+    for i, edge in enumerate(edges_of(tree, root)):
+        if edge.child > ROOT and not edge.in_flight and not edge.proof:
+            child = tree.nodes[edge.child]
+            sharpness = _variance(child) / np.sqrt(child.edge_count)
+            if sharpness / edge.visits > best_need:
+                best, best_need = i, sharpness / edge.visits
+    return best
+
+
+@kernel
+def _next_root_edge(tree: TreeArrays, unproven_only: bool) -> int:
+    """The root move that the next simulation starts with: one that is owed a visit, or else PUCT's choice."""
+    edge_index = _starved_root_edge(tree)
+    if edge_index == NO_EDGE:
+        edge_index = _sharp_root_edge(tree)
+    if edge_index == NO_EDGE:
+        edge_index = _puct(tree, ROOT, unproven_only)
+    return edge_index
+
+
+@kernel
 def descend(tree: TreeArrays, node_index: int, edge_index: int) -> bool:
     """Follow PUCT from an edge to a leaf, and add it to the wave. False if it is there already."""
     edge = tree.edges[edge_index]
@@ -116,10 +155,7 @@ def _add_to_wave(tree: TreeArrays, node_index: int, edge_index: int) -> None:
 def select_leaves(tree: TreeArrays, simulations: int) -> int:
     """Start up to `simulations` simulations, until two reach the same leaf. Returns the size of the wave."""
     for _ in range(simulations):
-        edge_index = _starved_root_edge(tree)
-        if edge_index == NO_EDGE:
-            edge_index = best_edge(tree, ROOT)
-        if not descend(tree, ROOT, edge_index):
+        if not descend(tree, ROOT, _next_root_edge(tree, False)):
             break
     return int(tree.header[0].leaf_count)
 
@@ -128,10 +164,7 @@ def select_leaves(tree: TreeArrays, simulations: int) -> int:
 def select_unproven_leaves(tree: TreeArrays, simulations: int) -> int:
     """Like `select_leaves`, but only through the root's unproven moves, of which there must be one."""
     for _ in range(simulations):
-        edge_index = _starved_root_edge(tree)
-        if edge_index == NO_EDGE:
-            edge_index = _puct(tree, ROOT, True)
-        if not descend(tree, ROOT, edge_index):
+        if not descend(tree, ROOT, _next_root_edge(tree, True)):
             break
     return int(tree.header[0].leaf_count)
 
