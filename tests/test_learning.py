@@ -34,7 +34,7 @@ def test_connect4_beats_alpha_beta():
 @needs_stockfish
 @pytest.mark.parametrize(
     ("preset", "minutes"),
-    [("chess", 40), pytest.param("chess-classic", None, marks=[pytest.mark.gpu, needs_gpu])],
+    [("chess", 10), pytest.param("chess-classic", None, marks=[pytest.mark.gpu, needs_gpu])],
 )
 def test_chess_holds_stockfish_1500_with_200_simulations(preset, minutes):
     net = azasync.train("chess", config=preset, minutes=minutes)
