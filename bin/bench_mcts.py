@@ -27,7 +27,8 @@ def main(name: str = "connect4", games: str = "100") -> None:
     for other, player in pairwise(players):
         score = run(Match(player, other, openings, int(games)).play())
         elo, low, high = score.rating
-        print(f"{player.budget} against {other.budget or other.name}: {score}, {elo:+.0f} ({low:+.0f} to {high:+.0f})")
+        pairing = f"{player.budget} against {other.budget or other.name}"
+        print(f"{pairing}: {score}, {elo:+z.0f} ({low:+z.0f} to {high:+z.0f})")
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ def main(minutes: str = "2", *parts: str) -> None:
         score = run(set_up_match(net, whole, games=GAMES, simulations=SIMULATIONS).play())
         elo, low, high = score.rating
         counts = f"{score.wins}, {score.draws}, {score.losses}"
-        print(f"| {part} | {counts} | {elo:+.0f} ({low:+.0f} to {high:+.0f}) |", flush=True)
+        print(f"| {part} | {counts} | {elo:+z.0f} ({low:+z.0f} to {high:+z.0f}) |", flush=True)
 
 
 if __name__ == "__main__":

@@ -117,7 +117,7 @@ class Referee:
             file.write_text(json.dumps({**asdict(score), "samples": score.samples}))
         stored = json.loads(file.read_text())
         score = Score.of([1] * stored["wins"] + [0] * stored["draws"] + [-1] * stored["losses"], stored["samples"])
-        print(f"{file.stem}: {score}, {score.rating.elo:+.0f} Elo", flush=True)
+        print(f"{file.stem}: {score}, {score.rating.elo:+z.0f} Elo", flush=True)
         return score
 
 

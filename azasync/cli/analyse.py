@@ -117,7 +117,7 @@ def _as_table(record: Record, analysis: Analysis, is_solved: bool | None) -> str
         return f"{title}\nThe game is over: {position.ending}\n"
     lines = [
         title,
-        f"For {position.game.sides[position.mover]}, the net alone says {analysis.net_value:+.2f};"
+        f"For {position.game.sides[position.mover]}, the net alone says {analysis.net_value:+z.2f};"
         f" after {counted(analysis.simulations, 'simulation')}, {_value(analysis.best)}",
         f"  {'move':<8}{'prior':>7}{'visits':>10}{'value':>13}  line",
     ]
@@ -140,7 +140,7 @@ def _solution(record: Record) -> str:
 def _value(move: MoveAnalysis) -> str:
     if move.mate:
         return _mate(move.mate)
-    return "untried" if move.value is None else f"{move.value:+.2f}"
+    return "untried" if move.value is None else f"{move.value:+z.2f}"
 
 
 def _mate(moves: int) -> str:

@@ -22,7 +22,7 @@ from azasync.nets.devices import use_threads
 from azasync.support.machine import run
 from azasync.support.text import counted, printable
 
-DIFFERENCE = "Elo difference {:+.0f} (95% interval {:+.0f} to {:+.0f})"
+DIFFERENCE = "Elo difference {:+z.0f} (95% interval {:+z.0f} to {:+z.0f})"
 RATING = "Rating {:.0f} (95% interval {:.0f} to {:.0f}), on this engine's scale"
 ELO_SCALE = (
     "UCI_Elo is the engine's own scale, and differs by version: "
@@ -86,7 +86,7 @@ class Evaluation:
             if self.total.games:
                 rating = test.score.rating
                 verdict = VERDICTS[test.is_stronger]
-                evidence = f"log-likelihood ratio {test.evidence:+.2f}, bounds ±{BOUND:.2f}"
+                evidence = f"log-likelihood ratio {test.evidence:+z.2f}, bounds ±{BOUND:.2f}"
                 lines = [DIFFERENCE.format(*rating), f"SPRT of +{gain:g} Elo against 0: {verdict} ({evidence})"]
                 self._print(rating, lines, verdict=verdict, log_likelihood_ratio=round(test.evidence, 2))
 

@@ -46,7 +46,7 @@ def _report_one(path: Path, nets: list[Net], stages: list[Stage], device: str, o
     draw_report(f"{path}: {describe_net(nets[-1])}", stages, read_rounds(RunFolder(path)), pieces, game.sides, output)
     for number, stage in enumerate(stages):
         worth = f"   {_in_words(pieces[number])}" if pieces else ""
-        print(f"{duration(stage.seconds):>10} {stage.elo:+7.0f} Elo{worth}")
+        print(f"{duration(stage.seconds):>10} {stage.elo:+z7.0f} Elo{worth}")
 
 
 def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[list[Stage]], output: Path) -> None:
@@ -56,7 +56,7 @@ def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[l
         drawn.append(DrawnRun(name, its_stages, read_rounds(RunFolder(path))))
         print(f"{name}: {describe_net(nets[-1])}")
         for stage in its_stages:
-            print(f"{duration(stage.seconds):>10} {stage.elo:+7.0f} Elo ±{stage.margin:.0f}")
+            print(f"{duration(stage.seconds):>10} {stage.elo:+z7.0f} Elo ±{stage.margin:.0f}")
     draw_comparison(drawn, output)
 
 

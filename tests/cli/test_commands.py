@@ -8,6 +8,7 @@ from unittest.mock import Mock
 import chess.pgn
 import pytest
 
+from azasync.arena.rating import Rating, Score
 from azasync.cli.bench import net_to_measure
 from azasync.presets import Recipe
 from azasync.runs.bench import simulations_per_second
@@ -96,6 +97,13 @@ def test_eval_against_the_solver_fails_on_a_loss(cli):
     for simulations, status in [(1, 1), (1500, 0)]:
         result = cli("eval", "--checkpoint", ".", "--simulations", simulations, "--games", 6, "--json")
         assert result.status == status == (json.loads(result.out)["losses"] > 0)
+
+
+def test_eval_prints_no_negative_zero(cli, monkeypatch):
+    monkeypatch.setattr(Score, "rating", Rating(-63.2, -126.0, -0.3))
+    random_net(TICTACTOE).save("net.safetensors")
+    result = cli("eval", "--checkpoint", ".", "--opponent", "random", "--simulations", 1, "--games", 2)
+    assert "Elo difference -63 (95% interval -126 to +0)" in result.out
 
 
 def test_pgn_holds_the_games_and_any_name(cli):
