@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from azasync.api import load_net, load_replay, play_match, search_position, textbook_search, train
-    from azasync.arena.rating import Score
+    from azasync.arena.score import Score
     from azasync.engine.analysis import Analysis, MoveAnalysis
     from azasync.errors import AzasyncError
-    from azasync.games.cells import Cell
-    from azasync.games.conformance import check_game
     from azasync.games.game import Game
+    from azasync.games.own.conformance import check_game
+    from azasync.games.pictures.cells import Cell
     from azasync.games.position import Position
     from azasync.games.registry import load_game
     from azasync.games.symmetry import Symmetry, square_symmetries
@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 #: The modules that hold the public names, those that are quickest to import first.
-_HOMES = ("errors", "games.cells", "games.symmetry", "games.conformance", "api", "engine.analysis")
+_HOMES = ("errors", "games.pictures.cells", "games.symmetry", "games.own.conformance", "api", "engine.analysis")
 
 
 def __getattr__(name: str) -> Any:

@@ -13,20 +13,19 @@ from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar, cast
 
 import numpy as np
 
-from azasync.arena.rating import Score
+from azasync.arena.players.strength import Strength
+from azasync.arena.score import Score
 from azasync.arena.setup import set_up_match
-from azasync.arena.strength import Strength
 from azasync.batch import EvalFn, Evaluator
 from azasync.engine.analysis import Analysis
 from azasync.engine.searcher import Searcher, check_simulations, simulations_for
 from azasync.errors import AzasyncError, ConfigError
-from azasync.games.conformance import check_game
-from azasync.games.faults import plain_errors
 from azasync.games.game import Game
-from azasync.games.position import Position
+from azasync.games.own.conformance import check_game
+from azasync.games.own.faults import plain_errors
+from azasync.games.own.translation import carry_over
+from azasync.games.position import Position, as_state
 from azasync.games.registry import BUILT_IN, StoredGame, load_game
-from azasync.games.states import as_state
-from azasync.games.translation import carry_over
 from azasync.inference.queue import InferenceQueue
 from azasync.nets import finding
 from azasync.nets.devices import pick_device
@@ -38,7 +37,7 @@ from azasync.support.checks import number, path_text, require, whole_number
 from azasync.support.machine import run as run_loop
 
 if TYPE_CHECKING:
-    from azasync.runs.replay_arrays import ReplayArrays
+    from azasync.runs.store.replay_arrays import ReplayArrays
 
 Value = TypeVar("Value")
 
@@ -86,8 +85,8 @@ def load_replay(run: str | Path, game: Game | str | None = None, *, newest: int 
 
     `game` is needed only where `load_net` needs it.
     """
-    from azasync.runs.folder import RunFolder
-    from azasync.runs.replay_arrays import read_replay
+    from azasync.runs.store.folder import RunFolder
+    from azasync.runs.store.replay_arrays import read_replay
 
     folder = RunFolder(Path(path_text("run", run)))
     newest = _optional(whole_number, "newest", newest)

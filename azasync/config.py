@@ -10,10 +10,7 @@ MAX_SIMULATIONS = 100_000  # For a move of self-play.
 
 
 class Config(Architecture):
-    """All settings. An iteration is one round: self-play, then learning.
-
-    A stored run that lacks a key gets the key's default, so a new key's default must be the behaviour before it.
-    """
+    """All settings. An iteration is one round: self-play, then learning."""
 
     # Search in self-play.
     search: Literal["puct", "gumbel"] = "puct"

@@ -1,7 +1,6 @@
 """From a preset or a TOML file, and a user's changes, to one checked `Config`."""
 
 import difflib
-import logging
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -16,8 +15,6 @@ from azasync.nets.kinds import KINDS
 from azasync.support.machine import usable_cores
 from azasync.support.storage import user_path
 from azasync.support.text import read_text
-
-log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parent
 FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -106,25 +103,20 @@ class Recipe:
         written = _read_toml(path) if is_file else {"base": source or "fast"}
         preset = _preset_name(game, str(written.pop("base", "classic")).strip().lower())
         written.update(changes or {})
-        for key in [key for key in written if key.startswith("arena_")]:
-            log.warning("%s is ignored: every round's net is published, with no match to earn it", key)
-            del written[key]
         return cls(game, preset, written, _run_name(game, path.stem if is_file else preset), source is None)
 
     def places(self) -> Config:
         """A config whose `log_dir` and `checkpoint_dir` are right, for finding what the run has stored."""
         return _validate({**_preset_values(self.preset), **self.changes})
 
-    def resolve(self, stored: Config | None = None) -> Config:
+    def resolve(self, kept: Mapping[str, Any] | None = None) -> Config:
         """The config. Raises `ConfigError` for a setting that is unknown, out of range or without effect.
 
-        A run that is continued passes its `stored` settings, which take the preset's place.
+        A run that is continued passes the settings that it has `kept`, which come before the preset's.
         """
         values = _preset_values(self.preset)
         values["num_workers"] = min(values.get("num_workers", 0), usable_cores())
-        if stored:
-            values.update(stored.model_dump(exclude=set(PER_CALL)))
-        config = _validate({**values, **self.changes})
+        config = _validate({**values, **(kept or {}), **self.changes})
         for key in self.changes:
             self._check_effect(key, config)
         if config.min_buffer_size > config.replay_buffer_capacity:

@@ -19,16 +19,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from bench.level_player import LevelPlayer
 
 from azasync import Analysis, Net, load_net
-from azasync.arena.level_player import LevelPlayer
 from azasync.arena.match import Match, MatchGame
 from azasync.arena.openings import random_openings
-from azasync.arena.players import Mover, Player, Turn
-from azasync.arena.rating import Rating, Score
-from azasync.arena.strength import Strength
-from azasync.arena.uci_player import EnginePlayer
-from azasync.engine.levels import BEST_FAST_SIMULATIONS, Level, fingerprint
+from azasync.arena.players.player import Mover, Player, Turn
+from azasync.arena.players.strength import Strength
+from azasync.arena.players.uci import EnginePlayer
+from azasync.arena.score import Rating, Score
+from azasync.engine.levels import BEST_FAST_SIMULATIONS, Level
 from azasync.engine.ratings import RATINGS, RATINGS_FILE, RatedLevel, Ratings
 from azasync.support.machine import run
 
@@ -84,7 +84,7 @@ class Referee:
 
     def __init__(self, net: Net, folder: Path, scale: float) -> None:
         self.net = net
-        self.folder = folder / fingerprint(net)[:12]
+        self.folder = folder / net.digest[:12]
         self.folder.mkdir(parents=True, exist_ok=True)
         self.scale = scale
 
@@ -191,7 +191,7 @@ def main(folder: str = "runs/level-matches", scale: str = "1") -> None:
         levels.append(RatedLevel(name=name, effort=round(effort, 5), elo=elo, low=low, high=high))
     if any(low.elo >= high.elo for low, high in pairwise(levels)):
         sys.exit("A level is not rated above the one below it, so nothing was written. Try a larger SCALE.")
-    ratings = Ratings(weights=fingerprint(net), search=net.play_settings, levels=tuple(levels))
+    ratings = Ratings(weights=net.digest, search=net.play_settings, levels=tuple(levels))
     RATINGS_FILE.write_text(ratings.model_dump_json(indent=1) + "\n")
     text = table(levels, steps, outside)
     PAGE.write_text(re.sub(r"(?m)(^\|.*\n)+", text, PAGE.read_text()))

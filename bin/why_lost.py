@@ -18,8 +18,8 @@ import chess
 import chess.engine
 
 from azasync import Analysis, Net, load_net, search_position
-from azasync.arena.programs import find_stockfish
-from azasync.games.chess.pgn_reader import read_games
+from azasync.arena.players.programs import find_stockfish
+from azasync.games.chess.files.pgn_reader import read_games
 from azasync.games.records import MAX_FILE_BYTES
 from azasync.support.text import numbered_lines, read_text
 

@@ -9,19 +9,19 @@ import numpy as np
 import pytest
 
 from azasync import load_net
-from azasync.arena.programs import find_stockfish
+from azasync.arena.players.programs import find_stockfish
 from azasync.batch import wave_of
 from azasync.errors import EngineError
 from azasync.games.chess import Chess
 from azasync.games.connect4 import Connect4
 from azasync.games.tictactoe import TicTacToe
 from azasync.inference.queue import InferenceQueue
-from azasync.nets import modules
+from azasync.nets import net as nets
 from azasync.nets.architecture import Architecture
 from azasync.nets.function import FunctionEvaluator
 from azasync.presets import Recipe
-from azasync.runs.folder import RunFolder
 from azasync.runs.run import Run
+from azasync.runs.store.folder import RunFolder
 from azasync.search.tree import Tree
 from azasync.training.ranks import Ranks
 
@@ -51,7 +51,7 @@ def public_data(name):
 
 
 def random_net(game, architecture=SPARSE, seed=0):
-    return modules.random_net(game, architecture, seed)
+    return nets.random_net(game, architecture, seed)
 
 
 def open_run(folder):

@@ -1,9 +1,12 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from azasync import AzasyncError
+from azasync.migrations import ADDED_KEYS
 from azasync.presets import Recipe, parse_assignments, preset_names
+from tests.helpers import ROOT
 
 KEYS = (
     "n_blocks n_channels num_simulations c_puct dirichlet_alpha dirichlet_weight temperature_threshold"
@@ -58,8 +61,11 @@ def test_a_file_from_windows_reads_like_a_clean_one():
     assert from_file(b"\xef\xbb\xbf# caf\xe9\r\nseed = 7\r\n") == from_file("seed = 7")
 
 
-def test_retired_keys_are_ignored_with_a_warning(caplog):
-    assert from_file("arena_games = 40") == from_file("") and "arena_games is ignored" in caplog.text
+@pytest.mark.parametrize("base", ["chess-classic", "classic"])
+def test_a_users_file_keeps_the_meaning_that_it_had(base):
+    released = json.loads((ROOT / f"tests/fixtures/format-2/{base}.json").read_text())
+    config = from_file(f'base = "{base}"', "nim:Nim").model_dump(mode="json", exclude={"num_workers"})
+    assert config == {key: value for key, value in ADDED_KEYS.items() if key not in released} | released
 
 
 def test_set_takes_values_as_typed():

@@ -1,4 +1,4 @@
-"""What is pinned in public_surface.txt has been released. Lines may be added to it, but never changed or removed."""
+"""What is pinned in public_surface.txt has been released. A line goes only with a step in the changelog."""
 
 import dataclasses
 import inspect

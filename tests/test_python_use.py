@@ -38,7 +38,7 @@ def test_replay_that_is_missing_or_too_large_gets_a_message(monkeypatch):
     with pytest.raises(AzasyncError, match="there is no run in nowhere"):
         azasync.load_replay("nowhere")
     azasync.train("tictactoe", games=2, settings=QUICK, run="run")
-    monkeypatch.setattr("azasync.runs.replay_arrays.total_memory", lambda: 100)
+    monkeypatch.setattr("azasync.runs.store.replay_arrays.total_memory", lambda: 100)
     with pytest.raises(AzasyncError, match="ask for fewer"):
         azasync.load_replay("run")
 

@@ -2,13 +2,16 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from safetensors.numpy import load_file
 
 import azasync
 from azasync.config import Config
+from azasync.migrations import ADDED_KEYS
 from azasync.presets import Recipe
+from azasync.search.settings import SearchSettings
 from tests.helpers import ROOT, open_run
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -64,9 +67,35 @@ def test_a_stored_run_opens_whole_and_goes_on(folder, caplog):
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
 
 
-def test_a_key_that_a_stored_run_lacks_gets_its_old_behaviour_and_not_the_presets_value(monkeypatch):
-    folder = FIXTURES / "format-1/connect4"
-    assert "value_units" not in azasync.load_net(folder).provenance.config
-    monkeypatch.setattr("azasync.presets._preset_values", lambda _: {"net": "sparse", "value_units": 64})
-    assert Recipe.read("connect4").resolve().value_units == 64
-    assert open_copy(folder).config.value_units == Config().value_units == 16
+@pytest.mark.parametrize("folder", RUNS, ids=label)
+def test_every_key_that_a_stored_run_lacks_has_a_migration(folder):
+    missing = Config.model_fields.keys() - azasync.load_net(folder).provenance.config.keys()
+    assert missing <= {*ADDED_KEYS, "encoding"}
+
+
+def test_a_stored_run_gets_the_old_behaviour_from_the_table_and_not_from_a_default(monkeypatch):
+    monkeypatch.setitem(ADDED_KEYS, "slowdown_steps", 7)
+    assert open_copy(FIXTURES / "format-1/chess").config.slowdown_steps == 7
+
+
+def test_naming_its_preset_gives_a_stored_run_todays_and_keeps_what_its_user_chose():
+    shutil.copytree(FIXTURES / "format-1/chess", "run")
+    before, today = azasync.load_net("run"), Recipe.read("chess").resolve()
+    quick = {"num_workers": 1, "c_puct": 1.5}  # The old preset's value, now chosen.
+    assert (
+        azasync.train("chess", run="run", games=1, settings={"num_workers": 1}).provenance.config["slowdown_steps"] == 0
+    )
+    azasync.train("chess", run="run", config="chess", games=1, settings=quick)
+    after = azasync.train("chess", run="run", config="chess", games=1, settings={"num_workers": 1})
+    config = after.provenance.config
+    assert all(config[key] == getattr(today, key) for key in ("slowdown_steps", "weight_decay", "tree_example_visits"))
+    assert (config["c_puct"], config["max_plies"]) == (1.5, before.provenance.config["max_plies"])
+    assert after.architecture == before.architecture
+
+
+def test_only_tuned_settings_of_play_outlast_a_change_of_the_usual_ones(monkeypatch):
+    net = azasync.load_net(FIXTURES / "format-1/chess")
+    net.save("plain.safetensors")
+    replace(net, own_settings=SearchSettings(c_puct=2)).save("tuned.safetensors")
+    monkeypatch.setattr("azasync.nets.net.settings_for_play", lambda _: SearchSettings(c_puct=3))
+    assert [azasync.load_net(f"{name}.safetensors").play_settings.c_puct for name in ("plain", "tuned")] == [3, 2]

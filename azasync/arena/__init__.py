@@ -1,1 +1,1 @@
-"""Players, matches and ratings."""
+"""Matches between two players, and their scores."""

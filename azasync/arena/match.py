@@ -8,8 +8,8 @@ from numbers import Integral
 
 import numpy as np
 
-from azasync.arena.players import Mover, Player, Turn
-from azasync.arena.rating import Score
+from azasync.arena.players.player import Mover, Player, Turn
+from azasync.arena.score import Score
 from azasync.engine.clock import TimeControl
 from azasync.errors import ConfigError
 from azasync.games.position import Position

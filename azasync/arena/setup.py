@@ -7,10 +7,10 @@ from pathlib import Path
 from azasync.arena.match import Match, check_game_count
 from azasync.arena.openings import random_openings, read_openings
 from azasync.arena.opponents import names_a_net, opponent_named
-from azasync.arena.players import NetPlayer, Player
-from azasync.arena.strength import Strength
-from azasync.arena.timed_player import TimedNetPlayer
-from azasync.arena.translated_player import in_game
+from azasync.arena.players.player import NetPlayer, Player
+from azasync.arena.players.strength import Strength
+from azasync.arena.players.timed import TimedNetPlayer
+from azasync.arena.players.translated import in_game
 from azasync.engine.clock import TimeControl
 from azasync.engine.searcher import simulations_for
 from azasync.errors import AzasyncError, ConfigError

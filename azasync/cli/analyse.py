@@ -7,14 +7,14 @@ from pathlib import Path
 
 from rich.console import Console
 
-from azasync.arena.players import NetPlayer
-from azasync.cli.boards import draw, has_colour
-from azasync.cli.console import say
+from azasync.arena.players.player import NetPlayer
 from azasync.cli.nets import ChosenNet
+from azasync.cli.terminal.boards import draw, has_colour
+from azasync.cli.terminal.console import say
 from azasync.engine.analysis import Analysis, MoveAnalysis
 from azasync.errors import AzasyncError, NotationError
-from azasync.games.drawing import draws_itself
 from azasync.games.game import Game
+from azasync.games.pictures.drawing import draws_itself
 from azasync.games.position import Position
 from azasync.games.records import FileWideError, Record, parse_record, read_records
 from azasync.support.machine import run

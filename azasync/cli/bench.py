@@ -2,16 +2,15 @@
 
 import json
 
-from azasync.cli.console import say
+from azasync.cli.terminal.console import say
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.nets.devices import use_threads
 from azasync.nets.finding import load_net
-from azasync.nets.modules import random_net
-from azasync.nets.net import Net
+from azasync.nets.net import Net, random_net
 from azasync.presets import Recipe
-from azasync.runs.advice import what_suits
-from azasync.runs.bench import node_signature, simulations_per_second
+from azasync.runs.machine.advice import what_suits
+from azasync.runs.machine.bench import node_signature, simulations_per_second
 from azasync.runs.settings import describe, settings_for
 from azasync.support.machine import run
 

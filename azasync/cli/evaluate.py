@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from azasync.arena.ladder import Ladder
 from azasync.arena.match import Match, MatchGame
-from azasync.arena.mcts_player import MctsPlayer
-from azasync.arena.players import NetPlayer, Player
-from azasync.arena.playout_ladder import PlayoutLadder
-from azasync.arena.rating import Rating, Score, fit_rating
-from azasync.arena.sequential import BOUND, SequentialTest
-from azasync.arena.uci_player import EnginePlayer
-from azasync.cli.console import INTERRUPTED, on_stop_signal, say
-from azasync.cli.display import Display
-from azasync.games.chess.pgn import RESULTS, append_game, check_pgn_file
+from azasync.arena.players.mcts import MctsPlayer
+from azasync.arena.players.player import NetPlayer, Player
+from azasync.arena.players.uci import EnginePlayer
+from azasync.arena.rating.ladder import Ladder
+from azasync.arena.rating.playout_ladder import PlayoutLadder
+from azasync.arena.rating.sequential import BOUND, SequentialTest
+from azasync.arena.score import Rating, Score, fit_rating
+from azasync.cli.terminal.console import INTERRUPTED, on_stop_signal, say
+from azasync.cli.terminal.display import Display
+from azasync.games.chess.files.pgn import RESULTS, append_game, check_pgn_file
 from azasync.nets.devices import use_threads
 from azasync.support.machine import run
 from azasync.support.text import counted, printable

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from azasync.cli.commands import learning, matches, playing, pretraining, watching
-from azasync.cli.console import report_errors
+from azasync.cli.terminal.console import report_errors
 
 app = typer.Typer(
     help="AlphaZero that learns chess, Connect 4 and tic-tac-toe by self-play. Start with: azasync train chess",
@@ -38,7 +38,6 @@ app.command(epilog="Example: azasync pretrain chess --pgn games.pgn.zst --min-el
 app.command("eval", epilog="Example: azasync eval --opponent stockfish --elo 1500")(matches.evaluate)
 app.command(epilog="Example: azasync play --as black --level beginner")(playing.play)
 app.command(epilog='Example: azasync analyse "7k/8/6K1/8/8/8/8/R7 w"')(playing.analyse)
-app.command("analyze", hidden=True)(playing.analyse)
 app.command(epilog="Example: azasync review games.pgn --game 3 --pgn reviewed.pgn")(playing.review)
 app.command(epilog="Example: azasync uci --checkpoint runs/chess")(playing.uci)
 app.command(epilog="Example: azasync ui runs/chess")(watching.ui)

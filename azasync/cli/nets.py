@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from azasync.cli.console import say
+from azasync.cli.terminal.console import say
 from azasync.games.profiles import DEFAULT_GAME, profile_of
 from azasync.games.registry import name_of, name_with_arguments
 from azasync.nets.devices import pick_device

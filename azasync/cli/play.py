@@ -6,15 +6,15 @@ from pathlib import Path
 
 from rich.console import Console
 
-from azasync.cli.boards import draw, has_colour
-from azasync.cli.console import say
-from azasync.cli.endings import at_any_end
 from azasync.cli.nets import ChosenNet
+from azasync.cli.terminal.boards import draw, has_colour
+from azasync.cli.terminal.console import say
+from azasync.cli.terminal.endings import at_any_end
 from azasync.engine.levels import NUMBERED_LEVELS, Level, is_rated, level_named, rating_of
 from azasync.engine.searcher import check_simulations
 from azasync.engine.table import Table
 from azasync.errors import ConfigError, NotationError
-from azasync.games.chess.pgn import RESULTS, append_game, check_pgn_file
+from azasync.games.chess.files.pgn import RESULTS, append_game, check_pgn_file
 from azasync.support.machine import run
 from azasync.support.text import printable
 
@@ -104,13 +104,13 @@ class Dialogue:
         """Carry out what was typed. False if it is still the same turn."""
         table = self._table
         match text.lower():
-            case "quit" | "exit" | "q":
+            case "quit":
                 self._has_left = True
             case "resign":
                 table.has_resigned = True
-            case "undo" | "back" if table.can_undo:
+            case "undo" if table.can_undo:
                 table.undo()
-            case "undo" | "back":
+            case "undo":
                 print("There is no move of yours to take back.")
                 return False
             case "hint":

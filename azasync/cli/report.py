@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from azasync.cli.comparison_figure import DrawnRun, draw_comparison
-from azasync.cli.display import Display
-from azasync.cli.figure import check_picture_file, draw_report
 from azasync.cli.nets import describe_net
+from azasync.cli.terminal.display import Display
 from azasync.games.chess import Chess
-from azasync.games.chess.piece_values import on_book_scale, piece_values
 from azasync.nets.devices import pick_device
 from azasync.nets.net import Net
-from azasync.runs.folder import RunFolder
-from azasync.runs.history import read_nets, read_rounds
-from azasync.runs.survey import Stage, survey
+from azasync.reports.comparison_figure import DrawnRun, draw_comparison
+from azasync.reports.figure import check_picture_file, draw_report
+from azasync.reports.history import read_nets, read_rounds
+from azasync.reports.piece_values import on_book_scale, piece_values
+from azasync.reports.survey import Stage, survey
+from azasync.runs.store.folder import RunFolder
 from azasync.support.machine import run
 from azasync.support.text import duration, printable
 

@@ -3,17 +3,17 @@
 import json
 from pathlib import Path
 
-from azasync.cli.console import say
-from azasync.cli.display import Display
 from azasync.cli.nets import ChosenNet
 from azasync.cli.review_report import report_lines
+from azasync.cli.terminal.console import say
+from azasync.cli.terminal.display import Display
 from azasync.engine.review import review_game, simulations_for_review
 from azasync.errors import ConfigError, NotationError
+from azasync.games.chess.files.pgn import RESULTS, check_pgn_file
+from azasync.games.chess.files.pgn_game import PgnGame
+from azasync.games.chess.files.pgn_review import annotated_text, games_to_review, player_names
+from azasync.games.chess.files.pgn_tree import game_tree
 from azasync.games.chess.notation import to_position
-from azasync.games.chess.pgn import RESULTS, check_pgn_file
-from azasync.games.chess.pgn_game import PgnGame
-from azasync.games.chess.pgn_review import annotated_text, games_to_review, player_names
-from azasync.games.chess.pgn_tree import game_tree
 from azasync.games.position import Position
 from azasync.games.records import MAX_FILE_BYTES
 from azasync.games.reviews import SHOWN_PLIES, MoveReview

@@ -8,10 +8,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from azasync.cli.console import on_stop_signal, say
-from azasync.cli.display import Display
-from azasync.cli.live_board import LiveBoard
 from azasync.cli.nets import advise_if_barely_trained, describe_net
+from azasync.cli.terminal.console import on_stop_signal, say
+from azasync.cli.terminal.display import Display
+from azasync.cli.terminal.live_board import LiveBoard
 from azasync.games.game import Game
 from azasync.nets.net import Net
 from azasync.presets import Recipe

@@ -3,15 +3,15 @@
 import asyncio
 from pathlib import Path
 
-from azasync.cli.console import on_stop_signal, say
 from azasync.cli.nets import describe_net
+from azasync.cli.terminal.console import on_stop_signal, say
 from azasync.errors import AzasyncError
 from azasync.games.profiles import DEFAULT_GAME
 from azasync.games.registry import name_of
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import BUNDLED_FOLDER, NET_FILE, RUNS, find_net
 from azasync.nets.net import read_net
-from azasync.runs.folder import RunFolder
+from azasync.runs.store.folder import RunFolder
 from azasync.support.machine import run
 from azasync.support.text import printable
 from azasync.web.address import address_of, listen, open_browser

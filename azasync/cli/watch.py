@@ -1,17 +1,19 @@
 """`azasync train --watch`. This imports no torch, so the page can start while the trainer is still loading."""
 
+import asyncio
 import os
+import socket
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from azasync.cli.console import say
+from azasync.cli.terminal.console import say
 from azasync.games.game import Game
-from azasync.games.registry import name_with_arguments
+from azasync.games.registry import load_game, name_with_arguments
 from azasync.presets import Recipe
-from azasync.runs.folder import RunFolder
+from azasync.runs.store.folder import RunFolder
+from azasync.support.children import child_process
 from azasync.web.address import address_of, listen, open_browser
-from azasync.web.process import page_process
 
 
 def train_with_page(
@@ -26,7 +28,7 @@ def train_with_page(
         recipe.resolve()
     listener = listen(port)
     address = address_of(listener)
-    with page_process(name_with_arguments(game), folder, listener) as page:
+    with child_process(_serve_page, listener, name_with_arguments(game), folder) as page:
         print(f"Watch it at {address}", flush=True)
         if opens_browser:
             open_browser(address)
@@ -34,4 +36,12 @@ def train_with_page(
         if not was_stopped:
             with suppress(KeyboardInterrupt):
                 say(f"The page stays open at {address} until you press Ctrl-C.")
-                page.join()
+                page.wait()
+
+
+async def _serve_page(listener: socket.socket, game_name: str, folder: RunFolder) -> None:
+    """The page has a process of its own, so that it cannot hold up the trainer's event loop."""
+    from azasync.web.server import serve
+    from azasync.web.source import Source
+
+    await serve(Source(load_game(game_name), folder), listener, asyncio.Event())

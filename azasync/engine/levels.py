@@ -4,7 +4,6 @@ A weak level errs as a weak player does. It looks at few positions, so it overlo
 The weakest do not look ahead at all, and play any of the few moves that look natural. None plays a move at random.
 """
 
-import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -80,15 +79,7 @@ def level_rated(elo: int, net: Net) -> Level:
 
 def is_rated(net: Net) -> bool:
     """Whether the levels' ratings were measured with this net. With another, only their order holds."""
-    return fingerprint(net) == RATINGS.weights
-
-
-def fingerprint(net: Net) -> str:
-    """A hash of the net's weights."""
-    digest = hashlib.sha256()
-    for _, array in sorted(net.weights.items()):
-        digest.update(array.tobytes())
-    return digest.hexdigest()
+    return net.digest == RATINGS.weights
 
 
 def _is_opening(position: Position) -> bool:

@@ -22,7 +22,7 @@ class RatedLevel(pydantic.BaseModel, frozen=True):
 class Ratings(pydantic.BaseModel, frozen=True):
     """The levels, weakest first, as they were measured with one net."""
 
-    weights: str  # That net's `fingerprint`.
+    weights: str  # That net's `digest`.
     search: SearchSettings  # The settings that it played with.
     levels: tuple[RatedLevel, ...]
 

@@ -9,10 +9,9 @@ from dataclasses import replace
 
 from azasync.engine.analysis import MoveAnalysis
 from azasync.engine.searcher import Searcher, simulations_for
-from azasync.games.passes import moves_made
-from azasync.games.position import Position
+from azasync.games.own.translation import carry_over
+from azasync.games.position import Position, moves_made
 from azasync.games.reviews import Estimate, MoveReview
-from azasync.games.translation import carry_over
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 

@@ -9,9 +9,9 @@ from azasync.batch import wave_of
 from azasync.engine.analysis import Analysis, read_tree
 from azasync.errors import ConfigError
 from azasync.games.game import CompiledGame
+from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
 from azasync.games.profiles import profile_of
-from azasync.games.translation import carry_over
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.search.kernels.arrays import ROOT
@@ -78,9 +78,9 @@ class Searcher:
         await self.search(simulations)
         return self.report(most_moves)
 
-    async def warm_up(self, position: Position) -> None:
+    async def warm_up(self) -> None:
         """Run every kernel once, so that none is loaded while a clock runs."""
-        await self.set_position(position)
+        await self.set_position(Position.start(self._queue.game))
         self.tree.back_up(await self._queue.expand(self.tree.select_unproven_leaves(1)))
         self.tree.back_up(await self._queue.expand(self.tree.select_below(ROOT, np.arange(1))))
         await self.think(lambda: True, simulations=8)

@@ -5,8 +5,7 @@ import numpy as np
 from azasync.engine.analysis import Analysis
 from azasync.engine.levels import Level, level_named
 from azasync.engine.searcher import Searcher
-from azasync.games.passes import past_pass
-from azasync.games.position import Position
+from azasync.games.position import Position, past_pass
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.search.settings import SearchSettings

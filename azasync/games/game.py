@@ -3,23 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from azasync.batch import NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, wave_of
 from azasync.errors import NotationError
-from azasync.games.arguments import Arguments
-from azasync.games.cells import Cell
 from azasync.games.features import PLANES, Features, FeatureSet, plain_features
-from azasync.games.one_by_one import encode_each, step_each
-from azasync.games.passes import moves_made
-from azasync.games.states import as_state
+from azasync.games.own.arguments import Arguments
+from azasync.games.own.one_by_one import encode_each, step_each
+from azasync.games.pictures.cells import Cell
+from azasync.games.position import Position, as_state, moves_made
 from azasync.games.symmetry import Symmetry
 from azasync.support.checks import require
-
-if TYPE_CHECKING:
-    from azasync.games.position import Position
 
 
 class Game(ABC):
@@ -100,19 +96,17 @@ class Game(ABC):
                 return int(action)
         raise NotationError(f"{text!r} is not a legal move")
 
-    def parse_position(self, text: str) -> "Position":
+    def parse_position(self, text: str) -> Position:
         """A position as people give it: by default the moves from the start, as digits or with spaces between.
 
         Raises `NotationError` if a move is not legal.
         """
-        from azasync.games.position import Position
-
         require(isinstance(text, str), "a position", "text", text)
         text = text.strip().strip("\"'")
         is_run_of_digits = self.num_actions < 10 and text.isdigit()
         return Position.start(self).play_all(text if is_run_of_digits else text.replace(",", " ").split())
 
-    def position_name(self, position: "Position") -> str:
+    def position_name(self, position: Position) -> str:
         """The reverse of `parse_position`."""
         names = [self.action_name(before.state, action) for before, action in moves_made(position)]
         return ("" if self.num_actions < 10 else " ").join(names)

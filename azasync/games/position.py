@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from azasync.batch import DRAW, NO_ACTION, ONGOING, State, wave_of
 from azasync.errors import NotationError
-from azasync.games.game import Game
-from azasync.games.passes import past_pass
-from azasync.games.states import as_state
+
+if TYPE_CHECKING:
+    from azasync.games.game import Game
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +38,7 @@ class Position:
 
         Raises `NotationError` if `state` is not one of the game's, or `mover` is neither 0 nor 1.
         """
-        if not isinstance(game, Game):
+        if isinstance(game, type) or not hasattr(game, "step"):
             raise NotationError(f"a position needs a game, such as `load_game` returns, not {game!r}")
         if not isinstance(mover, Integral) or mover not in (0, 1):
             raise NotationError(f"the mover is 0 or 1, not {mover!r}")
@@ -174,3 +176,39 @@ def game_result(outcome: int, keys: tuple[int, ...]) -> int | None:
     if outcome != ONGOING:
         return outcome
     return DRAW if keys[::-2].count(keys[-1]) >= 3 else None
+
+
+def as_state(game: Game, numbers: object) -> State:
+    """`numbers` as a row of int64. Raises `NotationError` unless they are whole, and as many as in `game`'s states."""
+    width = len(game.initial_state())
+    with suppress(TypeError, ValueError, OverflowError), np.errstate(invalid="ignore"):
+        given = np.asarray(numbers)
+        state = given.astype(np.int64)
+        is_whole = given.dtype.kind in "biu" or np.array_equal(state, given)
+        if is_whole and state.shape == (width,):
+            return state
+    raise NotationError(f"a state of {game.name} is a row of {width} integers")
+
+
+# Where a player moves again, searches see the other side's forced pass in between, and people do not.
+
+
+def must_pass(position: Position) -> bool:
+    """Whether the mover's only action is the game's forced pass."""
+    return position.legal_actions == [position.game.forced_pass]
+
+
+def past_pass(position: Position) -> Position:
+    """`position` or, if its mover must pass, the position after that."""
+    return position.play(position.legal_actions[0]) if must_pass(position) else position
+
+
+def turns(end: Position) -> list[Position]:
+    """The positions of a game that people see: those in which a move was made, and the last."""
+    return [*(before for before, _ in moves_made(end)), end]
+
+
+def moves_made(end: Position) -> list[tuple[Position, int]]:
+    """Each move that led to `end`, as the position before it and its action, without the forced passes."""
+    plies = [(before, after.last_action) for before, after in pairwise(end.history())]
+    return [(before, action) for before, action in plies if action != end.game.forced_pass]

@@ -1,9 +1,8 @@
 """What the commands assume about each built-in game. Packages that name no game ask here."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from azasync.games.baselines import Baseline
 from azasync.games.game import Game
 
 DEFAULT_GAME = "chess"
@@ -14,8 +13,6 @@ class Profile:
     """The usual choices for one game. The defaults serve a user's own."""
 
     opponent: str = "mcts"  # What its nets are measured against.
-    #: Its own conventional players, by the names that `eval --opponent` takes.
-    baselines: Mapping[str, Baseline] = field(default_factory=dict)
     has_uci_engines: bool = False  # Whether outside engines play it, through the Universal Chess Interface.
     opening_plies: int = 4  # The fewest random moves that a match's games start with.
     #: A fast net's simulations a move in matches and analysis. With None, as many as it trained with.
@@ -25,26 +22,18 @@ class Profile:
     gpu_preset: str = "classic"
 
 
-_SOLVER = Baseline("the perfect solver", "azasync.games.tictactoe.solver:perfect_move", is_perfect=True)
-_CHESS_MINIMAX = Baseline("alpha-beta", "azasync.games.chess.alpha_beta:alpha_beta_move", usual_depth=3, max_depth=6)
-_CONNECT4_MINIMAX = Baseline(
-    "alpha-beta", "azasync.games.connect4.alpha_beta:alpha_beta_move", usual_depth=8, max_depth=14
-)
-
 _PROFILES = {
     "chess": Profile(
         opponent="stockfish",
-        baselines={"minimax": _CHESS_MINIMAX},
         has_uci_engines=True,
         opening_plies=2,
         fast_net_simulations=10_000,
         barely_trained=200_000,
         gpu_preset="chess-gpu",
     ),
-    "connect4": Profile(opponent="minimax", baselines={"minimax": _CONNECT4_MINIMAX}, opening_plies=2),
+    "connect4": Profile(opponent="minimax", opening_plies=2),
     "tictactoe": Profile(
         opponent="solver",
-        baselines={"solver": _SOLVER, "perfect_solver": _SOLVER},
         opening_plies=0,  # One careless move loses. The solver varies its own moves.
         barely_trained=10_000,
     ),

@@ -8,10 +8,10 @@ from typing import Any, Self
 import pydantic
 
 from azasync.errors import GameError
-from azasync.games.arguments import Arguments, takes_arguments
-from azasync.games.calls import call_text, has_arguments, parse_arguments, without_arguments
-from azasync.games.conformance import check_game
 from azasync.games.game import Game
+from azasync.games.own.arguments import Arguments, takes_arguments
+from azasync.games.own.calls import call_text, has_arguments, parse_arguments, without_arguments
+from azasync.games.own.conformance import check_game
 from azasync.support.classes import class_path, import_class
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import numpy as np
 
 from azasync.batch import Array
 from azasync.errors import GameError
-from azasync.games.faults import raised_by
+from azasync.games.own.faults import raised_by
 from azasync.support.checks import require, whole_number
 
 

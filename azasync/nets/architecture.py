@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import PydanticCustomError
 
 from azasync.errors import ConfigError, GameError
-from azasync.games.counts import COUNTS, Thresholds, are_yes_or_no, count_features, find_thresholds
 from azasync.games.encodings import plane_encodings, variant_for
 from azasync.games.features import MAX_FEATURES, PLANES, FeatureSet
 from azasync.games.game import Game
+from azasync.nets.counts import COUNTS, Thresholds, are_yes_or_no, count_features, find_thresholds
 from azasync.nets.kinds import KINDS, NetKind, kind_of
 from azasync.support.classes import class_path, plain_class_path
 
@@ -19,7 +19,7 @@ _CLASS_NAME = re.compile(r"[\w./-]+:[\w.]+")
 
 
 class Architecture(BaseModel):
-    """The settings that shape the net. A file that lacks a size was written when its default was the only choice."""
+    """The settings that shape the net."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
@@ -109,9 +109,3 @@ class Architecture(BaseModel):
             wanted = f"a list of numbers other than 0 for each of the planes of {game.name}, which has {planes}"
             raise ConfigError(f"plane_thresholds must hold {wanted}")
         return self.model_copy(update={"plane_thresholds": thresholds})
-
-
-def format_1_encoding(net: str, game: Game) -> str:
-    """The encoding of a file of format 1, which names none: the game's first feature set of its own, else planes."""
-    own = [name for name in game.feature_sets if name != PLANES]
-    return own[0] if own and kind_of(net).reads_features else PLANES

@@ -6,25 +6,26 @@ from torch import Tensor, nn
 
 from azasync.batch import ROW, Array, Batch
 from azasync.errors import AzasyncError
-from azasync.games.counts import COUNTS, passed_thresholds
 from azasync.games.features import PLANES, plain_features
 from azasync.games.game import CompiledGame, Game
+from azasync.nets.architecture import Architecture
+from azasync.nets.counts import COUNTS, passed_thresholds
 from azasync.nets.custom.module import CustomModule
 from azasync.nets.modules import NetModule, load_weights, new_module
-from azasync.nets.net import Net
+from azasync.support.storage import Arrays
 
 NO_MOVE = -1e4  # The logit of an illegal move, where the net gives none.
 
 
-def export_module(net: Net) -> nn.Module:
+def export_module(game: Game, architecture: Architecture, weights: Arrays) -> nn.Module:
     """A copy of the net, on the CPU and in `eval` mode. Raises `AzasyncError` if its input cannot come from planes."""
-    module = new_module(net.game, net.architecture)
-    load_weights(module, net.weights)
+    module = new_module(game, architecture)
+    load_weights(module, weights)
     if isinstance(module, CustomModule):
         return module.own.eval()
-    if net.architecture.kind.reads_features:
-        return SparseOnPlanes(net, module).eval()
-    return DenseOnPlanes(net.game, module).eval()
+    if architecture.kind.reads_features:
+        return SparseOnPlanes(game, architecture, module).eval()
+    return DenseOnPlanes(game, module).eval()
 
 
 class DenseOnPlanes(nn.Module):
@@ -48,13 +49,13 @@ class DenseOnPlanes(nn.Module):
 class SparseOnPlanes(nn.Module):
     """A sparse net, whose features are worked out from planes on the CPU. No gradient reaches the planes."""
 
-    def __init__(self, net: Net, module: NetModule) -> None:
+    def __init__(self, game: Game, architecture: Architecture, module: NetModule) -> None:
         super().__init__()
         self.net = module
-        self._game = net.game
-        self._architecture = net.architecture
-        if net.architecture.encoding not in (PLANES, COUNTS) and not isinstance(net.game, CompiledGame):
-            raise AzasyncError(f"the features {net.architecture.encoding} cannot be worked out from planes")
+        self._game = game
+        self._architecture = architecture
+        if architecture.encoding not in (PLANES, COUNTS) and not isinstance(game, CompiledGame):
+            raise AzasyncError(f"the features {architecture.encoding} cannot be worked out from planes")
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         """The logits [positions, actions] and the values [positions], before their softmax and tanh."""

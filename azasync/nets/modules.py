@@ -7,7 +7,6 @@ from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.kinds import CUSTOM
-from azasync.nets.net import Net
 from azasync.support.storage import Arrays
 
 
@@ -30,11 +29,6 @@ def new_module(game: Game, architecture: Architecture, seed: int = 0) -> NetModu
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         return architecture.kind.module_class()(architecture.variant_of(game), architecture)
-
-
-def random_net(game: Game, architecture: Architecture, seed: int = 0) -> Net:
-    """A net with random weights: the one that a run with this seed starts from."""
-    return Net(game, architecture, weights_of(new_module(game, architecture, seed)))
 
 
 def module_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int, ...]]:

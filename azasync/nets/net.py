@@ -1,5 +1,6 @@
 """A net as plain data, and the file that holds it."""
 
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,8 @@ from azasync.batch import Evaluator
 from azasync.errors import AzasyncError, ConfigError
 from azasync.games.game import Game
 from azasync.games.registry import StoredGame, name_of
-from azasync.nets.architecture import Architecture, format_1_encoding
+from azasync.migrations import format_1_encoding, migrated
+from azasync.nets.architecture import Architecture
 from azasync.search.settings import SearchSettings, settings_for_play
 from azasync.support.checks import path_text
 from azasync.support.storage import Arrays, read_arrays, user_path, write_arrays
@@ -66,6 +68,11 @@ class Net:
         """How to search with this net in play and in analysis."""
         return self.own_settings or settings_for_play(self.provenance.config)
 
+    @property
+    def digest(self) -> str:
+        """A hash of the weights, by which runs and levels know a net."""
+        return hashlib.sha256(b"".join(self.weights[name].tobytes() for name in sorted(self.weights))).hexdigest()
+
     def evaluator(self, device: str = "cpu") -> Evaluator:
         """An evaluator that runs this net: without torch, if its kind and the device allow."""
         compiled = self.architecture.kind.compiled_class()
@@ -82,7 +89,7 @@ class Net:
         """
         from azasync.nets.export import export_module
 
-        return export_module(self)
+        return export_module(self.game, self.architecture, self.weights)
 
     def save(self, path: str | Path) -> None:
         """Write the net as one safetensors file. Raises `AzasyncError` if that fails."""
@@ -104,9 +111,9 @@ def read_net(path: Path, game: Game | str | None = None) -> Net:
     header, weights = read_arrays(path, "net")
     try:
         stored = StoredGame(**header)
-        architecture = Architecture(**header["architecture"])
+        architecture = Architecture(**migrated(header["architecture"], Architecture))
         provenance = Provenance(**header["provenance"])
-        settings = SearchSettings(**header["play"]) if "play" in header else None
+        settings = SearchSettings(**migrated(header["play"], SearchSettings)) if header.get("is_tuned") else None
     except (KeyError, TypeError, pydantic.ValidationError) as error:
         raise AzasyncError(f"{path} describes its net wrongly, or one past the limits on size") from error
     if game and name_of(game) != stored.game:
@@ -123,6 +130,13 @@ def read_net(path: Path, game: Game | str | None = None) -> Net:
         raise AzasyncError(f"{path} cannot be used, because {error}") from error
     check_weights(net, path)
     return net
+
+
+def random_net(game: Game, architecture: Architecture, seed: int = 0) -> Net:
+    """A net with random weights: the one that a run with this seed starts from."""
+    from azasync.nets.modules import new_module, weights_of
+
+    return Net(game, architecture, weights_of(new_module(game, architecture, seed)))
 
 
 def weight_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int, ...]]:

@@ -1,1 +1,1 @@
-"""A run on disk, and what watches it: settings, budget, checkpoints, journal and history."""
+"""A run's life: its settings, budget and schedule, from one call to the next."""

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from azasync.arena.opponents import names_a_net
-from azasync.arena.programs import is_engine
-from azasync.arena.strength import Strength
-from azasync.arena.uci_player import EnginePlayer
+from azasync.arena.players.programs import is_engine
+from azasync.arena.players.strength import Strength
+from azasync.arena.players.uci import EnginePlayer
 from azasync.config import MAX_SIMULATIONS, Config
 from azasync.errors import ConfigError
 from azasync.games.game import Game
 from azasync.games.profiles import games_where, profile_of
-from azasync.runs.limits import check_memory
 from azasync.runs.lineage import Parent, with_outside_sources
+from azasync.runs.machine.limits import check_memory
+from azasync.runs.machine.warm_up import warm_up
 from azasync.runs.run import Run
 from azasync.runs.settings import fit_to_machine
-from azasync.runs.warm_up import warm_up
 from azasync.support.text import counted
 from azasync.teaching.archive import Archive, check_files
 from azasync.teaching.recorded_games import Ratings

@@ -4,10 +4,10 @@ import asyncio
 import logging
 from contextlib import suppress
 
-from azasync.arena.mcts_player import MCTS
-from azasync.arena.programs import STOCKFISH
+from azasync.arena.players.mcts import MCTS
+from azasync.arena.players.programs import STOCKFISH
+from azasync.arena.players.strength import Strength
 from azasync.arena.setup import set_up_match
-from azasync.arena.strength import Strength
 from azasync.config import Config
 from azasync.errors import EngineError
 from azasync.games.profiles import profile_of

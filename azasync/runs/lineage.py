@@ -1,13 +1,12 @@
 """Where a run's knowledge comes from, besides its own self-play: a net that it starts from, or one that teaches it."""
 
 import dataclasses
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from azasync.errors import ConfigError
 from azasync.games.game import Game
-from azasync.games.translation import Translation
+from azasync.games.own.translation import Translation
 from azasync.nets.finding import BUNDLED, BUNDLED_FOLDER, NET_FILE, find_net
 from azasync.nets.net import Net, Provenance, read_net
 from azasync.presets import Recipe
@@ -35,12 +34,6 @@ class Parent:
         net = read_net(path, game if is_for_game else None)
         Translation(game, net.game)  # Raises if the rules differ.
         return cls(net, _short_name(path))
-
-    @property
-    def digest(self) -> str:
-        """A hash of the weights, by which a run knows the net that it started from."""
-        weights = self.net.weights
-        return hashlib.sha256(b"".join(weights[name].tobytes() for name in sorted(weights))).hexdigest()
 
     def adapt(self, recipe: Recipe) -> Recipe:
         """The recipe for a run that starts from this net. Raises `ConfigError` if it asks for another design."""

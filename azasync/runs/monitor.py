@@ -1,18 +1,24 @@
 """Everything around the round loop: the clock, the budget, the journal, the sample of games and checkpoints."""
 
 import asyncio
+import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from azasync.errors import AzasyncError
 from azasync.runs.budget import Budget
-from azasync.runs.journal import SHORTEST_TIMING, Journal, Tally
 from azasync.runs.run import Run
-from azasync.runs.samples import Sample, SampleKeeper
+from azasync.runs.store.journal import SHORTEST_TIMING, Journal, Tally
+from azasync.runs.store.samples import Sample, SampleKeeper
 from azasync.selfplay.game import GameRecord
+from azasync.support.signals import uninterrupted
 from azasync.training.learner import Losses
+
+log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 30.0
 FIRST_CHECKPOINT_SECONDS = 5.0
@@ -38,6 +44,8 @@ class Progress:
 class Watched(Protocol):
     """Where a run's games come from: the shards of self-play, or the lessons of pretraining."""
 
+    games_handed_over: int  # To the loop, in this call.
+
     @property
     def simulations(self) -> int:
         """How many simulations have been run in this call."""
@@ -48,6 +56,9 @@ class Watched(Protocol):
 
     def uncollected(self) -> list[GameRecord]:
         """The finished games that are not yet in replay."""
+
+    def halt(self) -> None:
+        """End its work at once, which leaves the cores to a save."""
 
 
 class Monitor:
@@ -114,6 +125,27 @@ class Monitor:
             if self.run.seconds - saved > interval:
                 self.run.save(pool.uncollected())
                 saved = self.run.seconds
+
+    @contextmanager
+    def saving_at_end(self, pool: Watched) -> Iterator[None]:
+        """Save the run however the block ends. Weights that have diverged refuse to be saved."""
+        folder = self.run.folder.path
+        try:
+            yield
+        except BaseException:
+            with uninterrupted(), suppress(AzasyncError):
+                pool.halt()
+                if pool.games_handed_over == self.run.games_counted:
+                    self.update(pool)
+                    self.run.save(pool.uncollected())
+                    log.info("The run is saved in %s", folder)
+                else:  # They were on their way into replay. A new checkpoint would lack them, and the last has most.
+                    log.info("The run goes on from its last checkpoint in %s", folder)
+            raise
+        with uninterrupted():
+            pool.halt()
+            self.end_round(pool, is_last=True)
+            self.run.save(pool.uncollected())
 
     def update(self, pool: Watched) -> None:
         """Bring the run's clock and game number up to date."""

@@ -11,16 +11,15 @@ from azasync.errors import AzasyncError, ConfigError
 from azasync.nets.devices import use_threads
 from azasync.nets.net import Net
 from azasync.runs.curriculum import Curriculum
-from azasync.runs.journal import open_journal
+from azasync.runs.machine.warm_up import warm_up
 from azasync.runs.monitor import Monitor, Progress
 from azasync.runs.run import Run
 from azasync.runs.session import Request
 from azasync.runs.settings import settings_for
-from azasync.runs.warm_up import warm_up
+from azasync.runs.store.journal import open_journal
 from azasync.selfplay.game import GameRecord
 from azasync.support.machine import in_background, usable_cores
-from azasync.support.signals import uninterrupted
-from azasync.support.text import counted, duration, printable
+from azasync.support.text import counted, printable
 from azasync.teaching.held_out import HeldOut
 from azasync.teaching.lessons import Lessons
 from azasync.training.lockstep import StoppedError
@@ -108,31 +107,18 @@ async def _learn_and_save(run: Run, lessons: Lessons, monitor: Monitor, stop: as
     run.lockstep.wants_to_stop = lambda: stop.is_set() or monitor.is_time_up
     lessons.wait_for = run.lockstep.wait_for
     schedule = LessonSchedule(run, lessons, monitor)
-    try:
+    with monitor.saving_at_end(lessons):
         async with lessons.source.opened(), in_background(monitor.watch(lessons)):
             with suppress(StoppedError):
                 await train(lessons, run.replay, run.learner, schedule)
         if not stop.is_set():
             await schedule.measure()
-    except BaseException:
-        with uninterrupted(), suppress(AzasyncError):  # Weights that have diverged refuse to be saved.
-            monitor.update(lessons)
-            run.save(lessons.uncollected())
-            log.info("The run is saved in %s", run.folder.path)
-        raise
-    with uninterrupted():
-        monitor.end_round(lessons, is_last=True)
-        run.save(lessons.uncollected())
 
 
 def _introduce(run: Run, subject: str) -> None:
     design = run.config.architecture.describe()
     log.info("Pretraining %s: %s on %s, from %s", run.game.name, design, run.config.device, printable(subject))
-    if run.games:
-        log.info("Continuing %s after %s and %s", run.folder.path, duration(run.seconds), counted(run.games, "game"))
-    else:
-        log.info("Starting from %s in %s", printable(run.origin), run.folder.path)
-    run.warn_of_changes()
+    run.introduce()
 
 
 def _conclude(run: Run, lessons: Lessons, monitor: Monitor) -> None:

@@ -13,14 +13,15 @@ from azasync.games.game import Game
 from azasync.games.registry import StoredGame
 from azasync.nets.net import Net, Provenance, check_weights, read_net
 from azasync.presets import Recipe
-from azasync.runs.checkpoints import Checkpoint, CheckpointStore, Manifest
-from azasync.runs.folder import RunFolder
-from azasync.runs.limits import check_unchanged
 from azasync.runs.lineage import Parent
-from azasync.runs.settings import lasting_changes, settings_for, stored_config
+from azasync.runs.machine.limits import check_unchanged
+from azasync.runs.settings import chosen_keys, lasting_changes, settings_for, stored_config
+from azasync.runs.store.checkpoints import Checkpoint, CheckpointStore, Manifest
+from azasync.runs.store.folder import RunFolder
 from azasync.selfplay.game import NUMBERS_PER_RANK, GameRecord, examples_of
 from azasync.support.signals import uninterrupted
 from azasync.support.storage import below, peek_header
+from azasync.support.text import counted, duration, printable
 from azasync.teaching.bookmark import Bookmark
 from azasync.training.learner import Learner
 from azasync.training.lockstep import Lockstep
@@ -64,6 +65,7 @@ class Run:
             remedy = "give the checkpoint_dir that it was trained with, or use --fresh"
             raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: {remedy}")
         self._pretrains = pretrains
+        self.games_counted = 0  # This rank's, in this call.
         if own:
             self._check_may_continue(own.manifest, parent)
         self.next_game = own.manifest.next_game if own else ranks.rank * NUMBERS_PER_RANK
@@ -84,8 +86,13 @@ class Run:
             if self._is_net_file_of(own):
                 folder.mark_net_as_own()
 
-    def warn_of_changes(self) -> None:
-        """Say which settings this call changes for good."""
+    def introduce(self) -> None:
+        """Say where the run starts from, and which settings this call changes for good."""
+        if self.games:
+            past = f"{duration(self.seconds)} and {counted(self.games, 'game')}"
+            log.info("Continuing %s after %s", self.folder.path, past)
+        else:
+            log.info("Starting from %s in %s", printable(self.origin), self.folder.path)
         if self.changes:
             changes = ", ".join(f"{key} from {old} to {new}" for key, (old, new) in self.changes.items())
             log.warning("this call changes %s. The run keeps that in later calls, until you set it back", changes)
@@ -93,6 +100,7 @@ class Run:
     def count(self, games: Sequence[GameRecord]) -> None:
         """Add this rank's new games to the counters."""
         self.games += len(games)
+        self.games_counted += len(games)
         self.positions += sum(game.examples.size for game in games)
 
     async def sync_counters(self) -> None:
@@ -124,6 +132,9 @@ class Run:
         self.game = self.config.variant_of(self.game)
         #: The settings that this call changes for good, each with its old and its new value.
         self.changes = lasting_changes(stored_config(self.game, manifest), self.config) if manifest else {}
+        keeps_preset = manifest and manifest.preset == self.preset
+        earlier = chosen_keys(manifest, stored_config(self.game, manifest)) if manifest and keeps_preset else []
+        self._chosen = sorted({*earlier, *recipe.changes})
         past = manifest.provenance if manifest else Provenance()
         self.past = past  # Its record before this call, and all that it owes to others.
         self._parent_digest = manifest.parent if manifest else ""
@@ -147,7 +158,7 @@ class Run:
         state = {f"{copy}/{name}": weights[name] for copy in ("learning", "average") for name in weights}
         self.learner.restore(state, steps=0)
         self.past = parent.passed_on(self.past, "started from")
-        self._parent_digest = parent.digest
+        self._parent_digest = parent.net.digest
 
     def _is_net_file_of(self, checkpoint: Checkpoint) -> bool:
         """Whether the folder's net is the one that was saved with `checkpoint`, and so can be made again."""
@@ -173,7 +184,7 @@ class Run:
 
     def _check_may_continue(self, manifest: Manifest, parent: Parent | None) -> None:
         path = self.folder.path
-        if parent and manifest.parent != parent.digest:
+        if parent and manifest.parent != parent.net.digest:
             remedy = "leave out --from to continue it, or use --fresh or another --run"
             raise AzasyncError(f"{path} holds a run that did not start from {parent.name}: {remedy}")
         if self._pretrains and not manifest.is_pretraining:  # Its replay would be lost, and its net no longer zero.
@@ -200,6 +211,7 @@ class Run:
         return Manifest(
             **StoredGame.of(self.game).model_dump(),
             preset=self.preset,
+            chosen=self._chosen,
             provenance=provenance,
             rounds=self.rounds,
             next_game=self.next_game,

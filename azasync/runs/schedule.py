@@ -19,7 +19,6 @@ class RunSchedule:
         self.run = run
         self.monitor = monitor
         self.pool = pool
-        self.games_counted = 0  # This rank's, in this call.
         self.budget_used = 0.0  # At the start of this round, so that no clock can make ranks differ.
 
     @property
@@ -56,7 +55,6 @@ class RunSchedule:
         """Add every rank's games to the counters, and return the mean number of new positions that a rank has."""
         self.monitor.count_games(games)
         self.run.count(games)
-        self.games_counted += len(games)
         await self.run.sync_counters()
         return await self.run.ranks.mean(sum(game.examples.size for game in games))
 

@@ -8,26 +8,23 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.nets.devices import use_threads
 from azasync.nets.net import Net
 from azasync.presets import Recipe
-from azasync.runs.advice import advise_on_device
 from azasync.runs.budget import Budget
-from azasync.runs.cores import torch_threads
-from azasync.runs.folder import RunFolder
-from azasync.runs.journal import open_journal
 from azasync.runs.lineage import Parent
+from azasync.runs.machine.advice import advise_on_device
+from azasync.runs.machine.cores import torch_threads
+from azasync.runs.machine.warm_up import warm_up
 from azasync.runs.monitor import Monitor, Progress
 from azasync.runs.run import Run
 from azasync.runs.schedule import RunSchedule
 from azasync.runs.settings import describe, settings_for
-from azasync.runs.warm_up import warm_up
+from azasync.runs.store.folder import RunFolder
+from azasync.runs.store.journal import open_journal
 from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool, open_pool
 from azasync.support.machine import in_background
-from azasync.support.signals import uninterrupted
-from azasync.support.text import counted, duration, printable
 from azasync.training.lockstep import StoppedError
 from azasync.training.loop import train
 from azasync.training.ranks import Ranks
@@ -100,34 +97,13 @@ async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> No
     async with open_pool(run.publish(), run.config, _quota(run, monitor.budget)) as pool:
         pool.wait_for = run.lockstep.wait_for
         schedule = RunSchedule(run, monitor, pool)
-        try:
+        with monitor.saving_at_end(pool):
             async with in_background(monitor.watch(pool)):
                 with suppress(StoppedError):
                     await train(pool, run.replay, run.learner, schedule)
                 run.lockstep.wants_to_stop = stop.is_set
                 with suppress(StoppedError):
                     await _take_last_games(run, pool, schedule, stop)
-        except BaseException:
-            _save_what_is_left(run, monitor, pool, schedule)
-            raise
-        with uninterrupted():
-            pool.halt()
-            monitor.end_round(pool, is_last=True)
-            run.save()
-
-
-@uninterrupted()
-def _save_what_is_left(run: Run, monitor: Monitor, pool: SelfPlayPool, schedule: RunSchedule) -> None:
-    """Save after an error or an interrupt. Weights that have diverged refuse to be saved."""
-    pool.halt()
-    if pool.games_handed_over != schedule.games_counted:
-        # They were on their way into replay. A new checkpoint would lack them, and the last one has most.
-        log.info("The run goes on from its last checkpoint in %s", run.folder.path)
-        return
-    monitor.update(pool)
-    with suppress(AzasyncError):
-        run.save(pool.uncollected())
-        log.info("The run is saved in %s", run.folder.path)
 
 
 async def _take_last_games(run: Run, pool: SelfPlayPool, schedule: RunSchedule, stop: asyncio.Event) -> None:
@@ -152,8 +128,4 @@ def _introduce(run: Run) -> None:
     log.info("Training %s: %s", run.game.name, describe(run.config))
     if run.ranks.size > 1:
         log.info("This is rank 0 of %d", run.ranks.size)
-    if run.games:
-        log.info("Continuing %s after %s and %s", run.folder.path, duration(run.seconds), counted(run.games, "game"))
-    else:
-        log.info("Starting from %s in %s", printable(run.origin), run.folder.path)
-    run.warn_of_changes()
+    run.introduce()

@@ -6,12 +6,13 @@ from typing import Any
 from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.games.game import Game
-from azasync.nets.architecture import NEWEST, format_1_encoding
+from azasync.migrations import came_from_preset, format_1_encoding, migrated
+from azasync.nets.architecture import NEWEST
 from azasync.nets.devices import pick_device
 from azasync.presets import PER_CALL, Recipe
-from azasync.runs.checkpoints import Manifest
-from azasync.runs.cores import share_cores
-from azasync.runs.limits import check_memory, check_unchanged
+from azasync.runs.machine.cores import share_cores
+from azasync.runs.machine.limits import check_memory, check_unchanged, lasting_keys
+from azasync.runs.store.checkpoints import Manifest
 from azasync.selfplay.workers.process import obstacle_to_processes
 from azasync.support.text import counted
 from azasync.training.ranks import Ranks
@@ -20,13 +21,13 @@ from azasync.training.ranks import Ranks
 def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tuple[str, Config]:
     """The preset's name and the config. Raises `ConfigError` if they cannot be used.
 
-    A run that is continued keeps its own settings, unless the user changes them or names another preset.
+    A run that is continued keeps its own settings. If the user names its preset again, it gets today's.
     """
     stored = stored_config(game, past) if past else None
+    kept = _kept_settings(recipe, past, stored) if past and stored else {}
     if past and recipe.is_default:
         recipe = dataclasses.replace(recipe, preset=past.preset)
-    keeps_preset = past is not None and recipe.preset == past.preset
-    config = recipe.resolve(stored if keeps_preset else None)
+    config = recipe.resolve(kept)
     if stored and config.encoding in (NEWEST, stored.encoding) and not config.plane_thresholds:
         # The defaults are for new runs.
         config = config.model_copy(update={"encoding": stored.encoding, "plane_thresholds": stored.plane_thresholds})
@@ -41,9 +42,28 @@ def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tu
     return recipe.preset, config
 
 
+def _kept_settings(recipe: Recipe, past: Manifest, stored: Config) -> dict[str, Any]:
+    """The stored settings that come before the preset's."""
+    settings = stored.model_dump(exclude=set(PER_CALL))
+    if recipe.is_default:
+        return settings
+    if recipe.preset != past.preset:
+        return {}
+    return {key: settings[key] for key in (*lasting_keys(stored), *chosen_keys(past, stored)) if key in settings}
+
+
+def chosen_keys(past: Manifest, stored: Config) -> list[str]:
+    """The settings of a run that its user has set. Before format 3 they were not noted, and are told by value."""
+    if past.chosen is not None:
+        return past.chosen
+    preset = Recipe.read(past.game, past.preset).places()
+    differing = lasting_changes(stored, preset).items()
+    return [key for key, (value, _) in differing if not came_from_preset(past.preset, key, value)]
+
+
 def stored_config(game: Game, manifest: Manifest) -> Config:
-    """A checkpoint's config. A key that is newer than the checkpoint gets the value that keeps the old behaviour."""
-    values = manifest.provenance.config
+    """A checkpoint's config, in today's keys."""
+    values = migrated(manifest.provenance.config, Config)
     return Config(**{"encoding": format_1_encoding(values["net"], game), **values})
 
 

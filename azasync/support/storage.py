@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from azasync.errors import AzasyncError, DamagedFileError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_FILE_BYTES = 4 << 30
 _MAX_HEADER_BYTES = 1 << 20
 READER_SECONDS = 10.0  # How long a file's reader is waited for, on Windows.

@@ -2,22 +2,18 @@
 
 import asyncio
 import logging
-import multiprocessing
-import os
-import signal
-import threading
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from azasync.config import Config
 from azasync.errors import AzasyncError
-from azasync.games.chess.pgn_pieces import Piece, read_pieces
+from azasync.games.chess.files.pgn_pieces import Piece, read_pieces
 from azasync.games.game import Game
 from azasync.selfplay.game import GameRecord
+from azasync.support.children import start_helpers
 from azasync.support.text import mark_stray_bytes, printable
 from azasync.teaching.bookmark import Bookmark
 from azasync.teaching.recorded_games import Ratings, Reading, read_piece
@@ -79,25 +75,24 @@ class Archive(Source):
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
-        self._readers = _start_readers(self._config.num_workers)
-        try:
-            yield
-        finally:
-            for job in self._jobs:
-                job.reading.cancel()
-            self._readers.shutdown(cancel_futures=True)
+        workers = self._config.num_workers
+        async with start_helpers(workers if workers > 1 else 0) as helpers:
+            self._work_out = helpers.call if workers > 1 else asyncio.to_thread
+            try:
+                yield
+            finally:
+                for job in self._jobs:
+                    job.reading.cancel()
+                await asyncio.gather(*(job.reading for job in self._jobs), return_exceptions=True)
 
     async def next_games(self, most: int) -> list[GameRecord]:
         games: list[GameRecord] = []
         while not games:
-            try:
-                await self._read_ahead()
-                if not self._jobs:
-                    self._move_to(max(_Place(self._passes, 0, 0), self._place))
-                    break
-                games = self._take(await asyncio.shield(self._jobs[0].reading), most)
-            except BrokenExecutor:
-                raise AzasyncError("a process that reads games has died: run the command again to go on") from None
+            await self._read_ahead()
+            if not self._jobs:
+                self._move_to(max(_Place(self._passes, 0, 0), self._place))
+                break
+            games = self._take(await asyncio.shield(self._jobs[0].reading), most)
         return games
 
     @property
@@ -125,11 +120,10 @@ class Archive(Source):
                     log.warning("%s; going on with the games before that", printable(str(error)))
 
     async def _read_ahead(self) -> None:
-        loop = asyncio.get_running_loop()
         while len(self._jobs) < PIECES_AHEAD * self._config.num_workers and (found := next(self._pieces, None)):
             place, bytes_read, piece = found
             if place >= self._place:
-                reading = loop.run_in_executor(self._readers, read_piece, piece, *self._how_to_read)
+                reading = asyncio.create_task(self._work_out(read_piece, piece, *self._how_to_read))
                 self._jobs.append(_Job(place, bytes_read, reading))
             else:  # An earlier call has had it.
                 self._bytes_skipped = bytes_read
@@ -163,22 +157,3 @@ class Archive(Source):
             for problem in reading.problems[: PROBLEMS_SHOWN - self._problems_shown]:
                 self._problems_shown += 1
                 log.warning("%s", printable(f"a game is skipped: {self._paths[place.file]}, {problem}"))
-
-
-def _start_readers(workers: int) -> Executor:
-    if workers == 1:
-        return ThreadPoolExecutor(1)
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _tie_to_parent)
-
-
-def _tie_to_parent() -> None:
-    """Make a reader's process end when the trainer does, and not before: the trainer has to save first."""
-    for name in {"SIGINT", "SIGHUP"} & signal.Signals.__members__.keys():
-        signal.signal(signal.Signals[name], signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

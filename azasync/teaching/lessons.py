@@ -18,6 +18,7 @@ class Lessons:
         self.source = source
         self.held_out = held_out
         self.has_run_out = False
+        self.games_handed_over = 0
         self.wait_for: Callable[[Coroutine[Any, Any, None]], Awaitable[None]] = lambda work: work
         self._round_positions = round_positions
         self._games_left = most_games
@@ -37,11 +38,15 @@ class Lessons:
         """The next round's games. `net` has no say in them."""
         await self.wait_for(self._fill_round())
         games, self._round = self._round, []
+        self.games_handed_over += len(games)
         return games
 
     def uncollected(self) -> list[GameRecord]:
         """The games of a round that is not complete."""
         return self._round
+
+    def halt(self) -> None:
+        """Nothing is left to end: the source's block has closed before a run is saved."""
 
     async def _fill_round(self) -> None:
         positions = 0

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from azasync.config import Config
 from azasync.errors import ConfigError, NotationError
+from azasync.games.chess.files.pgn_game import PgnGame
+from azasync.games.chess.files.pgn_pieces import Piece
 from azasync.games.chess.notation import to_position
-from azasync.games.chess.pgn_game import PgnGame
-from azasync.games.chess.pgn_pieces import Piece
 from azasync.games.game import Game
 from azasync.selfplay.game import GameRecord
 from azasync.teaching.source import examples_of_moves

@@ -8,11 +8,11 @@ from contextlib import asynccontextmanager
 
 import numpy as np
 
-from azasync.arena.uci_player import EnginePlayer, Judge
+from azasync.arena.players.uci import EnginePlayer, Judge
 from azasync.config import Config
 from azasync.games.game import Game
+from azasync.games.own.translation import Translation
 from azasync.games.position import Position
-from azasync.games.translation import Translation
 from azasync.nets.net import Net
 from azasync.selfplay.examples import value_targets
 from azasync.selfplay.game import GameRecord

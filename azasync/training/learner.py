@@ -1,26 +1,24 @@
 """Gradient steps: make the net's policy like the search's, and its value like the games' results."""
 
 import asyncio
-import functools
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from azasync.batch import Array, Batch
 from azasync.config import Config
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.nets.modules import NetModule, load_weights, new_module, weights_of
 from azasync.nets.net import Net
-from azasync.nets.torch_evaluator import fastest_dtype, mixed_precision, place
-from azasync.nets.transfer import Download, in_thread, lock_for, padded, to_device
+from azasync.nets.torch_evaluator import place
+from azasync.nets.transfer import in_thread
 from azasync.selfplay.examples import Examples
 from azasync.support.storage import Arrays, below
+from azasync.training.backend import Backend, Gradients
 from azasync.training.lockstep import Lockstep
 from azasync.training.losses import policy_loss, value_loss
 
@@ -49,13 +47,7 @@ class Learner:
         self.average = place(new_module(game, config.architecture, config.seed), config.device).requires_grad_(False)
         self.optimizer = torch.optim.AdamW(self.module.parameters(), weight_decay=config.weight_decay, fused=True)
         self._weight_pairs = list(zip(_float_weights(self.average), _float_weights(self.module), strict=True))
-        # Small gradients vanish in float16 unless the loss is scaled up, which torch 2.6 cannot do on MPS.
-        self._dtype = torch.float32 if config.device == "mps" else fastest_dtype(config.kind, config.device)
-        self._scaler = torch.GradScaler(config.device, enabled=self._dtype == torch.float16)
-        self._lock = lock_for(config.device)
-        # A dense net gets its threads from torch.
-        self._thread_count = 1 if config.kind.is_dense or config.device != "cpu" else max(config.batches_per_step, 1)
-        self._threads = ThreadPoolExecutor(self._thread_count, initializer=torch.set_flush_denormal, initargs=(True,))
+        self.backend = Backend(self.module, config)
 
     async def step(self, examples: Examples, budget_used: float) -> None:
         """Learn from one batch. Raises `StoppedError`, and changes no weight, if a rank wants to stop."""
@@ -68,78 +60,45 @@ class Learner:
         self.on_step(losses)
         await asyncio.sleep(0)  # Shards and the monitor get their turn between steps.
 
-    def find_gradients(self, examples: Examples) -> Losses:
-        """Run the net on a batch, and work out how each weight would have to change to lower the losses."""
-        if self._thread_count > 1:
-            return self._find_gradients_in_threads(examples)
-        with self._lock:
-            loss, parts = self._loss(examples)
-            # They come back before the backward pass ends, so the next batch is prepared while a GPU is still busy.
-            download = Download(self.config.device, *parts)
-            self.optimizer.zero_grad()
-            self._scaler.scale(loss).backward()
-        return Losses(*map(float, download.wait()))
-
-    def _find_gradients_in_threads(self, examples: Examples) -> Losses:
-        """Give each thread a share of the batch, and add up what they find, always in the same order."""
-        parameters = list(self.module.parameters())
-        shares = np.array_split(np.arange(examples.size), min(self._thread_count, examples.size))
-
-        def gradients_of(share: Array) -> tuple[Sequence[Tensor], list[float]]:
-            loss, parts = self._loss(examples.pick(share))
-            return torch.autograd.grad(loss / len(shares), parameters), [part.item() for part in parts]
-
-        gradients, losses = zip(*self._threads.map(gradients_of, shares), strict=True)
-        for parameter, from_each_share in zip(parameters, zip(*gradients, strict=True), strict=True):
-            parameter.grad = functools.reduce(Tensor.add_, from_each_share)
-        return Losses(*np.mean(losses, axis=0).tolist())
-
-    def _loss(self, examples: Examples) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-        """The loss to lower, and its two parts: the policy's and the value's."""
+    def backpropagate(self, examples: Examples) -> Gradients:
+        """Forward, loss, backward: how each weight would have to change to bring the net nearer to its targets."""
         examples = examples.pick(np.argsort(~examples.has_policy, kind="stable"))  # Those with a policy first.
         policies = int(examples.has_policy.sum())
         batch = self.game.describe(examples.states)
-        logits, values = self._forward(batch, policies)
+
+        logits, values = self.backend.forward(batch, policies)
         policy_error = policy_loss(logits, batch.first(policies), examples)
         value_error = value_loss(values, examples, self.config)
-        return policy_error + self.config.value_weight * value_error, (policy_error, value_error)
-
-    def _forward(self, batch: Batch, policies: int) -> tuple[Tensor, Tensor]:
-        """The logits of the first `policies` positions' legal moves, and all the values."""
-        device = self.config.device
-        inputs = self.module.inputs(batch, policies)
-        if device == "mps" and not self.config.kind.reads_features:
-            # The number of moves is new in every batch. MPS gets round numbers, and the losses are left to the CPU.
-            logits, values = self.module(*(to_device(padded(array, device), device) for array in inputs))
-            return logits.cpu()[: len(batch.first(policies).moves)], values.cpu()[: len(batch.rows)]
-        with mixed_precision(device, self._dtype):
-            logits, values = self.module(*(to_device(array, device) for array in inputs))
-        return logits.float(), values.float()
-
-    def tensors_to_average(self) -> list[Tensor]:
-        """What ranks must share after `find_gradients`: the gradients, and batch normalisation's statistics."""
-        gradients = [parameter.grad for parameter in self.module.parameters() if parameter.grad is not None]
-        return gradients + [buffer for buffer in self.module.buffers() if buffer.is_floating_point()]
+        loss = policy_error + self.config.value_weight * value_error
+        return self.backend.backward(loss, policy_error, value_error)
 
     def apply_gradients(self, budget_used: float) -> None:
         """Move the weights, and their average after them. `budget_used`, from 0 to 1, sets the learning rate."""
         self.steps += 1
         self.optimizer.param_groups[0]["lr"] = learning_rate(self.config, self.steps, budget_used, self.taught_steps)
         new_share = 1 / averaged_steps(self.config, self.steps - self.taught_steps)
-        with self._lock:
-            self._scaler.step(self.optimizer)
-            self._scaler.update()
+        with self.backend.lock:
+            self.backend.step(self.optimizer)
             for averaged, current in self._weight_pairs:
                 averaged.lerp_(current, new_share)
 
+    def find_gradients(self, examples: Examples) -> Losses:
+        """`backpropagate`, on all the learner's threads. Each weight is left with its gradient."""
+        return Losses(*self.backend.set_gradients(self.backpropagate, examples))
+
+    def tensors_to_average(self) -> list[Tensor]:
+        """What ranks must share after `find_gradients`: the gradients, and batch normalisation's statistics."""
+        gradients = [parameter.grad for parameter in self.module.parameters() if parameter.grad is not None]
+        return gradients + [buffer for buffer in self.module.buffers() if buffer.is_floating_point()]
+
     def published_net(self) -> Net:
         """A copy of the averaged weights, to play with. Raises `AzasyncError` if they have diverged."""
-        with self._lock:
+        with self.backend.lock:
             return Net(self.game, self.config.architecture, _sane(weights_of(self.average)))
 
     def state(self) -> Arrays:
         """All that `restore` needs. Raises `AzasyncError` if the weights have diverged."""
-        with self._lock:
+        with self.backend.lock:
             arrays = {f"learning/{name}": array for name, array in _sane(weights_of(self.module)).items()}
             arrays |= {f"average/{name}": array for name, array in self.published_net().weights.items()}
             for name, parameter in self.module.named_parameters():

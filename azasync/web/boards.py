@@ -9,11 +9,10 @@ import pydantic
 
 from azasync.games.chess import Chess
 from azasync.games.chess.notation import to_board
-from azasync.games.diagram import cells_of, checked_cell, diagram, diagram_shape, last_move_cells
-from azasync.games.drawing import layout
 from azasync.games.game import Game
-from azasync.games.passes import moves_made, past_pass, turns
-from azasync.games.position import Position
+from azasync.games.pictures.diagram import cells_of, checked_cell, diagram, diagram_shape, last_move_cells
+from azasync.games.pictures.drawing import layout
+from azasync.games.position import Position, moves_made, past_pass, turns
 from azasync.games.records import parse_record
 
 Json = dict[str, Any]

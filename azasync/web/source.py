@@ -13,9 +13,9 @@ from azasync.nets.devices import pick_device
 from azasync.nets.finding import BUNDLED, BUNDLED_FOLDER
 from azasync.nets.function import FunctionEvaluator
 from azasync.nets.net import Net, read_net
-from azasync.runs.folder import RunFolder
-from azasync.runs.history import Round, read_entries, rounds_among
-from azasync.runs.samples import Sample, read_samples
+from azasync.reports.history import Round, read_entries, rounds_among
+from azasync.runs.store.folder import RunFolder
+from azasync.runs.store.samples import Sample, read_samples
 
 NEWEST = "newest"  # The name of the run's present net.
 NO_NET = "none"  # Stands for equal priors and a value of 0.

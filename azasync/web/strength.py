@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from azasync.errors import AzasyncError
-from azasync.runs.history import Gain, gain_without_search
+from azasync.reports.history import Gain, gain_without_search
 from azasync.support.machine import usable_cores
 from azasync.web.boards import Json, Message
 from azasync.web.source import NEWEST, FileVersion, SavedNet, Source

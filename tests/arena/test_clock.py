@@ -8,9 +8,9 @@ import pytest
 from azasync import AzasyncError, Position, Score
 from azasync.arena import match as match_module
 from azasync.arena.match import Match
-from azasync.arena.players import SimplePlayer, Turn
+from azasync.arena.players.player import SimplePlayer, Turn
+from azasync.arena.players.timed import TimedNetPlayer
 from azasync.arena.setup import set_up_match
-from azasync.arena.timed_player import TimedNetPlayer
 from azasync.engine.clock import Pace, TimeControl, seconds_for_move
 from azasync.support.machine import usable_cores
 from tests.helpers import CONNECT4, processes, random_net

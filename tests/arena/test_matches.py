@@ -7,12 +7,12 @@ import pytest
 from azasync import AzasyncError, Position, Score, play_match
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings, read_openings
-from azasync.arena.players import SimplePlayer
+from azasync.arena.players.player import SimplePlayer
 from azasync.arena.setup import set_up_match
-from azasync.games.baselines import random_move
+from azasync.baselines import tictactoe_solver as solver
+from azasync.baselines.moves import random_move
 from azasync.games.chess import alpha_beta as chess_baseline
 from azasync.games.connect4 import alpha_beta as connect4
-from azasync.games.tictactoe import solver
 from tests.helpers import CHESS, CONNECT4, RESNET, TICTACTOE, random_net
 
 

@@ -8,11 +8,11 @@ from unittest.mock import Mock
 import chess.pgn
 import pytest
 
-from azasync.arena.rating import Rating, Score
+from azasync.arena.score import Rating, Score
 from azasync.cli.bench import net_to_measure
 from azasync.presets import Recipe
-from azasync.runs.bench import simulations_per_second
-from azasync.runs.folder import RunFolder
+from azasync.runs.machine.bench import simulations_per_second
+from azasync.runs.store.folder import RunFolder
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, needs_stockfish, random_net
 
 MATE = "7k/8/6K1/8/8/8/8/R7 w - - 0 1"

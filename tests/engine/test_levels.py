@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from azasync import load_net, search_position
-from azasync.arena.level_player import LevelPlayer
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
 from azasync.engine.analysis import Analysis, MoveAnalysis
@@ -13,6 +12,7 @@ from azasync.engine.levels import Level, is_rated, level_named
 from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS
 from azasync.engine.table import Table
 from azasync.errors import ConfigError
+from bin.bench.level_player import LevelPlayer
 from tests.helpers import CHESS, RESNET, TICTACTOE, random_net
 
 NET = load_net("bundled", "chess")

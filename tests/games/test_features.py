@@ -8,9 +8,9 @@ import pytest
 
 from azasync import Position, load_game
 from azasync.games.chess import move_features, position_features
-from azasync.games.chess.control import PRESSURES
-from azasync.games.chess.features import OWN_FORCING_MOVES, OWN_THREATS
-from azasync.games.chess.forcing_moves import CHECK, CHECK_COLUMN, EXCHANGE, EXCHANGE_COLUMN, KINDS
+from azasync.games.chess.inputs.control import PRESSURES
+from azasync.games.chess.inputs.features import OWN_FORCING_MOVES, OWN_THREATS
+from azasync.games.chess.inputs.forcing_moves import CHECK, CHECK_COLUMN, EXCHANGE, EXCHANGE_COLUMN, KINDS
 from azasync.games.chess.notation import to_move
 from azasync.games.connect4 import features as connect4_features
 

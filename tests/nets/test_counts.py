@@ -6,8 +6,8 @@ import pytest
 import azasync
 from azasync import AzasyncError, Position
 from azasync.games import features
-from azasync.games.counts import find_thresholds, passed_thresholds
 from azasync.nets.architecture import Architecture
+from azasync.nets.counts import find_thresholds, passed_thresholds
 from tests.helpers import QUICK, SPARSE, TICTACTOE, random_net
 
 

@@ -14,7 +14,7 @@ from azasync.nets.modules import load_weights, new_module
 from azasync.nets.net import Net
 from azasync.nets.sparse.ops import score_moves, sum_rows
 from azasync.nets.torch_evaluator import TorchEvaluator
-from bin.stand_in_gpu import stand_in_gpu
+from bin.bench.stand_ins.gpu import stand_in_gpu
 from tests.helpers import CHESS, CONNECT4, RESNET, SPARSE, TICTACTOE, random_net
 
 TWO_TOWERS = Architecture(net="sparse", hidden_units=32, policy_hidden_units=24, value_units=5, policy_units=20)

@@ -13,10 +13,10 @@ from azasync.config import Config
 from azasync.nets import devices
 from azasync.nets.torch_evaluator import fastest_dtype
 from azasync.presets import Recipe
-from azasync.runs.advice import advise_on_device, what_suits
+from azasync.runs.machine.advice import advise_on_device, what_suits
 from azasync.runs.settings import settings_for
 from azasync.training.learner import Learner
-from bin.stand_in_gpu import stand_in_gpu
+from bin.bench.stand_ins.gpu import stand_in_gpu
 from tests.helpers import CHESS, QUICK, RESNET, SPARSE, same_weights
 from tests.training.test_learner import one_batch
 

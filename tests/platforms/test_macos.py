@@ -11,10 +11,10 @@ from torch.nn.modules import module as modules
 
 import azasync
 from azasync.config import Config
-from azasync.inference.link import Link
 from azasync.nets.resnet.module import ResNet
+from azasync.support.link import Link
 from azasync.training.learner import Learner
-from bin.stand_in_gpu import stand_in_gpu
+from bin.bench.stand_ins.gpu import stand_in_gpu
 from tests.helpers import CHESS, QUICK, RESNET, random_net
 from tests.nets.test_nets import assert_equals_module, shaken
 from tests.training.test_learner import one_batch

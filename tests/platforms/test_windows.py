@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from azasync import AzasyncError
-from azasync.cli.console import report_errors
+from azasync.cli.terminal.console import report_errors
 from azasync.presets import Recipe
 from azasync.runs.settings import settings_for
 from azasync.support import storage

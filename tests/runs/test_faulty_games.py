@@ -10,8 +10,8 @@ import pytest
 
 import azasync
 from azasync import AzasyncError, Position
-from azasync.games import faults
-from azasync.runs.folder import RunFolder
+from azasync.games.own import faults
+from azasync.runs.store.folder import RunFolder
 from azasync.support.signals import exit_if_unheard
 from azasync.training.learner import Learner
 from tests.helpers import QUICK, RESNET, SPARSE, random_net

@@ -9,7 +9,7 @@ import pytest
 
 import azasync
 from azasync import AzasyncError, Position
-from azasync.games.arguments import Arguments
+from azasync.games.own.arguments import Arguments
 from azasync.support.storage import read_arrays, write_arrays
 from tests.helpers import QUICK, random_net
 from tests.nim import Nim

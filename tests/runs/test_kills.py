@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from azasync.runs.checkpoints import CheckpointStore
+from azasync.runs.store.checkpoints import CheckpointStore
 from azasync.training.replay import Ring
 from tests.helpers import processes, wait_until
 

@@ -1,4 +1,4 @@
-"""A signal ends `train` whatever it is doing. `bin/bench_stop.py` measures how soon."""
+"""A signal ends `train` whatever it is doing. `bin/bench/stop.py` measures how soon."""
 
 import asyncio
 import json
@@ -15,9 +15,9 @@ from unittest.mock import Mock
 import pytest
 
 import azasync
-from azasync.cli.console import FORCED_STOP, INTERRUPTED, on_stop_signal
-from azasync.runs.checkpoints import CheckpointStore
+from azasync.cli.terminal.console import FORCED_STOP, INTERRUPTED, on_stop_signal
 from azasync.runs.monitor import Monitor
+from azasync.runs.store.checkpoints import CheckpointStore
 from azasync.selfplay.game import SelfPlay
 from azasync.support import signals
 from azasync.support.machine import run

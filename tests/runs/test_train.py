@@ -8,8 +8,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import azasync
 from azasync import AzasyncError
-from azasync.runs.folder import RunFolder
 from azasync.runs.monitor import Monitor
+from azasync.runs.store.folder import RunFolder
 from tests.helpers import QUICK, RESNET, SPARSE, random_net, same_weights
 
 RUN = Path("runs/tictactoe")

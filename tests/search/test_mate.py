@@ -10,11 +10,11 @@ from othello import Othello
 from azasync import Position, load_net
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
-from azasync.arena.players import NetPlayer, SimplePlayer
+from azasync.arena.players.player import NetPlayer, SimplePlayer
+from azasync.baselines.chess_alpha_beta import alpha_beta_move
+from azasync.baselines.moves import random_move
 from azasync.batch import LOSS, NO_ACTION, ONGOING, WIN
 from azasync.engine.searcher import Searcher
-from azasync.games.baselines import random_move
-from azasync.games.chess.alpha_beta import alpha_beta_move
 from azasync.inference.queue import InferenceQueue
 from azasync.search.lookahead import Lookahead, Rules
 from azasync.search.settings import settings_for_play

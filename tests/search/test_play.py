@@ -7,9 +7,9 @@ import pytest
 from othello import Othello
 
 from azasync import Position
+from azasync.baselines.tictactoe_solver import solve
 from azasync.engine.searcher import Searcher
 from azasync.games.chess.notation import to_board
-from azasync.games.tictactoe.solver import solve
 from azasync.inference.queue import InferenceQueue
 from azasync.search.kernels.arrays import REPEATED, ROOT
 from azasync.search.kernels.selection import best_edge

@@ -10,10 +10,10 @@ from xopen import xopen
 
 import azasync
 from azasync.config import Config
-from azasync.games.chess import pgn_pieces
+from azasync.games.chess.files import pgn_pieces
+from azasync.games.chess.files.pgn_pieces import Piece, read_pieces
+from azasync.games.chess.files.pgn_reader import read_games
 from azasync.games.chess.notation import to_board, to_move
-from azasync.games.chess.pgn_pieces import Piece, read_pieces
-from azasync.games.chess.pgn_reader import read_games
 from azasync.support.text import numbered_lines
 from azasync.teaching.recorded_games import BAD, FILTERED, UNFINISHED, Ratings, read_piece
 from tests.helpers import CHESS, open_run

@@ -10,7 +10,7 @@ import azasync
 from azasync.config import Config
 from azasync.games.position import Position
 from azasync.nets.net import Provenance
-from azasync.runs.checkpoints import CheckpointStore
+from azasync.runs.store.checkpoints import CheckpointStore
 from azasync.teaching.teachers import EngineTeacher
 from tests.helpers import CHESS, CONNECT4, needs_stockfish, open_run, processes, random_net, same_weights, wait_until
 from tests.teaching.test_recorded_games import random_games

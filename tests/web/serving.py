@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from azasync.games.position import Position
 from azasync.nets.net import Provenance
-from azasync.runs.folder import RunFolder
-from azasync.runs.journal import open_journal
-from azasync.runs.samples import SampleKeeper
+from azasync.runs.store.folder import RunFolder
+from azasync.runs.store.journal import open_journal
+from azasync.runs.store.samples import SampleKeeper
 from azasync.selfplay.game import GameRecord
 from azasync.web.address import address_of, listen
 from azasync.web.server import serve

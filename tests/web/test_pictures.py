@@ -5,7 +5,7 @@ from hex import Hex
 from kalah import Kalah
 from playwright.sync_api import expect
 
-from azasync.games.diagram import cells_of
+from azasync.games.pictures.diagram import cells_of
 from azasync.web.boards import Line, describe, film
 from tests.web.serving import cells_shown, finished_run, press, type_position
 

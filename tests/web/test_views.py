@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 import azasync
-from azasync.games.diagram import diagram
-from azasync.runs.folder import RunFolder
-from azasync.runs.samples import read_samples
+from azasync.games.pictures.diagram import diagram
+from azasync.runs.store.folder import RunFolder
+from azasync.runs.store.samples import read_samples
 from tests.helpers import CHESS, CONNECT4, ROOT, TICTACTOE, random_net
 from tests.web.serving import (
     add_stage,

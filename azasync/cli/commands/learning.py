@@ -24,7 +24,7 @@ from azasync.cli.commands.flags import (
 
 
 def train(
-    name: Annotated[str | None, Argument(metavar="GAME", help=f"{GAMES}.")] = None,
+    name: Annotated[str, Argument(metavar="GAME", help=f"{GAMES}.")],
     games: Annotated[int | None, Option("--games", "--num-games", help="Play exactly this many games.")] = None,
     minutes: Minutes = None,
     iterations: Rounds = None,
@@ -36,21 +36,18 @@ def train(
     workers: Workers = None,
     device: Device = None,
     seed: Seed = None,
-    game: Annotated[str | None, Option(help="Another way to give GAME.")] = None,
     watch: Annotated[bool, Option("--watch", help="Show the run in the browser, as `azasync ui` does.")] = False,
     port: Port = None,
     no_browser: NoBrowser = False,
 ) -> None:
     """Learn a game by self-play, or continue a run. Ctrl-C saves and stops."""
-    if not (name or game) or (name and game and name != game):
-        raise typer.BadParameter(f"name one game: {GAMES}")
     if not watch and (port is not None or no_browser):
         raise typer.BadParameter("--port and --no-browser are for --watch")
     from azasync.cli.recipe import read_recipe, starting_from
     from azasync.runs.budget import Budget
 
     budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
-    rules, recipe = read_recipe(str(name or game), config, changes, num_workers=workers, device=device, seed=seed)
+    rules, recipe = read_recipe(name, config, changes, num_workers=workers, device=device, seed=seed)
     rules, recipe, parent = starting_from(start, rules, recipe)
 
     def train_now() -> bool:

@@ -57,8 +57,8 @@ def evaluate(
     """Measure a net in a match. Ctrl-C prints the result so far."""
     if ladder and sprt is not None:
         raise typer.BadParameter("give --ladder or --sprt, not both")
+    from azasync.arena.players.strength import Strength, parse_options
     from azasync.arena.setup import set_up_match
-    from azasync.arena.strength import Strength, parse_options
     from azasync.cli.evaluate import SEQUENTIAL_GAMES, Evaluation
     from azasync.cli.nets import choose_net
 

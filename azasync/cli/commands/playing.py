@@ -20,7 +20,7 @@ def play(
     simulations: Annotated[
         int | None, Option(help="Simulations a move, in place of a level. The default level, best, has up to 20,000.")
     ] = None,
-    position: Annotated[str, Option("--position", "--fen", help="Start here: a FEN, or the moves played.")] = "",
+    position: Annotated[str, Option(help="Start here: a FEN, or the moves played.")] = "",
     pgn: Annotated[Path | None, Option(help="Add a chess game to this file. Default: games.pgn.")] = None,
     game: Game = None,
     checkpoint: Checkpoint = None,

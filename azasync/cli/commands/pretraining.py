@@ -46,7 +46,7 @@ def pretrain(
         raise typer.BadParameter("--min-elo, --max-elo and --passes are for --pgn")
     if pgn and (nodes is not None or options):
         raise typer.BadParameter("--nodes and --option are for --teacher")
-    from azasync.arena.strength import Strength, parse_options
+    from azasync.arena.players.strength import Strength, parse_options
     from azasync.cli.recipe import read_recipe, starting_from
     from azasync.cli.train import pretrain_command
     from azasync.runs.budget import Budget

@@ -55,7 +55,7 @@ class Engine:
             await self._load_net()
         if self._options.numbers["Hash"] != self._tree_megabytes:
             self._make_tree()
-            await self._searcher.warm_up(Position.start(self.game))
+            await self._searcher.warm_up()
 
     async def close(self) -> None:
         """Stop the inference queue."""

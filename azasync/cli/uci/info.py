@@ -2,7 +2,7 @@
 
 from azasync.cli.uci.limits import depth_of
 from azasync.engine.analysis import Analysis, MoveAnalysis
-from azasync.games.chess.pgn_review import centipawns
+from azasync.games.chess.files.pgn_review import centipawns
 from azasync.games.position import Position
 
 

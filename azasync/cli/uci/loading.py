@@ -26,7 +26,7 @@ class Loader:
         """Begin to load `net`, unless it is the one that was last asked for."""
         if net != self._net:
             self._net = net
-            self._job = self._thread.submit(_warm_up, net)
+            self._job = self._thread.submit(_load, net)
 
     async def wait(self) -> None:
         """Return when `is_done`."""
@@ -34,7 +34,7 @@ class Loader:
             await asyncio.wrap_future(self._job)
 
 
-def _warm_up(net: str) -> None:
+def _load(net: str) -> None:
     from azasync.cli.uci.engine import Engine
     from azasync.cli.uci.options import Options
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import TextIO, cast
 
-from azasync.cli.console import report_errors
+from azasync.cli.terminal.console import report_errors
 from azasync.cli.uci.conversation import Conversation, Line
 from azasync.support.machine import run
 from azasync.support.text import printable

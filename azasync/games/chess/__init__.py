@@ -10,14 +10,14 @@ from azasync.batch import Array, Batch, State, Wave
 from azasync.errors import NotationError
 from azasync.games.chess.actions import NUM_ACTIONS
 from azasync.games.chess.board import STATE_WIDTH
-from azasync.games.chess.decoding import decode_planes
-from azasync.games.chess.epd import parse_epd
-from azasync.games.chess.features import FEATURE_SETS
-from azasync.games.chess.files import chess_records
-from azasync.games.chess.history import HISTORY, HISTORY_STATE_WIDTH, encode_history_planes, remember
+from azasync.games.chess.files.epd import parse_epd
+from azasync.games.chess.files.formats import chess_records
+from azasync.games.chess.inputs.decoding import decode_planes
+from azasync.games.chess.inputs.features import FEATURE_SETS
+from azasync.games.chess.inputs.history import HISTORY, HISTORY_STATE_WIDTH, encode_history_planes, remember
+from azasync.games.chess.inputs.planes import encode_planes
 from azasync.games.chess.moves import MAX_MOVES
 from azasync.games.chess.notation import QUOTES, parse_fen, to_action, to_board, to_move, to_position, to_state
-from azasync.games.chess.planes import encode_planes
 from azasync.games.chess.rules import step
 from azasync.games.chess.san import parse_move
 from azasync.games.chess.states import check_state

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from azasync.batch import Array, Batch
 from azasync.errors import AzasyncError, NetError
-from azasync.games.faults import explain
 from azasync.games.game import Game
+from azasync.games.own.faults import explain
 from azasync.nets.architecture import Architecture
 from azasync.nets.modules import NetModule
 from azasync.support.classes import import_class

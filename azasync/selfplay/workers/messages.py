@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from azasync.config import Config
 from azasync.errors import AzasyncError, GameRaisedError
-from azasync.games.faults import explain
 from azasync.games.game import Game
+from azasync.games.own.faults import explain
 from azasync.selfplay.game import GameRecord
 from azasync.support.storage import Arrays
 

@@ -1,36 +1,21 @@
-"""Where a shard runs: on the trainer's own loop if it is the only one, and else in a process that starts in `main`."""
+"""Where a shard runs: on the trainer's own loop if it is the only one, and else in a process of its own."""
 
 import asyncio
-import os
 import pickle
 import socket
-import subprocess
 import sys
-import threading
-import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import NamedTuple
 
 from azasync.games.game import Game
-from azasync.inference.link import Link, LinkClosedError
 from azasync.nets.devices import use_threads
 from azasync.selfplay.workers.messages import Failure, Setup
 from azasync.selfplay.workers.shard import Shard, send_failure
-from azasync.support.machine import run
-
-PARENT_CHECK_SECONDS = 0.25
-PROGRAM = f"from {__name__} import main; main()"
+from azasync.support.children import Child, linked_child
+from azasync.support.link import Link, LinkClosedError
 
 
-class RunningShard(NamedTuple):
-    """The trainer's hold on a shard."""
-
-    link: Link
-    halt: Callable[[], object]  # Ends its work at once.
-
-
-def start_shard(setup: Setup) -> AbstractAsyncContextManager[RunningShard]:
+def start_shard(setup: Setup) -> AbstractAsyncContextManager[Child]:
     """A shard that runs for as long as the `async with` lasts."""
     return _on_this_loop(setup) if setup.config.num_workers == 1 else _in_a_process(setup)
 
@@ -49,11 +34,11 @@ def obstacle_to_processes(game: Game) -> str | None:
 
 
 @asynccontextmanager
-async def _on_this_loop(setup: Setup) -> AsyncIterator[RunningShard]:
+async def _on_this_loop(setup: Setup) -> AsyncIterator[Child]:
     near_end, far_end = [await Link.over(end) for end in socket.socketpair()]
     task = asyncio.create_task(Shard(far_end, setup).serve())
     try:
-        yield RunningShard(near_end, task.cancel)
+        yield Child(near_end, task.cancel)
     finally:
         task.cancel()
         near_end.close()
@@ -62,48 +47,14 @@ async def _on_this_loop(setup: Setup) -> AsyncIterator[RunningShard]:
 
 
 @asynccontextmanager
-async def _in_a_process(setup: Setup) -> AsyncIterator[RunningShard]:
-    near_end, far_end = socket.socketpair()
-    with far_end:
-        link = await Link.over(near_end)
-        process = _spawn(far_end)
-    try:
-        link.send(setup)
-        yield RunningShard(link, process.kill)
-    finally:
-        process.kill()  # All that is worth keeping has been reported.
-        process.wait()
-        link.close()
+async def _in_a_process(setup: Setup) -> AsyncIterator[Child]:
+    async with linked_child(serve) as child:
+        child.link.send(setup)
+        yield child
 
 
-def _spawn(end: socket.socket) -> subprocess.Popen[bytes]:
-    """Start a fresh interpreter. Unlike `multiprocessing`, it does not run the user's script a second time."""
-    search_path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", PROGRAM, str(end.fileno()), str(os.getpid())],
-        env={**os.environ, "PYTHONPATH": search_path, "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""},
-        stdin=subprocess.DEVNULL,
-        pass_fds=[end.fileno()],
-        start_new_session=True,  # Ctrl-C is for the trainer, which saves first.
-    )
-
-
-def main() -> None:
-    """A shard's process. Its arguments are the link's file descriptor and the trainer's process number."""
-    descriptor, parent = map(int, sys.argv[1:])
-    threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
-    run(_serve_over(socket.socket(fileno=descriptor)))
-
-
-def _exit_with_parent(parent: int) -> None:
-    """End this process when the trainer has gone, even if the shard is stuck in a game's code."""
-    while os.getppid() == parent:
-        time.sleep(PARENT_CHECK_SECONDS)
-    os._exit(1)
-
-
-async def _serve_over(end: socket.socket) -> None:
-    link = await Link.over(end)
+async def serve(link: Link) -> None:
+    """A shard's process."""
     try:
         setup: Setup = await link.receive()
         shard = Shard(link, setup)

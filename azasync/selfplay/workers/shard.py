@@ -7,11 +7,11 @@ from contextlib import suppress
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.inference.central import LANES, EvalReply, RemoteEvaluator
-from azasync.inference.link import Link, LinkClosedError
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.selfplay.game import GameRecord, SelfPlay
 from azasync.selfplay.workers.messages import Enough, Failure, Order, Report, Setup
+from azasync.support.link import Link, LinkClosedError
 from azasync.support.machine import task_group
 
 REPORT_SECONDS = 0.5

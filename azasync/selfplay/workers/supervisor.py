@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 
 from azasync.errors import AzasyncError
 from azasync.inference.central import CentralServer, EvalReply, EvalRequest
-from azasync.inference.link import Link, LinkClosedError
 from azasync.selfplay.game import GameRecord
 from azasync.selfplay.workers.messages import Enough, Failure, Order, Report, Setup
-from azasync.selfplay.workers.process import RunningShard, start_shard
+from azasync.selfplay.workers.process import start_shard
+from azasync.support.children import Child
+from azasync.support.link import Link, LinkClosedError
 from azasync.support.machine import task_group
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ class Supervisor:
         self.speed = 0.0  # Simulations a second in the last round that it played.
         self.on_report: Callable[[], None] = lambda: None
         self._server = server
-        self._shard: RunningShard | None = None
+        self._shard: Child | None = None
         self._games_owed = 0  # Ordered, and not yet reported.
         self._games_lost = 0  # In flight when a shard died. The next order makes up for them.
         self._deaths = 0

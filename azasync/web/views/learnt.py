@@ -7,9 +7,9 @@ import pydantic
 from azasync.engine.intuition import favourite_openings, intuition
 from azasync.errors import AzasyncError
 from azasync.games.chess import Chess
-from azasync.games.chess.piece_values import on_book_scale, piece_values
+from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
-from azasync.games.translation import carry_over
+from azasync.reports.piece_values import on_book_scale, piece_values
 from azasync.web.boards import Json, Line, Message, describe, picture
 from azasync.web.source import FileVersion, Source
 

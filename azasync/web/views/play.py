@@ -9,7 +9,7 @@ import pydantic
 from azasync.engine.levels import level_named
 from azasync.engine.table import Table
 from azasync.games.chess import Chess
-from azasync.games.chess.pgn import RESULTS, game_text
+from azasync.games.chess.files.pgn import RESULTS, game_text
 from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe
 from azasync.web.source import Source
 

@@ -8,13 +8,12 @@ import pydantic
 from azasync.engine.review import review_game
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
+from azasync.games.chess.files.pgn import RESULTS
+from azasync.games.chess.files.pgn_game import PgnGame
+from azasync.games.chess.files.pgn_review import annotated_text, games_to_review, player_names
+from azasync.games.chess.files.pgn_tree import game_tree
 from azasync.games.chess.notation import to_position
-from azasync.games.chess.pgn import RESULTS
-from azasync.games.chess.pgn_game import PgnGame
-from azasync.games.chess.pgn_review import annotated_text, games_to_review, player_names
-from azasync.games.chess.pgn_tree import game_tree
-from azasync.games.passes import moves_made
-from azasync.games.position import Position
+from azasync.games.position import Position, moves_made
 from azasync.games.reviews import SHOWN_PLIES, MoveReview, PlayerSummary
 from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe, film, picture
 from azasync.web.source import Source

@@ -8,8 +8,8 @@ from dataclasses import asdict
 import pydantic
 
 from azasync.engine.trace import MAX_SIMULATIONS, ScoredMove, TracedSearch
+from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
-from azasync.games.translation import carry_over
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.settings import SearchSettings
 from azasync.web.boards import Json, Line, Message, describe, picture

@@ -9,8 +9,8 @@ import pydantic
 from azasync.engine.ratings import RATINGS
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
-from azasync.games.chess.pgn import RESULTS, game_text
-from azasync.runs.history import curve
+from azasync.games.chess.files.pgn import RESULTS, game_text
+from azasync.reports.history import curve
 from azasync.support.text import duration
 from azasync.web.boards import Json, Message, describe_game, film
 from azasync.web.compiling import is_compiling

@@ -1,0 +1,1 @@
+"""Who can play a match: nets, outside engines and the baselines."""

@@ -1,0 +1,1 @@
+"""Series of matches that end in a rating or a verdict."""

@@ -1,0 +1,1 @@
+"""Players with no net, to measure against. Only they know piece values, and training cannot import them."""

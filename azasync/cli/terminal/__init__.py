@@ -1,0 +1,1 @@
+"""Boards, messages and progress in a terminal."""

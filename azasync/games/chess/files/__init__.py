@@ -1,0 +1,1 @@
+"""Files of chess positions and games: EPD, puzzles and PGN."""

@@ -1,0 +1,1 @@
+"""All that checks and wraps a user's own game."""

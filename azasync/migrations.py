@@ -1,0 +1,53 @@
+"""What stored nets and runs mean today. No default and no preset has to stay as it is for their sake."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from azasync.games.features import PLANES
+from azasync.games.game import Game
+
+#: The keys that a stored file may lack, each with the value that stands for the behaviour before it existed.
+ADDED_KEYS: dict[str, Any] = {
+    # Format 2.
+    "plane_thresholds": (),
+    "head_channels": 8,
+    "head_units": 128,
+    "policy_hidden_units": 0,
+    "value_units": 16,
+    "policy_units": 32,
+    "games_per_simulation": 0,
+    "max_simulations": 1_000,
+    "policy_temperature": 1.0,
+    "decided_value": 1.0,
+    "tree_example_visits": 0,
+    "tree_example_share": 0.5,
+    "slowdown_steps": 0,
+    "averaging_share": 0.0,
+    "pretrain_reuse": 2.0,
+    "pretrain_window": 500_000,
+    "batches_per_step": 1,
+}
+
+#: The values that a preset once gave to a key. A run that has one of these got it from the preset, not from its user.
+RETIRED_VALUES: dict[str, dict[str, tuple[Any, ...]]] = {
+    "chess": {"batch_size": (256,), "c_puct": (1.5,), "replay_buffer_capacity": (3_000_000,), "weight_decay": (0.02,)},
+}
+RETIRED_VALUES["chess-long"] = RETIRED_VALUES["chess"]
+
+
+def migrated(stored: Mapping[str, Any], record: type[BaseModel]) -> dict[str, Any]:
+    """Stored values, with those of the record's keys that were added since."""
+    return {key: value for key, value in ADDED_KEYS.items() if key in record.model_fields} | dict(stored)
+
+
+def came_from_preset(preset: str, key: str, value: Any) -> bool:
+    """Whether an earlier release of the preset gave this value, or gave none since the key did not exist."""
+    return value in RETIRED_VALUES.get(preset, {}).get(key, ()) or (key, value) in ADDED_KEYS.items()
+
+
+def format_1_encoding(net: str, game: Game) -> str:
+    """The encoding of a file of format 1, which names none: the game's first feature set of its own, else planes."""
+    own = [name for name in game.feature_sets if name != PLANES]
+    return own[0] if own and net == "sparse" else PLANES

@@ -1,0 +1,1 @@
+"""What a run or a net has learnt, as numbers and pictures."""

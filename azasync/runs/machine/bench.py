@@ -1,0 +1,42 @@
+"""How fast self-play is, and whether a change has left its games as they were."""
+
+import asyncio
+
+from azasync.config import Config
+from azasync.inference.queue import InferenceQueue
+from azasync.nets.net import Net
+from azasync.runs.machine.warm_up import warm_up
+from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
+
+WARM_UP_SHARE = 0.2
+SIGNATURE_GAMES = 16
+
+
+async def simulations_per_second(net: Net, config: Config, seconds: float) -> float:
+    """Root visits a wall-clock second, in endless self-play with a fixed net. Start-up is not counted."""
+    await warm_up(net.game, config)
+    endless = config.model_copy(update={"games_per_iteration": 0, "positions_per_iteration": 2**62})
+    async with open_pool(net, endless, Quota()) as pool:
+        pool.order(net)
+        await _next_tallies(pool, pool.tallies())
+        await asyncio.sleep(WARM_UP_SHARE * seconds)
+        before = pool.tallies()
+        await asyncio.sleep(seconds)
+        after = await _next_tallies(pool, before)
+        return sum((new - old) / (now - then) for (then, old), (now, new) in zip(before, after, strict=True))
+
+
+async def _next_tallies(pool: SelfPlayPool, earlier: list[tuple[float, int]]) -> list[tuple[float, int]]:
+    """The tallies, once each shard has reported more simulations than in `earlier`. A slow net reports rarely."""
+    while any(new <= old for (_, old), (_, new) in zip(earlier, pool.tallies(), strict=True)):
+        await asyncio.sleep(0.05)
+    return pool.tallies()
+
+
+async def node_signature(net: Net, config: Config) -> int:
+    """The simulations in the seed's first games. One move that differs all but surely changes it."""
+    async with InferenceQueue(net.game, net.evaluator(config.device)) as queue:
+        self_play = SelfPlay(net.game, config, queue.expand)
+        await asyncio.gather(*(self_play.play(number, self_play.new_tree()) for number in range(SIGNATURE_GAMES)))
+    return self_play.simulations

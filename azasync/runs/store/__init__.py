@@ -1,0 +1,1 @@
+"""A run's files: its folder, checkpoints, journal and sample games."""

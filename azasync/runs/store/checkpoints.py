@@ -1,0 +1,171 @@
+"""Saving all that a run is, and finding it again.
+
+Replay goes to disk in chunks that never change, so a save costs only what is new. A checkpoint
+names its chunks and is written last: until then the one before it stands.
+"""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from azasync.errors import AzasyncError, DamagedFileError, GameError
+from azasync.games.registry import StoredGame
+from azasync.nets.net import Provenance
+from azasync.selfplay.examples import Examples
+from azasync.support.storage import Arrays, below, peek_header, read_arrays, remove_partial, write_arrays
+from azasync.teaching.bookmark import Bookmark
+from azasync.training.replay import Ring
+
+log = logging.getLogger(__name__)
+
+KEPT = 2  # Checkpoints.
+_NUMBER = "[0-9]" * 8
+
+
+class Manifest(StoredGame):
+    """A checkpoint's header."""
+
+    preset: str
+    provenance: Provenance  # With the counters and the config.
+    chosen: list[str] | None = None  # The settings that the user has set, over all calls.
+    rounds: int = 0
+    next_game: int = 0  # With the seed and the count of steps, this is all the random state.
+    parent: str = ""  # The digest of the net that the run started from, if any.
+    is_pretraining: bool = False  # Until self-play begins.
+    taught_steps: int = 0  # The steps that pretraining had taken when self-play began.
+    bookmark: Bookmark = Field(default_factory=Bookmark)
+    chunks: dict[str, int] = Field(default_factory=dict)  # Each chunk of replay and its size. Names sort by age.
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A run at one moment."""
+
+    manifest: Manifest
+    learner: Arrays
+    open_games: Examples | None  # Finished games of a round that was not.
+
+
+class CheckpointStore:
+    """The folder of one run's checkpoints."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._chunks: dict[str, int] = {}
+        self._positions_stored = 0
+        self._kept: list[tuple[Path, set[str]]] = []  # Checkpoints that are known to be good, and their chunks.
+
+    def load(self) -> Checkpoint | None:
+        """The newest checkpoint that is whole, or None if the run has none. Raises `AzasyncError` if none is whole."""
+        paths = self._checkpoints()
+        for path in reversed(paths):
+            try:
+                header, arrays = read_arrays(path, "checkpoint")
+            except DamagedFileError as error:
+                if path == paths[0]:
+                    raise AzasyncError(f"{error}, and no older checkpoint is left; --fresh starts again") from error
+                log.warning("%s; using the checkpoint before it", error)
+                continue
+            manifest = Manifest(**header)
+            open_games = below("open", arrays)
+            self._kept = [(path, set(manifest.chunks))]
+            return Checkpoint(manifest, below("learner", arrays), Examples(**open_games) if open_games else None)
+        return None
+
+    def fill(self, replay: Ring, checkpoint: Checkpoint) -> None:
+        """Put a checkpoint's positions back into an empty replay. Raises `GameError` if they do not fit it."""
+        for name, size in sorted(checkpoint.manifest.chunks.items()):
+            try:
+                _header, arrays = read_arrays(self.folder / name, "replay")
+                self._restore(Examples(**arrays), replay)
+                self._chunks[name] = size
+            except (DamagedFileError, FileNotFoundError) as error:
+                log.warning("%s; going on without its %d positions", error, size)
+        self._positions_stored = replay.added
+        if checkpoint.open_games:
+            self._restore(checkpoint.open_games, replay)
+
+    def save(self, checkpoint: Checkpoint, replay: Ring) -> None:
+        """Write the positions that are new, then the checkpoint, then delete what is no longer needed."""
+        number = self._next_number()
+        if replay.added > self._positions_stored:
+            new = replay.newest(replay.added - self._positions_stored)
+            path = self._write("replay", number, {}, new._asdict())
+            self._chunks[path.name] = new.size
+            self._positions_stored = replay.added
+        while sum(list(self._chunks.values())[1:]) >= replay.capacity:
+            oldest = next(iter(self._chunks))
+            del self._chunks[oldest]
+
+        arrays = {f"learner/{name}": array for name, array in checkpoint.learner.items()}
+        if checkpoint.open_games:
+            arrays |= {f"open/{name}": array for name, array in checkpoint.open_games._asdict().items()}
+        path = self._write("checkpoint", number, {**checkpoint.manifest.model_dump(), "chunks": self._chunks}, arrays)
+        self._kept = [*self._kept, (path, set(self._chunks))][-KEPT:]
+        self._delete_the_rest()
+
+    def files(self) -> list[Path]:
+        """Every file that is named like a checkpoint or a chunk."""
+        return [*self._named_like("replay"), *self._named_like("checkpoint")]
+
+    def _restore(self, examples: Examples, replay: Ring) -> None:
+        stored_width = examples.states.shape[1]
+        width = replay.newest(0).states.shape[1]
+        if stored_width != width:
+            change = f"a state had {stored_width} numbers, and now has {width}"
+            raise GameError(f"the game has changed since {self.folder} was written ({change}): use --fresh")
+        replay.add(examples)
+
+    def _path(self, kind: str, number: int) -> Path:
+        return self.folder / f"{kind}-{number:08d}.safetensors"
+
+    def _write(self, kind: str, number: int, header: dict[str, Any], arrays: Arrays) -> Path:
+        path = self._path(kind, number)
+        write_arrays(path, kind, {**header, "file": path.name}, arrays)
+        return path
+
+    def _next_number(self) -> int:
+        """A number after those of the run's own checkpoints, under which there is no file yet."""
+        numbers = [_number(path) for path in self._named_like("checkpoint") if _is_own(path)]
+        number = max([*numbers, *(_number(Path(name)) for name in self._chunks)], default=0) + 1
+        while self._path("checkpoint", number).exists() or self._path("replay", number).exists():
+            number += 1
+        return number
+
+    def _named_like(self, kind: str) -> list[Path]:
+        return sorted(self.folder.glob(f"{kind}-{_NUMBER}.safetensors"))
+
+    def _checkpoints(self) -> list[Path]:
+        """Those to go on from, the best last. A user's copy comes before the run's own, whatever its number."""
+        copies, own = [], []
+        for path in self._named_like("checkpoint"):
+            header = peek_header(path)
+            if header is None or _is_own(path):  # Loading a damaged file is what reports it.
+                own.append(path)
+            elif header.get("kind") == "checkpoint":
+                copies.append(path)
+        return copies + own
+
+    def _delete_the_rest(self) -> None:
+        needed = {name for path, chunks in self._kept for name in (path.name, *chunks)}
+        for path in self.files():
+            if path.name not in needed and _is_own(path):
+                with suppress(PermissionError):  # Windows, while a reader has it open. The next save tries again.
+                    path.unlink()
+        for kind in ("checkpoint", "replay"):
+            for path in self.folder.glob(f".{kind}-{_NUMBER}.safetensors.partial"):
+                remove_partial(path)
+
+
+def _number(path: Path) -> int:
+    return int(path.stem.rpartition("-")[2])
+
+
+def _is_own(path: Path) -> bool:
+    """Whether a run wrote this file under this name. Format 1 does not say, so there its kind must do."""
+    header = peek_header(path) or {}
+    return header.get("kind") == path.name.partition("-")[0] and header.get("file", path.name) == path.name

@@ -1,0 +1,80 @@
+"""What a gradient step needs from the machine: threads, a device's lock, 16-bit numbers and padding."""
+
+import functools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from azasync.batch import Batch
+from azasync.config import Config
+from azasync.nets.modules import NetModule
+from azasync.nets.torch_evaluator import fastest_dtype, mixed_precision
+from azasync.nets.transfer import Download, lock_for, padded, to_device
+from azasync.selfplay.examples import Examples
+
+
+class Gradients(NamedTuple):
+    """What a backward pass has found."""
+
+    by_weight: Sequence[Tensor | None]  # None for a weight that the loss does not depend on.
+    losses: Download
+
+
+class Backend:
+    """Runs the passes of `module` on the config's device."""
+
+    def __init__(self, module: NetModule, config: Config) -> None:
+        self.lock = lock_for(config.device)
+        self._module = module
+        self._weights = [weight for weight in module.parameters() if weight.requires_grad]
+        self._device = config.device
+        self._pads = config.device == "mps" and not config.kind.reads_features
+        # Small gradients vanish in float16 unless the loss is scaled up, which torch 2.6 cannot do on MPS.
+        self._dtype = torch.float32 if config.device == "mps" else fastest_dtype(config.kind, config.device)
+        self._scaler = torch.GradScaler(config.device, enabled=self._dtype == torch.float16)
+        # A dense net gets its threads from torch.
+        self._thread_count = 1 if config.kind.is_dense or config.device != "cpu" else max(config.batches_per_step, 1)
+        self._threads = ThreadPoolExecutor(self._thread_count, initializer=torch.set_flush_denormal, initargs=(True,))
+
+    def forward(self, batch: Batch, policies: int) -> tuple[Tensor, Tensor]:
+        """The logits of the first `policies` positions' legal moves, and all the values."""
+        device = self._device
+        inputs = self._module.inputs(batch, policies)
+        if self._pads:  # The number of moves is new in every batch. MPS gets round numbers, and the CPU the losses.
+            logits, values = self._module(*(to_device(padded(array, device), device) for array in inputs))
+            return logits.cpu()[: len(batch.first(policies).moves)], values.cpu()[: len(batch.rows)]
+        with mixed_precision(device, self._dtype):
+            logits, values = self._module(*(to_device(array, device) for array in inputs))
+        return logits.float(), values.float()
+
+    def backward(self, loss: Tensor, *parts: Tensor) -> Gradients:
+        """The gradients of `loss`. Its `parts` are fetched first, so the next batch is made while a GPU is busy."""
+        losses = Download(self._device, *parts)
+        return Gradients(torch.autograd.grad(self._scaler.scale(loss), self._weights, allow_unused=True), losses)
+
+    def set_gradients(self, backpropagate: Callable[[Examples], Gradients], examples: Examples) -> list[float]:
+        """Give each thread a share of the batch, and each weight the mean of their gradients. Returns the losses."""
+        with self.lock:
+            if self._thread_count == 1:
+                found = [backpropagate(examples)]
+            else:
+                shares = np.array_split(np.arange(examples.size), min(self._thread_count, examples.size))
+                found = list(self._threads.map(backpropagate, map(examples.pick, shares)))
+            for weight, *gradients in zip(self._weights, *(each.by_weight for each in found), strict=True):
+                weight.grad = None if gradients[0] is None else _mean(gradients, weight)
+        return np.mean([each.losses.wait() for each in found], axis=0, dtype=float).tolist()
+
+    def step(self, optimizer: torch.optim.Optimizer) -> None:
+        """Move the weights, unless their gradients have overflowed 16 bits."""
+        self._scaler.step(optimizer)
+        self._scaler.update()
+
+
+def _mean(gradients: list[Tensor], weight: Tensor) -> Tensor:
+    """Always added up in the same order. The fused optimiser needs it laid out in memory as its weight is."""
+    mean = gradients[0] if len(gradients) == 1 else functools.reduce(Tensor.add, gradients) / len(gradients)
+    return mean if mean.stride() == weight.stride() else torch.empty_like(weight).copy_(mean)

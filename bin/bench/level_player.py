@@ -1,0 +1,34 @@
+"""A net that plays at one of the levels that people play against."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from azasync.arena.players.player import Mover, NetPlayer, Turn
+from azasync.engine.analysis import Analysis
+from azasync.engine.levels import MOST_CANDIDATES, Level
+from azasync.nets.net import Net
+
+
+class LevelPlayer(NetPlayer):
+    """Chooses its moves as `Table.reply` does."""
+
+    def __init__(self, net: Net, level: Level, name: str = "azasync") -> None:
+        super().__init__(replace(net, own_settings=level.settings or net.play_settings), level.simulations, name)
+        self.level = level
+
+    @asynccontextmanager
+    async def seat(self) -> AsyncIterator[Mover]:
+        searcher = self.new_searcher()
+
+        async def move(turn: Turn) -> int:
+            if len(turn.position.legal_actions) == 1:
+                return turn.position.legal_actions[0]
+            analysis = await searcher.analyse(turn.position, self.simulations, MOST_CANDIDATES)
+            return self.choose(turn, analysis)
+
+        yield move
+
+    def choose(self, turn: Turn, analysis: Analysis) -> int:
+        """The move to play after a search."""
+        return self.level.pick(turn.position, analysis, turn.rng)

@@ -1,1 +1,0 @@
-"""The tools of `bench_peers.py`. Each module has `NETS`, and `speed(net, searches_at_once)`."""
