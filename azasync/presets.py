@@ -2,7 +2,7 @@
 
 import difflib
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -137,15 +137,6 @@ class Recipe:
 def preset_names() -> list[str]:
     """The presets that ship with the package."""
     return sorted(path.stem for path in FOLDER.glob("*.toml"))
-
-
-def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
-    """Read `KEY=VALUE` pairs, or raise `ConfigError`. The values stay text until the config is checked."""
-    pairs = [assignment.partition("=") for assignment in assignments]
-    for key, equals, _ in pairs:
-        if not equals:
-            raise ConfigError(f"a setting is written KEY=VALUE, not {key!r}")
-    return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs}
 
 
 def _run_name(game: str, config_name: str) -> str:

@@ -5,7 +5,8 @@ import pytest
 
 from azasync import AzasyncError
 from azasync.migrations import ADDED_KEYS
-from azasync.presets import Recipe, parse_assignments, preset_names
+from azasync.presets import Recipe, preset_names
+from azasync.support.text import parse_assignments
 from tests.helpers import ROOT
 
 KEYS = (

@@ -11,8 +11,7 @@ from azasync.arena.match import Match, MatchGame
 from azasync.arena.players.mcts import MctsPlayer
 from azasync.arena.players.player import NetPlayer, Player
 from azasync.arena.players.uci import EnginePlayer
-from azasync.arena.rating.ladder import Ladder
-from azasync.arena.rating.playout_ladder import PlayoutLadder
+from azasync.arena.rating.ladder import Ladder, PlayoutLadder
 from azasync.arena.rating.sequential import BOUND, SequentialTest
 from azasync.arena.score import Rating, Score, fit_rating
 from azasync.cli.terminal.console import INTERRUPTED, on_stop_signal, say

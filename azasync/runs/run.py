@@ -22,7 +22,7 @@ from azasync.selfplay.game import NUMBERS_PER_RANK, GameRecord, examples_of
 from azasync.support.signals import uninterrupted
 from azasync.support.storage import below, peek_header
 from azasync.support.text import counted, duration, printable
-from azasync.teaching.bookmark import Bookmark
+from azasync.teaching.source import Bookmark
 from azasync.training.learner import Learner
 from azasync.training.lockstep import Lockstep
 from azasync.training.ranks import Ranks

@@ -9,9 +9,8 @@ import functools
 import numpy as np
 
 from azasync.batch import Expand
-from azasync.search.choice import Choice
 from azasync.search.kernels.gumbel import CANDIDATE, draw_candidates, improve_policy, visit_best
-from azasync.search.tree import Tree
+from azasync.search.tree import Choice, Tree
 
 
 class GumbelSelfPlay:

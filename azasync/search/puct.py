@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from azasync.batch import Expand
-from azasync.search.choice import Choice
 from azasync.search.kernels.arrays import edge_value
-from azasync.search.tree import Tree
+from azasync.search.tree import Choice, Tree
 
 
 async def puct_search(tree: Tree, expand: Expand, simulations: int) -> None:

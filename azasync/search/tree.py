@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -177,3 +178,11 @@ def _seen_twice(keys: Sequence[int]) -> Array:
         return _NO_KEYS
     counts = Counter(key ^ (plies_ago % 2) for plies_ago, key in enumerate(reversed(keys)))
     return np.array([key for key, count in counts.items() if count > 1], np.int64)
+
+
+class Choice(NamedTuple):
+    """The move to play, and what the net should learn from the search."""
+
+    action: int
+    policy: Array  # [moves] A weight for each of the root's edges: the target for the net's priors.
+    value: float  # For the mover.

@@ -9,11 +9,10 @@ from azasync.batch import NO_ACTION, Expand, wave_of
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.games.position import Position, extend_keys, game_result
-from azasync.search.choice import Choice
 from azasync.search.gumbel import GumbelSelfPlay
 from azasync.search.puct import PuctSelfPlay
 from azasync.search.settings import SearchSettings
-from azasync.search.tree import Tree
+from azasync.search.tree import Choice, Tree
 from azasync.selfplay.examples import Examples
 from azasync.selfplay.notes import GameNotes
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from azasync.batch import Array, State
 from azasync.config import Config
-from azasync.search.choice import Choice
-from azasync.search.tree import Tree
+from azasync.search.tree import Choice, Tree
 from azasync.selfplay.examples import Examples, store_policy, value_targets
 from azasync.selfplay.tree_examples import searched_positions
 

@@ -64,20 +64,23 @@ def record_type(**fields: type) -> np.dtype[Any]:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Tells the user, once, that kernels are being compiled."""
+    """Counts the compilations that are running, and tells the user of the first."""
 
     has_announced = False
+    running = 0
 
     def on_start(self, _event: event.Event) -> None:
+        self.running += 1
         if not self.has_announced and str(_event.data["dispatcher"].py_func.__module__).startswith("azasync"):
             self.has_announced = True
             logging.getLogger(__name__).info("Compiling kernels. This takes up to a minute, and they are then kept.")
 
     def on_end(self, _event: event.Event) -> None:
-        pass
+        self.running -= 1
 
 
-event.register("numba:compile", _Announcer())
+_COMPILATIONS = _Announcer()
+event.register("numba:compile", _COMPILATIONS)
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -104,3 +107,8 @@ def _fingerprint(module: str) -> str:
     imported = [_fingerprint(name.decode()) for name in _IMPORT.findall(source)]
     context = imported, numba.__version__, config.BOUNDSCHECK
     return hashlib.sha256(source + repr(context).encode()).hexdigest()[:16]
+
+
+def is_compiling() -> bool:
+    """Whether any thread is compiling a kernel."""
+    return _COMPILATIONS.running > 0

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from xopen import xopen
 
-from azasync.errors import AzasyncError
+from azasync.errors import AzasyncError, ConfigError
 
 PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")  # Text has none. Escape and DOS's Ctrl-Z pass.
@@ -92,3 +92,14 @@ def printable(text: str) -> str:
 def first_line(error: Exception) -> str:
     """What a library's error says before its advice and its stack."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def parse_assignments(
+    assignments: Iterable[str] | None, form: str = "a setting is written KEY=VALUE"
+) -> dict[str, str]:
+    """Read `KEY=VALUE` pairs, whose values stay text. Raises `ConfigError`, which starts with `form`."""
+    pairs = [assignment.partition("=") for assignment in assignments or ()]
+    for key, equals, value in pairs:
+        if not (equals and key.strip()):
+            raise ConfigError(f"{form}, not {(key + equals + value)[:40]!r}")
+    return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs}

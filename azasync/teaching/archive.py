@@ -15,9 +15,8 @@ from azasync.games.game import Game
 from azasync.selfplay.game import GameRecord
 from azasync.support.children import start_helpers
 from azasync.support.text import mark_stray_bytes, printable
-from azasync.teaching.bookmark import Bookmark
 from azasync.teaching.recorded_games import Ratings, Reading, read_piece
-from azasync.teaching.source import Source
+from azasync.teaching.source import Bookmark, Source
 
 log = logging.getLogger(__name__)
 

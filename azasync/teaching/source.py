@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 
 import numpy as np
+from pydantic import BaseModel
 
 from azasync.config import Config
 from azasync.games.position import Position
@@ -41,3 +42,15 @@ def examples_of_moves(moves: Sequence[tuple[Position, int]], values: Sequence[fl
     examples.weights[:, 0] = FULL_WEIGHT
     examples.values[:] = values
     return examples
+
+
+class Bookmark(BaseModel):
+    """A place in the files, and the counts up to it."""
+
+    files: str = ""  # Their names and sizes, and the ratings. With any others, reading starts again.
+    passes: int = 0  # That are complete.
+    file: int = 0
+    piece: int = 0  # Of that file.
+    game: int = 0  # Of that piece's games.
+    number: int = 0  # The games taken in this pass.
+    skipped: dict[str, int] = {}  # The games that the first pass has skipped, by reason.

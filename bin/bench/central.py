@@ -18,11 +18,12 @@ from stand_ins.gpu import Timeline, stand_in_gpu
 from azasync import load_game
 from azasync.nets.resnet.module import ResNet
 from azasync.nets.torch_evaluator import TorchEvaluator
-from azasync.presets import Recipe, parse_assignments
+from azasync.presets import Recipe
 from azasync.runs.budget import Budget
 from azasync.runs.schedule import RunSchedule
 from azasync.runs.session import Request, train_run
 from azasync.support.machine import run
+from azasync.support.text import parse_assignments
 
 ROUNDS = 5  # The first is not counted.
 #: Short games bring rounds quickly. The net is never run, so it may as well be small.

@@ -18,7 +18,7 @@ from stand_ins.shard import stand_in_shards
 from azasync import Net, load_game
 from azasync.config import Config
 from azasync.inference.queue import InferenceQueue
-from azasync.presets import Recipe, parse_assignments
+from azasync.presets import Recipe
 from azasync.runs.budget import Budget
 from azasync.runs.machine.cores import learner_load
 from azasync.runs.monitor import Progress
@@ -26,6 +26,7 @@ from azasync.runs.session import Request, train_run
 from azasync.runs.settings import settings_for
 from azasync.selfplay.game import GameRecord, SelfPlay
 from azasync.support.machine import run
+from azasync.support.text import parse_assignments
 
 GAME = load_game("chess")
 FIRST_GAMES = 400

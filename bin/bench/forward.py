@@ -11,10 +11,11 @@ from azasync.config import Config
 from azasync.nets.devices import use_threads
 from azasync.nets.net import random_net
 from azasync.nets.torch_evaluator import TorchEvaluator
-from azasync.presets import Recipe, parse_assignments
+from azasync.presets import Recipe
 from azasync.runs.machine.bench import simulations_per_second
 from azasync.runs.settings import describe, settings_for
 from azasync.support.machine import run
+from azasync.support.text import parse_assignments
 
 BATCH_SIZES = (64, 256, 1024, 4096)
 TURNS = 3  # The two take turns, so that a busy machine slows both alike.

@@ -24,11 +24,12 @@ from azasync.inference.queue import InferenceQueue
 from azasync.nets.devices import use_threads
 from azasync.nets.modules import load_weights
 from azasync.nets.net import Provenance
-from azasync.presets import Recipe, parse_assignments
+from azasync.presets import Recipe
 from azasync.selfplay.examples import Examples, augment
 from azasync.selfplay.game import GameRecord, SelfPlay, examples_of
 from azasync.support.machine import run
 from azasync.support.storage import read_arrays, write_arrays
+from azasync.support.text import parse_assignments
 from azasync.training.learner import Learner
 
 HELD_OUT_SHARE = 0.03  # The last games. Positions of one game are too alike to be split at random.

@@ -9,10 +9,10 @@ from azasync.arena.match import Match
 from azasync.arena.openings import random_openings, read_openings
 from azasync.arena.players.player import SimplePlayer
 from azasync.arena.setup import set_up_match
+from azasync.baselines import chess_alpha_beta as chess_baseline
+from azasync.baselines import connect4_alpha_beta as connect4
 from azasync.baselines import tictactoe_solver as solver
 from azasync.baselines.moves import random_move
-from azasync.games.chess import alpha_beta as chess_baseline
-from azasync.games.connect4 import alpha_beta as connect4
 from tests.helpers import CHESS, CONNECT4, RESNET, TICTACTOE, random_net
 
 

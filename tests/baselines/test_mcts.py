@@ -10,7 +10,7 @@ from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
 from azasync.arena.players.mcts import MctsPlayer
 from azasync.arena.players.player import SimplePlayer
-from azasync.arena.rating.playout_ladder import PlayoutLadder
+from azasync.arena.rating.ladder import PlayoutLadder
 from azasync.baselines import tictactoe_solver as solver
 from azasync.baselines.playouts import play_out, playout_for
 from azasync.baselines.uct import Node, best_action, simulate

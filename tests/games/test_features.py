@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from azasync import Position, load_game
-from azasync.games.chess import move_features, position_features
+from azasync.games.chess.inputs import move_features, position_features
 from azasync.games.chess.inputs.control import PRESSURES
 from azasync.games.chess.inputs.features import OWN_FORCING_MOVES, OWN_THREATS
 from azasync.games.chess.inputs.forcing_moves import CHECK, CHECK_COLUMN, EXCHANGE, EXCHANGE_COLUMN, KINDS

@@ -1,6 +1,6 @@
 """The settings that decide how well an opponent plays."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 
@@ -32,17 +32,6 @@ class Strength:
         for name, value in vars(self).items():
             if value and name not in settings:
                 raise ConfigError(f"{_flag(name)} has no effect on the opponent {opponent}")
-
-
-def parse_options(assignments: Iterable[str]) -> dict[str, str]:
-    """Read options that are written as NAME=VALUE. Raises `ConfigError` for one that is not."""
-    options = {}
-    for assignment in assignments:
-        name, equals, value = assignment.partition("=")
-        if not (equals and name.strip()):
-            raise ConfigError(f"--option takes NAME=VALUE, such as Hash=64, not {assignment[:40]!r}")
-        options[name.strip()] = value.strip()
-    return options
 
 
 def _flag(setting: str) -> str:

@@ -6,13 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from azasync.cli.commands.flags import (
-    Checkpoint,
-    Device,
-    Game,
-    Json,
-    Simulations,
-)
+from azasync.cli.commands.flags import OPTION_FORM, Checkpoint, Device, Game, Json, Simulations
 
 
 def evaluate(
@@ -57,10 +51,11 @@ def evaluate(
     """Measure a net in a match. Ctrl-C prints the result so far."""
     if ladder and sprt is not None:
         raise typer.BadParameter("give --ladder or --sprt, not both")
-    from azasync.arena.players.strength import Strength, parse_options
+    from azasync.arena.players.strength import Strength
     from azasync.arena.setup import set_up_match
     from azasync.cli.evaluate import SEQUENTIAL_GAMES, Evaluation
     from azasync.cli.nets import choose_net
+    from azasync.support.text import parse_assignments
 
     chosen = choose_net(game, checkpoint, device)
     match = set_up_match(
@@ -69,7 +64,7 @@ def evaluate(
         games=SEQUENTIAL_GAMES if games is None and sprt is not None else games,
         simulations=simulations,
         clock=clock,
-        strength=Strength(elo, time_per_move, nodes, depth, parse_options(options or [])),
+        strength=Strength(elo, time_per_move, nodes, depth, parse_assignments(options, OPTION_FORM)),
         openings=openings,
         seed=seed,
         device=device or "auto",

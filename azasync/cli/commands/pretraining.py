@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from azasync.cli.commands.flags import GAMES, Changes, ConfigSource, Device, Fresh, Minutes, Rounds, Seed, Start
+from azasync.cli.commands.flags import (
+    GAMES,
+    OPTION_FORM,
+    Changes,
+    ConfigSource,
+    Device,
+    Fresh,
+    Minutes,
+    Rounds,
+    Seed,
+    Start,
+)
 
 
 def pretrain(
@@ -46,19 +57,22 @@ def pretrain(
         raise typer.BadParameter("--min-elo, --max-elo and --passes are for --pgn")
     if pgn and (nodes is not None or options):
         raise typer.BadParameter("--nodes and --option are for --teacher")
-    from azasync.arena.players.strength import Strength, parse_options
+    from azasync.arena.players.strength import Strength
     from azasync.cli.recipe import read_recipe, starting_from
     from azasync.cli.train import pretrain_command
     from azasync.runs.budget import Budget
     from azasync.runs.curriculum import FromFiles, teacher_named
     from azasync.support.storage import user_path
+    from azasync.support.text import parse_assignments
     from azasync.teaching.recorded_games import Ratings
 
     budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
     game, recipe = read_recipe(name, config, changes, num_workers=workers, device=device, seed=seed)
     game, recipe, parent = starting_from(start, game, recipe)
     if teacher:
-        curriculum = teacher_named(teacher, game, Strength(nodes=nodes, options=parse_options(options or [])))
+        curriculum = teacher_named(
+            teacher, game, Strength(nodes=nodes, options=parse_assignments(options, OPTION_FORM))
+        )
     else:
         paths = [user_path(path) for path in [*(pgn or []), *(more_files or [])]]
         curriculum = FromFiles(paths, Ratings(min_elo, max_elo), passes or 1)

@@ -1,4 +1,4 @@
-"""Chess. The rules run on bitboards; python-chess only reads and writes notation."""
+"""Chess. The rules run on bitboards; python-chess gives their attack tables, and reads and writes notation."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,10 +12,9 @@ from azasync.games.chess.actions import NUM_ACTIONS
 from azasync.games.chess.board import STATE_WIDTH
 from azasync.games.chess.files.epd import parse_epd
 from azasync.games.chess.files.formats import chess_records
-from azasync.games.chess.inputs.decoding import decode_planes
 from azasync.games.chess.inputs.features import FEATURE_SETS
 from azasync.games.chess.inputs.history import HISTORY, HISTORY_STATE_WIDTH, encode_history_planes, remember
-from azasync.games.chess.inputs.planes import encode_planes
+from azasync.games.chess.inputs.planes import decode_planes, encode_planes
 from azasync.games.chess.moves import MAX_MOVES
 from azasync.games.chess.notation import QUOTES, parse_fen, to_action, to_board, to_move, to_position, to_state
 from azasync.games.chess.rules import step

@@ -4,8 +4,7 @@ import numpy as np
 
 from azasync.batch import Array, Batch, State, Wave
 from azasync.games.connect4.features import FEATURE_SET
-from azasync.games.connect4.rules import COLUMNS, FIRST_COLUMN, ROWS, STRIDE, step
-from azasync.games.connect4.states import check_state
+from azasync.games.connect4.rules import COLUMNS, FIRST_COLUMN, ROWS, STRIDE, check_state, step
 from azasync.games.features import FeatureSet
 from azasync.games.game import CompiledGame
 from azasync.games.symmetry import Symmetry

@@ -4,7 +4,8 @@ A state is two boards: the mover's discs and the opponent's. Bit `7 * column + r
 row 0 at the bottom. The seventh bit of each column stays empty, so that no line wraps around.
 """
 
-from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, Batch, Wave
+from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, Batch, State, Wave
+from azasync.errors import NotationError
 from azasync.games.bits import Bitboard
 from azasync.support.jit import kernel
 
@@ -62,3 +63,15 @@ def step(wave: Wave, batch: Batch) -> int:
                 total += 1
         row.move_count = total - row.first_move
     return total
+
+
+def check_state(state: State) -> None:
+    """Raise `NotationError` unless the discs of `state`, of shape [2], could lie in the grid."""
+    mine, theirs = state.tolist()
+    occupied = mine | theirs
+    if occupied & ~BOARD:
+        raise NotationError("impossible position: a disc is outside the grid")
+    if mine & theirs:
+        raise NotationError("impossible position: two discs are in one cell")
+    if (occupied + BOTTOM_ROW) & occupied:  # The addition carries through a column's discs, up to its first gap.
+        raise NotationError("impossible position: a disc has an empty cell below it")

@@ -17,7 +17,7 @@ from azasync.games.registry import StoredGame
 from azasync.nets.net import Provenance
 from azasync.selfplay.examples import Examples
 from azasync.support.storage import Arrays, below, peek_header, read_arrays, remove_partial, write_arrays
-from azasync.teaching.bookmark import Bookmark
+from azasync.teaching.source import Bookmark
 from azasync.training.replay import Ring
 
 log = logging.getLogger(__name__)

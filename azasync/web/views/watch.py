@@ -11,9 +11,9 @@ from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.files.pgn import RESULTS, game_text
 from azasync.reports.history import curve
+from azasync.support.jit import is_compiling
 from azasync.support.text import duration
 from azasync.web.boards import Json, Message, describe_game, film
-from azasync.web.compiling import is_compiling
 from azasync.web.source import NEWEST, Source
 from azasync.web.strength import Strength
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from azasync.arena import uci_options, uci_player
+from azasync.arena.players import uci as uci_player
+from azasync.arena.players import uci_options
 from azasync.arena.players.programs import is_engine
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.uci import EnginePlayer

@@ -5,7 +5,7 @@ import numpy as np
 
 from azasync.batch import Array
 from azasync.games.bits import squares
-from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, THEM
+from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, STATE_WIDTH, THEM, US
 from azasync.games.chess.rules import FIFTY_MOVES
 from azasync.games.features import group_offsets
 from azasync.support.jit import kernel
@@ -46,3 +46,20 @@ def fill_planes(states: Array, planes: Array) -> None:
         for square in range(1, 64):
             for plane in range(RIGHTS, PLANES):
                 planes[i, square, plane] = first[plane]
+
+
+def decode_planes(planes: Array) -> Array:
+    """The states [positions, 12] of `planes` [positions, 20, 8, 8]. Their counters stop where the planes' do."""
+    cells = planes.reshape(*planes.shape[:2], 64)
+    boards = ((cells[:, :RIGHTS] != 0) << np.arange(64)).sum(axis=2)
+    ours, theirs = boards[:, : KING + 1], boards[:, KING + 1 : EN_PASSANT_SQUARE]
+    filled = cells[:, :, 0]  # The other planes hold one number each.
+    states = np.zeros((len(planes), STATE_WIDTH), np.int64)
+    states[:, : KING + 1] = ours | theirs
+    states[:, US] = np.bitwise_or.reduce(ours, axis=1)
+    states[:, THEM] = np.bitwise_or.reduce(theirs, axis=1)
+    states[:, CASTLING] = ((filled[:, RIGHTS:IS_BLACK] != 0) << np.array(CASTLING_ROOKS)).sum(axis=1)
+    states[:, EN_PASSANT] = boards[:, EN_PASSANT_SQUARE]
+    states[:, CLOCK] = np.rint(filled[:, FIFTY] * FIFTY_MOVES)
+    states[:, PLY] = np.rint(filled[:, LENGTH] * LONG_GAME) // 2 * 2 + filled[:, IS_BLACK]
+    return states
