@@ -25,7 +25,8 @@ ROW = record_type(
     outcome=np.int32,
     first_move=np.int32,
     move_count=np.int32,  # 0 when the game is over.
-    value=np.float32,  # For the side to move, from -1 to 1.
+    value=np.float32,  # For the side to move, from -1 to 1: the chance of a win, less that of a loss.
+    draw=np.float32,  # The chance of a draw; 0 from a net that gives one number.
 )
 
 
@@ -38,6 +39,7 @@ class Row(NamedTuple):
     first_move: int
     move_count: int
     value: float
+    draw: float
 
 
 class Batch(NamedTuple):
@@ -77,7 +79,7 @@ class Evaluator(Protocol):
     """A net, or anything that stands in for one."""
 
     async def evaluate(self, batch: Batch) -> None:
-        """Fill in each position's value and the logits of its legal moves."""
+        """Fill in each position's value, its chance of a draw, and the logits of its legal moves."""
 
 
 def wave_of(state: State, action: int = NO_ACTION) -> Wave:

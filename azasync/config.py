@@ -1,12 +1,16 @@
 """Every setting of a run. The defaults are classic AlphaZero; `configs/` holds the presets."""
 
+import re
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
+from pydantic_core import PydanticCustomError
 
 from azasync.nets.architecture import Architecture
 
 MAX_SIMULATIONS = 100_000  # For a move of self-play.
+FORK, SURPRISE = "fork", "surprise"  # The kinds of start that every game has.
+_SHARE = re.compile(r"(\w+)[ :=]+(\d*\.?\d+)")
 
 
 class Config(Architecture):
@@ -49,6 +53,8 @@ class Config(Architecture):
     """Games in flight in each shard."""
     random_plies: int = Field(0, ge=0, le=200)
     """A game starts with up to this many random moves, which are not learnt from."""
+    starts: str = ""
+    """Shares of games that start elsewhere, such as `fork 0.1, surprise 0.1`. Chess adds `ending` and `shuffled`."""
     max_plies: int = Field(512, ge=1, le=10_000)
     """A game is cut off here, and scored by its last search."""
     decided_value: float = Field(1.0, gt=0, le=1)
@@ -61,6 +67,8 @@ class Config(Architecture):
     """The largest share of the value loss that those examples make up, however many they are."""
     td_lambda: float = Field(1.0, ge=0, le=1)
     """With 1 the value target is the game's result. Less mixes in the values of later searches."""
+    quiet_plies: int = Field(0, ge=0)
+    """After so many plies that can be undone, a value target is just the next ply's; 0 for never."""
     discount: float = Field(1.0, gt=0, le=1)
     """What a result is worth one ply earlier."""
     policy_top_k: int = Field(32, ge=1, le=1024)
@@ -97,6 +105,10 @@ class Config(Architecture):
     """The published net is a moving average that keeps this share of itself at each step."""
     averaging_share: float = Field(0.0, ge=0, le=1)
     """That average reaches back over at least this share of the steps taken in self-play, so it grows longer."""
+    positions_per_unit: int = Field(0, ge=0)
+    """A sparse net's first layer doubles once the run has played so many positions for each unit; 0 for never."""
+    max_hidden_units: int = Field(512, ge=1, le=8192)
+    """That growth stops here."""
     overlap: bool = False
     """Play the next round while learning from this one, with a net that is one round older."""
 
@@ -139,6 +151,18 @@ class Config(Architecture):
     """Where run folders go."""
     checkpoint_dir: str = ""
     """Where checkpoints go, if not in the run's folder."""
+
+    @field_validator("starts")
+    @classmethod
+    def _check_starts(cls, starts: str) -> str:
+        if _SHARE.sub("", starts).strip(", ") or sum(float(share) for _, share in _SHARE.findall(starts)) > 1:
+            raise PydanticCustomError("starts", "give kinds and shares that add up to at most 1, as in 'fork 0.1'")
+        return starts
+
+    @property
+    def start_shares(self) -> dict[str, float]:
+        """The share of games that has each kind of start."""
+        return {kind: float(share) for kind, share in _SHARE.findall(self.starts)}
 
     @property
     def positions_per_step(self) -> int:

@@ -28,6 +28,14 @@ ADDED_KEYS: dict[str, Any] = {
     "pretrain_reuse": 2.0,
     "pretrain_window": 500_000,
     "batches_per_step": 1,
+    # Format 3.
+    "second_units": 0,
+    "heads_by_phase": False,
+    "draw_head": False,
+    "starts": "",
+    "quiet_plies": 0,
+    "positions_per_unit": 0,
+    "max_hidden_units": 512,
 }
 
 #: The values that a preset once gave to a key. A run that has one of these got it from the preset, not from its user.

@@ -61,6 +61,8 @@ _CONDITIONS = [
         lambda config: config.games_per_simulation > 0,
         None,
     ),
+    _Condition(("positions_per_unit",), 'net = "sparse"', lambda config: config.net == "sparse", "fast"),
+    _Condition(("max_hidden_units",), "positions_per_unit > 0", lambda config: config.positions_per_unit > 0, None),
     _Condition(
         ("tree_example_share",),
         "tree_example_visits > 0",

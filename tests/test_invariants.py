@@ -19,7 +19,7 @@ from azasync.search.gumbel import GumbelSelfPlay
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.puct import PuctSelfPlay, puct_search
 from azasync.search.settings import SearchSettings, settings_for_play
-from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.training.learner import Learner
 from azasync.training.replay import Replay
 from tests.helpers import CHESS, QUICK, TICTACTOE, Uniform, arbitrary, rooted_tree, same_weights
@@ -58,21 +58,21 @@ def test_1_self_play_uses_a_published_copy_that_is_renewed_after_every_round(ove
     assert list(dict.fromkeys(steps_learnt)) == ([0, 2, 4] if overlap else [0, 2, 4, 6])
 
 
-async def prior_spreads(search, seed):
+async def prior_spreads(search):
     """The move that a self-play search picks when all priors are equal, and how far they then differ in each node."""
     async with rooted_tree(Position.start(TICTACTOE), SearchSettings()) as (tree, expand):
-        choice = await search.choose(tree, expand, np.random.default_rng(seed), 0)
+        choice = await search.choose(tree, expand, 0)
     return choice, [np.ptp(tree.edges(node)["prior"]) for node in range(tree.arrays.header[0].node_count)]
 
 
 async def test_2_dirichlet_noise_is_at_the_root_only():
-    _, spreads = await prior_spreads(PuctSelfPlay(60, 0.3, 0.25, 0, False), seed=0)
+    _, spreads = await prior_spreads(PuctSelfPlay(60, 0.3, 0.25, 0, False, np.random.default_rng(0)))
     assert spreads[ROOT] > 0.01 and max(spreads[1:]) == 0
 
 
 async def test_2_gumbel_noise_picks_the_roots_moves_and_reaches_no_prior_and_no_target():
-    searches = [await prior_spreads(GumbelSelfPlay(16, 4, 0.75), seed) for seed in range(8)]
-    assert len({choice.action for choice, _ in searches}) > 2
+    searches = [await prior_spreads(GumbelSelfPlay(16, 4, 0.75, seed)) for seed in range(8)]
+    assert len({choice.played for choice, _ in searches}) > 2
     assert all(max(spreads) == np.ptp(choice.policy) == 0 for choice, spreads in searches)
 
 
@@ -119,7 +119,7 @@ async def test_5_a_value_target_is_from_the_view_of_that_plys_mover():
     async with InferenceQueue(TICTACTOE, FunctionEvaluator(TICTACTOE, arbitrary(TICTACTOE))) as queue:
         self_play = SelfPlay(TICTACTOE, Config(num_simulations=3, random_plies=3), queue.expand)
         for number in range(20):
-            record = await self_play.play(number, self_play.new_tree())
+            record = await self_play.play(number, new_tree(self_play.game, self_play.config))
             if record.result:
                 decisive += 1
                 # In tic-tac-toe the winner moves last, and the first player moves when the marks are even.

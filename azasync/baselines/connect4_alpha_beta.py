@@ -5,10 +5,10 @@ import asyncio
 import numpy as np
 
 from azasync.baselines.moves import pick_best
-from azasync.games.bits import Bitboard, count
 from azasync.games.connect4.features import LINE_BOARDS
 from azasync.games.connect4.rules import BOARD, FIRST_COLUMN, STRIDE, has_four, landing_cell
 from azasync.games.position import Position
+from azasync.support.bits import Bitboard, count
 from azasync.support.jit import kernel, recursive
 
 WIN = 1_000_000

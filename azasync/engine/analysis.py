@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azasync.search.kernels.arrays import MATE, ROOT, edge_value
+from azasync.search.kernels.arrays import MATE, ROOT, edge_draw, edge_value
 from azasync.search.tree import Tree
 
 MAX_LINE = 64  # Plies.
@@ -21,6 +21,13 @@ class MoveAnalysis:
     value: float | None  # From -1 to 1; None if the move was not tried.
     mate: int | None  # Moves to a proven win or, if negative, to a proven loss.
     line: list[int]  # This action, and the best play after it.
+    draw: float = 0.0  # The chance of a draw. With a net that gives one number, only those that the search has reached.
+
+    @property
+    def chances(self) -> tuple[float, float, float]:
+        """Of a win, a draw and a loss."""
+        value = self.value or 0.0
+        return (1 - self.draw + value) / 2, self.draw, (1 - self.draw - value) / 2
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,7 @@ def read_tree(tree: Tree, net_value: float, net_logits: Mapping[int, float], mos
             value=edge_value(edge) if edge["visits"] else None,
             mate=_moves_to_mate(int(edge["proof"])),
             line=_best_line(tree, index),
+            draw=edge_draw(tree.arrays, edge) if edge["visits"] else 0.0,
         )
         moves.append(move)
     value = net_value if moves[0].value is None else moves[0].value

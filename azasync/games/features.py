@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azasync.batch import Array, Batch
-from azasync.support.jit import kernel
+from azasync.support.jit import direct, kernel
 
 log = logging.getLogger(__name__)
 
@@ -26,22 +26,37 @@ class Features(NamedTuple):
     moves: Array  # [moves, PER_MOVE]
 
 
+class Filler:
+    """A kernel `fill(batch, features, version)`, and the most features that it writes for a position."""
+
+    def __init__(self, fill: Callable[..., None], version: int, most_active: int, most_per_move: int = 0) -> None:
+        self.fill = fill
+        self.version = version
+        self.most_active = most_active
+        self.most_per_move = most_per_move  # More of the position's features, for each of its moves.
+        self._call = direct(fill)
+
+    def extract(self, batch: Batch) -> Features:
+        """The features of a batch."""
+        positions, moves = len(batch.rows), len(batch.moves)
+        features = Features(
+            np.zeros(positions + 1, np.int64),
+            np.empty(positions * self.most_active + moves * self.most_per_move, np.uint16),
+            np.empty((moves, PER_MOVE), np.uint16),
+        )
+        self._call(batch, features, self.version)
+        return features
+
+
 class FeatureSet(NamedTuple):
     """One way to describe a game to a sparse net. Stored nets depend on it, so a change needs a new name."""
 
     position_features: int  # How many there are in all.
     move_features: int
     extract: Callable[[Batch], Features]
-
-
-def empty_features(batch: Batch, most_active: int) -> Features:
-    """Room for the features of `batch`."""
-    positions, moves = len(batch.rows), len(batch.moves)
-    return Features(
-        np.zeros(positions + 1, np.int64),
-        np.empty(positions * most_active, np.uint16),
-        np.empty((moves, PER_MOVE), np.uint16),
-    )
+    filler: Filler | None = None  # What `extract` runs, if that is a kernel.
+    #: With several, the last features of all are the game's phases, and a position's last feature is its own.
+    phases: int = 1
 
 
 def plain_features(planes: Array, moves: Array, num_actions: int) -> Features:

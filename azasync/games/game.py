@@ -1,9 +1,9 @@
 """The contract between a game and the rest of the engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,13 @@ from azasync.games.pictures.cells import Cell
 from azasync.games.position import Position, as_state, moves_made
 from azasync.games.symmetry import Symmetry
 from azasync.support.checks import require
+
+
+class StartKind(NamedTuple):
+    """A kind of position, other than the first, that self-play can start from."""
+
+    random_state: Callable[[np.random.Generator], State]  # In it the first player is to move, and the game goes on.
+    is_played_out: bool = False  # Whether its games are never resigned, since finishing them is what they teach.
 
 
 class Game(ABC):
@@ -64,6 +71,10 @@ class Game(ABC):
     def symmetries(self) -> list[Symmetry]:
         """The game's symmetries, other than doing nothing."""
         return []
+
+    def start_kinds(self) -> dict[str, StartKind]:
+        """The game's own kinds of start, by the names that the setting `starts` knows them by."""
+        return {}
 
     def reversible_plies(self, state: State) -> int:
         """Plies since the last move that cannot be undone. Above 0, a third repeat is a draw."""

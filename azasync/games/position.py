@@ -122,7 +122,7 @@ class Position:
         names = []
         position = self
         for action in actions:
-            child = position.play_on(action) if position._can_play_past_draw(action) else position._play_legal(action)
+            child = position.play_on(action) if position.can_play_past_draw(action) else position._play_legal(action)
             if action != self.game.forced_pass:
                 names.append(name_of(position.state, action))
             position = child
@@ -135,7 +135,7 @@ class Position:
             return self.game.ending(self.state)
         return None if self.result is None else "threefold repetition"
 
-    def _can_play_past_draw(self, action: int) -> bool:
+    def can_play_past_draw(self, action: int) -> bool:
         """Whether this is a draw, and `action` would be legal if it were not. Only the notation knows such moves."""
         if self.result != DRAW or not isinstance(action, Integral) or not 0 <= action < self.game.num_actions:
             return False

@@ -27,6 +27,7 @@ class EvalReply(NamedTuple):
 
     values: Array  # [positions]
     logits: Array  # [moves]
+    draws: Array  # [positions]
 
 
 class RemoteEvaluator:
@@ -42,6 +43,7 @@ class RemoteEvaluator:
         self._send(EvalRequest(batch.states, batch.rows, batch.moves))
         reply = await future
         batch.rows["value"] = reply.values
+        batch.rows["draw"] = reply.draws
         batch.logits[:] = reply.logits
 
     def deliver(self, reply: EvalReply) -> None:
@@ -108,7 +110,8 @@ class CentralServer(Batcher[EvalRequest, EvalReply]):
         await self.evaluator.evaluate(batch)
         values = _split(rows["value"], [len(request.rows) for request in requests])
         logits = _split(batch.logits, [len(request.moves) for request in requests])
-        return list(map(EvalReply, values, logits))
+        draws = _split(rows["draw"], [len(request.rows) for request in requests])
+        return list(map(EvalReply, values, logits, draws))
 
 
 def _split(array: Array, lengths: list[int]) -> list[Array]:

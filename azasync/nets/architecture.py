@@ -41,6 +41,12 @@ class Architecture(BaseModel):
     """Width of the sparse net's first layer."""
     policy_hidden_units: int = Field(0, ge=0, le=8192)
     """Width of a first layer that the policy has to itself, leaving `hidden_units` to the value. 0 shares one."""
+    second_units: int = Field(0, ge=0, le=1024)
+    """Width of a second layer of the sparse net; 0 for none."""
+    heads_by_phase: bool = False
+    """Whether each phase of the game has its own layers after the first. In chess, phases go by the pieces left."""
+    draw_head: bool = False
+    """Whether the value is three chances, of a win, a draw and a loss, and not one number."""
     value_units: int = Field(16, ge=1, le=256)
     """Hidden units in the sparse net's value head."""
     policy_units: int = Field(32, ge=1, le=256)
@@ -58,6 +64,11 @@ class Architecture(BaseModel):
     def kind(self) -> NetKind:
         """What a net of this design can do."""
         return kind_of(self.net)
+
+    @property
+    def knows_draws(self) -> bool:
+        """Whether the net has a `draw_head`. A user's own never has."""
+        return self.draw_head and "draw_head" in self.kind.sizes
 
     def describe(self) -> str:
         """The net in a few words."""

@@ -1,5 +1,7 @@
 """Any net as a torch module with the contract of a user's own: from planes to logits and values."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -43,7 +45,7 @@ class DenseOnPlanes(nn.Module):
         """The logits [positions, actions] and the values [positions], before their softmax and tanh."""
         first_places = torch.arange(len(planes), device=planes.device)[:, None] * len(self.places)
         logits, values = self.net(planes, (first_places + self.places).flatten())
-        return logits.view(len(planes), -1), values
+        return logits.view(len(planes), -1), one_number(values)
 
 
 class SparseOnPlanes(nn.Module):
@@ -66,7 +68,7 @@ class SparseOnPlanes(nn.Module):
         logits, values = self.net(*(torch.from_numpy(array.astype(np.int64)).to(planes.device) for array in inputs))
         table = logits.new_full((len(planes), game.num_actions), NO_MOVE)
         table[batch.move_owners(), batch.moves.astype(np.int64)] = logits
-        return table, values
+        return table, one_number(values)
 
     def _inputs(self, planes: Array) -> tuple[Batch, list[Array]]:
         """The moves that get a logit, and the arguments of the net."""
@@ -79,6 +81,15 @@ class SparseOnPlanes(nn.Module):
         batch = _with_every_action(game, np.zeros((len(planes), 0)))
         starts, active, moves = plain_features(planes, batch.moves, game.num_actions)
         return batch, [active, starts, starts, moves, batch.move_owners()]
+
+
+def one_number(values: Tensor) -> Tensor:
+    """Value logits as the one number [positions] whose tanh is the value: half the log-odds of the score."""
+    if values.ndim == 1:
+        return values
+    lead, draw = values.unbind(1)
+    half_draw = draw - math.log(2)
+    return (torch.logaddexp(lead, half_draw) - torch.logaddexp(-lead, half_draw)) / 2
 
 
 def _with_every_action(game: Game, states: Array) -> Batch:

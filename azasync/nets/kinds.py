@@ -39,14 +39,22 @@ class NetKind:
 KINDS = {
     "resnet": NetKind(
         summary="{n_blocks}x{n_channels} ResNet",
-        sizes=("n_blocks", "n_channels", "head_channels", "head_units"),
+        sizes=("n_blocks", "n_channels", "head_channels", "head_units", "draw_head"),
         preset="classic",
         module="azasync.nets.resnet.module:ResNet",
         is_dense=True,
     ),
     "sparse": NetKind(
         summary="sparse net of {hidden_units} units",
-        sizes=("hidden_units", "policy_hidden_units", "value_units", "policy_units"),
+        sizes=(
+            "hidden_units",
+            "policy_hidden_units",
+            "value_units",
+            "policy_units",
+            "second_units",
+            "heads_by_phase",
+            "draw_head",
+        ),
         preset="fast",
         module="azasync.nets.sparse.module:SparseModule",
         compiled="azasync.nets.sparse.evaluator:SparseEvaluator",

@@ -1,7 +1,7 @@
 """Nets as torch modules, and the way between a module and plain weights."""
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from azasync.batch import Array, Batch
 from azasync.games.game import Game
@@ -13,7 +13,7 @@ from azasync.support.storage import Arrays
 class NetModule(nn.Module):
     """A net in torch. It is made from a game and an `Architecture`.
 
-    `forward(*inputs(batch))` gives the logits [legal moves] and the values [positions], before their tanh.
+    `forward(*inputs(batch))` gives the logits [legal moves] and the value logits: see `value_and_draw`.
     """
 
     def inputs(self, batch: Batch, policies: int | None = None) -> list[Array]:
@@ -22,6 +22,20 @@ class NetModule(nn.Module):
 
     def freeze(self) -> None:
         """Make the module faster, for play only. It can then learn no more."""
+
+
+def outcome_logits(values: Tensor) -> Tensor:
+    """The logits [positions, 3] of a win, a draw and a loss, from the value logits [positions, 2] of a `draw_head`."""
+    lead, draw = values.unbind(1)
+    return torch.stack([lead, draw, -lead], dim=1)
+
+
+def value_and_draw(values: Tensor) -> tuple[Tensor, Tensor]:
+    """The values from -1 to 1 and the chances of a draw. A net with one number [positions] gives no draw a chance."""
+    if values.ndim == 1:
+        return torch.tanh(values), torch.zeros_like(values)
+    win, draw, loss = outcome_logits(values).softmax(1).unbind(1)
+    return win - loss, draw
 
 
 def new_module(game: Game, architecture: Architecture, seed: int = 0) -> NetModule:

@@ -2,7 +2,6 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,7 +10,7 @@ from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.devices import has_bfloat16, has_float16
 from azasync.nets.kinds import NetKind
-from azasync.nets.modules import NetModule, load_weights, new_module
+from azasync.nets.modules import NetModule, load_weights, new_module, value_and_draw
 from azasync.nets.transfer import Download, in_thread, lock_for, padded, to_device
 from azasync.support.storage import Arrays
 
@@ -60,17 +59,18 @@ class TorchEvaluator:
         if not self._kind.reads_features:
             inputs = [padded(array, self.device) for array in inputs]
         if self.device == "cpu":
-            logits, values = self._forward(inputs)
+            logits, values, draws = self._forward(inputs)
         else:
-            logits, values = await in_thread(self.device, lambda: self._forward(inputs))
+            logits, values, draws = await in_thread(self.device, lambda: self._forward(inputs))
         batch.logits[:] = logits[: len(batch.logits)]
-        batch.rows["value"] = np.tanh(values[: len(batch.rows)])
+        batch.rows["value"] = values[: len(batch.rows)]
+        batch.rows["draw"] = draws[: len(batch.rows)]
 
     @torch.inference_mode()
     def _forward(self, inputs: list[Array]) -> list[Array]:
         with self._lock, mixed_precision(self.device, self._mixed_dtype):
             logits, values = self.module(*map(self._tensor, inputs))
-            outputs = Download(self.device, logits.float(), values.float())
+            outputs = Download(self.device, logits.float(), *value_and_draw(values.float()))
         return outputs.wait()
 
     def _tensor(self, array: Array) -> Tensor:

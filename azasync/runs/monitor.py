@@ -14,7 +14,7 @@ from azasync.runs.budget import Budget
 from azasync.runs.run import Run
 from azasync.runs.store.journal import SHORTEST_TIMING, Journal, Tally
 from azasync.runs.store.samples import Sample, SampleKeeper
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.support.signals import uninterrupted
 from azasync.training.learner import Losses
 

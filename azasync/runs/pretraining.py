@@ -17,7 +17,7 @@ from azasync.runs.run import Run
 from azasync.runs.session import Request
 from azasync.runs.settings import settings_for
 from azasync.runs.store.journal import open_journal
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.support.machine import in_background, usable_cores
 from azasync.support.text import counted, printable
 from azasync.teaching.held_out import HeldOut

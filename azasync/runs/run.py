@@ -18,7 +18,8 @@ from azasync.runs.machine.limits import check_unchanged
 from azasync.runs.settings import chosen_keys, lasting_changes, settings_for, stored_config
 from azasync.runs.store.checkpoints import Checkpoint, CheckpointStore, Manifest
 from azasync.runs.store.folder import RunFolder
-from azasync.selfplay.game import NUMBERS_PER_RANK, GameRecord, examples_of
+from azasync.selfplay.examples import GameRecord, examples_of
+from azasync.selfplay.plans import NUMBERS_PER_RANK
 from azasync.support.signals import uninterrupted
 from azasync.support.storage import below, peek_header
 from azasync.support.text import counted, duration, printable
@@ -110,6 +111,15 @@ class Run:
         self.games = games + int(new_games)
         self.positions = positions + int(new_positions)
         self._synced = self.games, self.positions
+
+    def widen_if_due(self) -> None:
+        """Double a sparse net's first layer, once the run has played enough positions to fill it."""
+        config = self.config
+        has_enough = 0 < config.positions_per_unit * config.hidden_units <= self.positions
+        if config.net == "sparse" and has_enough and 2 * config.hidden_units <= config.max_hidden_units:
+            self.config = config.model_copy(update={"hidden_units": 2 * config.hidden_units})
+            self.learner.widen(self.config)
+            log.info("The net now has %d hidden units", self.config.hidden_units)
 
     def publish(self) -> Net:
         """The net as it now is, with the record of its training."""

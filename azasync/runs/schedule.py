@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from azasync.runs.evaluation import evaluate_progress
 from azasync.runs.monitor import Monitor
 from azasync.runs.run import Run
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.selfplay.workers.pool import SelfPlayPool
 
 LAST_CHANCE_REUSE = 4  # Bounds the learning of a call that ends before it has learnt anything.
@@ -36,6 +36,7 @@ class RunSchedule:
         """Record the round, and play an evaluation match if one is due."""
         run = self.run
         run.rounds += 1
+        run.widen_if_due()
         self.monitor.end_round(self.pool)
         if run.config.eval_interval and run.rounds % run.config.eval_interval == 0:
             await run.lockstep.wait_for(self._evaluate())

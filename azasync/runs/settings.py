@@ -13,6 +13,7 @@ from azasync.presets import PER_CALL, Recipe
 from azasync.runs.machine.cores import share_cores
 from azasync.runs.machine.limits import check_memory, check_unchanged, lasting_keys
 from azasync.runs.store.checkpoints import Manifest
+from azasync.selfplay.plans import check_starts
 from azasync.selfplay.workers.process import obstacle_to_processes
 from azasync.support.text import counted
 from azasync.training.ranks import Ranks
@@ -31,6 +32,8 @@ def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tu
     if stored and config.encoding in (NEWEST, stored.encoding) and not config.plane_thresholds:
         # The defaults are for new runs.
         config = config.model_copy(update={"encoding": stored.encoding, "plane_thresholds": stored.plane_thresholds})
+    if stored and stored.positions_per_unit and config.hidden_units < stored.hidden_units:  # The net has grown.
+        config = config.model_copy(update={"hidden_units": stored.hidden_units})
     if stored:
         check_unchanged(stored, config)
     if "num_workers" not in recipe.changes and obstacle_to_processes(game):  # A preset's number is only a wish.
@@ -39,6 +42,7 @@ def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tu
         config = config.model_copy(update={"batches_per_step": stored.batches_per_step})
     config = fit_to_machine(game, config.for_game(game))
     check_memory(game, config)
+    check_starts(game, config)
     return recipe.preset, config
 
 

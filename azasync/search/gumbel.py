@@ -9,31 +9,36 @@ import functools
 import numpy as np
 
 from azasync.batch import Expand
-from azasync.search.kernels.gumbel import CANDIDATE, draw_candidates, improve_policy, visit_best
+from azasync.search.kernels import gumbel
 from azasync.search.tree import Choice, Tree
+from azasync.support.jit import direct
+
+_draw_candidates = direct(gumbel.draw_candidates)
+_visit_best = direct(gumbel.visit_best)
+_improve_policy = direct(gumbel.improve_policy)
 
 
 class GumbelSelfPlay:
-    """Chooses self-play moves by Gumbel search.
+    """Chooses the moves of one game by Gumbel search. All its noise comes from `seed`.
 
     A position with fewer moves than `candidates` is given fewer simulations too.
     """
 
-    def __init__(self, simulations: int, candidates: int, value_scale: float) -> None:
+    def __init__(self, simulations: int, candidates: int, c_scale: float, seed: int) -> None:
         self.schedule = halving_schedule(simulations, candidates)
-        self.value_scale = value_scale
+        self.c_scale = c_scale
+        self.seed = seed
 
-    async def choose(self, tree: Tree, expand: Expand, rng: np.random.Generator, ply: int) -> Choice:
+    async def choose(self, tree: Tree, expand: Expand, ply: int) -> Choice:
         """Search a tree that holds only its root."""
-        moves = tree.move_count
-        candidates = np.empty(min(self.schedule[0], moves), CANDIDATE)
-        draw_candidates(tree.arrays, rng.standard_exponential(moves), candidates)
+        policy = np.empty(tree.move_count)
+        candidates = np.empty(min(self.schedule[0], len(policy)), gumbel.CANDIDATE)
+        _draw_candidates(tree.arrays, self.seed, ply, policy, candidates)
         for width in self.schedule:
-            leaves = visit_best(tree.arrays, candidates, width, self.value_scale)
+            leaves = _visit_best(tree.arrays, candidates, width, self.c_scale)
             tree.back_up(await expand(tree.arrays.wave[:leaves]))
-        policy = np.empty(moves)
-        action, value = improve_policy(tree.arrays, candidates, self.value_scale, policy)
-        return Choice(action, policy, value)
+        winner = _improve_policy(tree.arrays, candidates, self.c_scale, policy)
+        return Choice(winner, winner, policy)
 
 
 @functools.lru_cache(maxsize=16)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from azasync.batch import Expand
-from azasync.search.kernels.arrays import edge_value
 from azasync.search.tree import Choice, Tree
 
 
@@ -31,10 +30,11 @@ class PuctSelfPlay:
     dirichlet_weight: float
     temperature_threshold: int  # Before this ply, moves are drawn from the policy; then the best is played.
     mate_proofs: bool
+    rng: np.random.Generator
 
-    async def choose(self, tree: Tree, expand: Expand, rng: np.random.Generator, ply: int) -> Choice:
+    async def choose(self, tree: Tree, expand: Expand, ply: int) -> Choice:
         """Search from a root that has just been set, and choose the move for the game's `ply`."""
-        add_root_noise(tree, rng, self.dirichlet_alpha, self.dirichlet_weight)
+        add_root_noise(tree, self.rng, self.dirichlet_alpha, self.dirichlet_weight)
         await puct_search(tree, expand, self.simulations)
         edges = tree.edges()
         visits = edges["visits"].astype(np.float64)
@@ -44,5 +44,5 @@ class PuctSelfPlay:
                 visits = visits_of_best_proof
         policy = visits / visits.sum()
         best = visits.argmax()
-        played = rng.choice(len(edges), p=policy) if ply < self.temperature_threshold else best
-        return Choice(int(edges["action"][played]), policy, edge_value(edges[best]))
+        played = self.rng.choice(len(edges), p=policy) if ply < self.temperature_threshold else best
+        return Choice(int(played), int(best), policy)

@@ -183,6 +183,6 @@ def _seen_twice(keys: Sequence[int]) -> Array:
 class Choice(NamedTuple):
     """The move to play, and what the net should learn from the search."""
 
-    action: int
+    played: int  # An index into the root's edges.
+    best: int  # Likewise: the move whose value is the position's.
     policy: Array  # [moves] A weight for each of the root's edges: the target for the net's priors.
-    value: float  # For the mover.

@@ -1,13 +1,13 @@
 """What the net learns from: positions, each with a policy target and a value target."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from azasync.batch import Array, Batch, moves_of
+from azasync.batch import Array, Batch, State, moves_of
 from azasync.games.symmetry import Symmetry
-from azasync.support.jit import direct, kernel
+from azasync.support.jit import kernel
 
 FULL_WEIGHT = 2**16 - 1
 
@@ -19,6 +19,7 @@ class Examples(NamedTuple):
     actions: Array  # [positions, top k]
     weights: Array  # [positions, top k] In 16 bits; 0 where a position has fewer moves.
     values: Array  # [positions] For the position's mover.
+    draws: Array  # [positions] The chance of a draw.
 
     @classmethod
     def blank(cls, size: int, state_width: int, top_k: int) -> "Examples":
@@ -28,7 +29,13 @@ class Examples(NamedTuple):
             actions=np.zeros((size, top_k), np.int16),
             weights=np.zeros((size, top_k), np.uint16),
             values=np.zeros(size, np.float32),
+            draws=np.zeros(size, np.float32),
         )
+
+    @classmethod
+    def stored(cls, arrays: Mapping[str, Array]) -> "Examples":
+        """The examples in a file. One from before format 3 has no draws, and its net needs none."""
+        return cls(**{"draws": np.zeros_like(arrays["values"]), **arrays})
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
@@ -50,17 +57,35 @@ class Examples(NamedTuple):
         return Examples(*(column.take(indices, axis=0) for column in self))
 
 
-def value_targets(search_values: Sequence[float], result: float, td_lambda: float, discount: float) -> list[float]:
-    """The lambda-return of each ply, for its mover. `result` is for the mover of the last ply.
+class GameRecord(NamedTuple):
+    """A finished game."""
 
-    With `td_lambda` and `discount` at 1 that is the game's result, as in the paper. A lower lambda
-    trusts the searches that follow a position more than the distant end of one noisy game.
+    number: int
+    examples: Examples  # One for each position that was searched.
+    result: int | None  # For the first player; None if the game was cut off.
+    actions: Sequence[int] = ()  # From `start` on, those that were not searched included.
+    tree_examples: Examples | None = None  # From inside its searches.
+    start: State | None = None  # If it is not the game's first position.
+    surprise: int = 0  # The example at which the search differed most from the net's value.
+    is_resigned: bool = False
+
+
+def examples_of(games: Sequence[GameRecord]) -> Examples:
+    """All examples of one or more games, from their positions and from inside their searches."""
+    return Examples.join([part for game in games for part in (game.examples, game.tree_examples) if part is not None])
+
+
+def lambda_returns(searched: Sequence[float], last: float, lambdas: Sequence[float], step: float) -> list[float]:
+    """Each ply's target: its own search's figure, blended with the next ply's target times `step`.
+
+    `last` stands for what follows the last ply. With every lambda at 1, all targets are the game's result, as in the
+    paper. A lower one trusts the searches that follow a position more than the distant end of one noisy game.
     """
     targets = []
-    later = result
-    for value in reversed(search_values):
-        targets.append((1 - td_lambda) * value + td_lambda * later)
-        later = -discount * targets[-1]  # The ply before was the opponent's.
+    later = last
+    for own, td_lambda in zip(reversed(searched), reversed(lambdas), strict=True):
+        targets.append((1 - td_lambda) * own + td_lambda * later)
+        later = step * targets[-1]
     return targets[::-1]
 
 
@@ -73,10 +98,11 @@ def augment(examples: Examples, symmetries: Sequence[Symmetry], rng: np.random.G
         examples.actions[chosen] = symmetry.actions[examples.actions[chosen]]
 
 
-@direct
 @kernel
 def store_policy(edges: Array, policy: Array, actions: Array, weights: Array) -> None:
-    """Keep the heaviest moves of `policy` [root moves], which need not sum to 1, in a blank row [top k]."""
+    """Keep the heaviest moves of `policy` [root moves], which need not sum to 1, in a row [top k]."""
+    for slot in range(len(weights)):
+        actions[slot] = weights[slot] = 0
     top = 0.0
     for share in policy:
         top = max(top, share)

@@ -1,65 +1,116 @@
-"""What the searches of one game found, and the examples that this becomes."""
+"""What the searches of one game found, noted move by move. `targets` makes examples of it when the game is over."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from azasync.batch import Array, State
+from azasync.batch import Array, copy_into
 from azasync.config import Config
-from azasync.search.tree import Choice, Tree
-from azasync.selfplay.examples import Examples, store_policy, value_targets
-from azasync.selfplay.tree_examples import searched_positions
+from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_draw, edge_value, edges_of
+from azasync.selfplay.examples import store_policy
+from azasync.support.jit import kernel, record_type
 
 DECIDED_PLIES = 4
 
+TALLY = record_type(
+    decided_value=np.float64,  # The two settings that the kernels read.
+    tree_example_visits=np.int64,
+    plies=np.int32,
+    inner_nodes=np.int32,
+    agreeing=np.int32,  # The searches in a row, of both players, that have put one of them past `decided_value`.
+)
+PLY = record_type(
+    action=np.int32,
+    clock=np.int32,  # Plies since the last move that cannot be undone.
+    net_value=np.float32,
+    value=np.float32,  # After the search.
+    draw=np.float32,
+)
 
-class GameNotes:
-    """The positions of one game, each with its search's policy and value. Their targets need the game's result."""
 
-    def __init__(self, config: Config, state_width: int) -> None:
-        self._config = config
-        self._rows = Examples.blank(config.max_plies, state_width, config.policy_top_k)
-        self._search_values: list[float] = []
-        self._inner_nodes: list[tuple[Array, Array]] = []
+class Notes(NamedTuple):
+    """One game's positions, each with what its search found."""
 
-    @property
-    def plies(self) -> int:
-        """How many positions have been searched."""
-        return len(self._search_values)
+    tally: Array  # [1] of TALLY
+    plies: Array  # [max plies] of PLY
+    states: Array  # [max plies, state width]
+    actions: Array  # [max plies, top k] The policy target, as in `Examples`.
+    weights: Array  # [max plies, top k]
+    inner_states: Array  # [room, state width] Well-visited positions from inside the searches.
+    inner_values: Array  # [room, 2] Each one's value, and its chance of a draw.
 
-    @property
-    def is_decided(self) -> bool:
-        """Whether the last few searches, of both players, agree that one of them is past `decided_value`."""
-        values = self._search_values[-DECIDED_PLIES:]
-        if len(values) < DECIDED_PLIES or abs(values[-1]) <= self._config.decided_value:
-            return False
-        for_one_player = np.array(values) * (-1) ** np.arange(DECIDED_PLIES)
-        return bool(max(for_one_player.min(), -for_one_player.max()) > self._config.decided_value)
 
-    @property
-    def agreed_result(self) -> int:
-        """The result of a decided game, for the side to move after the last search."""
-        return -1 if self._search_values[-1] > 0 else 1
+def blank_notes(config: Config, state_width: int) -> Notes:
+    """Room for the longest game."""
+    plies, least_visits = config.max_plies, config.tree_example_visits
+    room = plies * (config.most_simulations // least_visits + 1) if least_visits else 1
+    tally = np.zeros(1, TALLY)
+    tally["decided_value"] = config.decided_value
+    tally["tree_example_visits"] = least_visits
+    return Notes(
+        tally=tally,
+        plies=np.empty(plies, PLY),
+        states=np.empty((plies, state_width), np.int64),
+        actions=np.empty((plies, config.policy_top_k), np.int16),
+        weights=np.empty((plies, config.policy_top_k), np.uint16),
+        inner_states=np.empty((room, state_width), np.int64),
+        inner_values=np.empty((room, 2), np.float32),
+    )
 
-    def add(self, state: State, tree: Tree, choice: Choice) -> None:
-        """Note a position, and what its search found."""
-        ply = self.plies
-        self._rows.states[ply] = state
-        store_policy(tree.arrays.edges, choice.policy, self._rows.actions[ply], self._rows.weights[ply])
-        self._search_values.append(choice.value)
-        if self._config.tree_example_visits:
-            self._inner_nodes.append(searched_positions(tree, self._config.tree_example_visits))
 
-    def examples(self, result: int | None) -> Examples:
-        """One example for each position. `result` is for the side to move at the end, or None if not played out."""
-        config = self._config
-        last_movers_result = self._search_values[-1] if result is None else -result
-        examples = self._rows.pick(np.arange(self.plies))
-        examples.values[:] = value_targets(self._search_values, last_movers_result, config.td_lambda, config.discount)
-        return examples
+@kernel
+def note_search(
+    notes: Notes, tree: TreeArrays, played: int, best: int, policy: Array, clock: int, net_value: float
+) -> tuple[int, bool]:
+    """Note the root of a search that has ended in a `Choice`. Returns the action, and whether the game is decided."""
+    tally = notes.tally[0]
+    number = int(tally.plies)
+    ply = notes.plies[number]
+    ply.action = tree.edges[played].action
+    ply.clock = clock
+    ply.net_value = net_value
+    ply.value = edge_value(tree.edges[best])
+    ply.draw = edge_draw(tree, tree.edges[best])
+    copy_into(notes.states[number], tree.states[ROOT])
+    store_policy(tree.edges, policy, notes.actions[number], notes.weights[number])
+    if tally.tree_example_visits:
+        _note_inner_nodes(notes, tree)
 
-    def tree_examples(self) -> Examples | None:
-        """The examples from inside the trees, which have no policy. None if the config asks for none."""
-        if not self._inner_nodes:
-            return None
-        states, values = map(np.concatenate, zip(*self._inner_nodes, strict=True))
-        examples = Examples.blank(len(values), states.shape[1], self._config.policy_top_k)
-        return examples._replace(states=states, values=self._config.discount * values)
+    agrees = number > 0 and ply.value * notes.plies[number - 1].value < 0
+    tally.agreeing = (tally.agreeing * agrees + 1) * (abs(ply.value) > tally.decided_value)
+    tally.plies += 1
+    return int(ply.action), bool(tally.agreeing >= DECIDED_PLIES)
+
+
+@kernel
+def _note_inner_nodes(notes: Notes, tree: TreeArrays) -> None:
+    """Value examples from inside the tree, as in TreeStrap (Veness et al., 2009).
+
+    A search learns something about every position that it looks into. Those are also the kind that the net will be
+    asked about: many follow a move that no game would contain.
+    """
+    tally = notes.tally[0]
+    for index in range(ROOT + 1, tree.header[0].node_count):
+        if tree.nodes[index].visits >= tally.tree_example_visits and tally.inner_nodes < len(notes.inner_states):
+            value, draw = _searched_value(tree, index)
+            copy_into(notes.inner_states[tally.inner_nodes], tree.states[index])
+            notes.inner_values[tally.inner_nodes, 0] = value
+            notes.inner_values[tally.inner_nodes, 1] = draw
+            tally.inner_nodes += 1
+
+
+@kernel
+def _searched_value(tree: TreeArrays, index: int) -> tuple[float, float]:
+    """A node's proven result, or else that of its most visited move. Its own mean would count the bad moves too."""
+    node = tree.nodes[index]
+    if node.proof:
+        return float(np.sign(node.proof)), 0.0
+    edges = edges_of(tree, node)
+    best = 0
+    for move in range(len(edges)):
+        # A move that is proven to lose is left out: the node is not proven, so it has another.
+        if edges[best].proof < 0 or (edges[move].visits > edges[best].visits and edges[move].proof >= 0):
+            best = move
+    if not edges[best].visits:
+        return float(node.value_sum / node.visits), float(node.draw_sum / node.visits)
+    return edge_value(edges[best]), edge_draw(tree, edges[best])

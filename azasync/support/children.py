@@ -37,7 +37,10 @@ def child_process(main: Callable[..., Awaitable[None]], end: socket.socket, *arg
     assert process.stdin
     try:
         with end:
-            handle = end.share(process.pid) if sys.platform == "win32" else end.fileno()
+            if sys.platform == "win32":
+                handle = end.share(process.pid)
+            else:
+                handle = end.fileno()
         process.stdin.write(pickle.dumps((main, handle, arguments)))
         process.stdin.flush()
         yield process
@@ -52,8 +55,10 @@ def _be_child() -> None:
         os.dup2(nothing.fileno(), 0)
     main, handle, arguments = pickle.load(from_parent)
     threading.Thread(target=_exit_with_parent, args=[from_parent.fileno()], daemon=True).start()
-    end = socket.fromshare(handle) if sys.platform == "win32" else socket.socket(fileno=handle)
-    run(main(end, *arguments))
+    if sys.platform == "win32":
+        run(main(socket.fromshare(handle), *arguments))
+    else:
+        run(main(socket.socket(fileno=handle), *arguments))
 
 
 def _exit_with_parent(pipe: int) -> None:

@@ -12,7 +12,7 @@ from azasync.config import Config
 from azasync.errors import AzasyncError
 from azasync.games.chess.files.pgn_pieces import Piece, read_pieces
 from azasync.games.game import Game
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.support.children import start_helpers
 from azasync.support.text import mark_stray_bytes, printable
 from azasync.teaching.recorded_games import Ratings, Reading, read_piece

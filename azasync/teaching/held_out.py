@@ -4,8 +4,7 @@ import numpy as np
 
 from azasync.batch import Evaluator
 from azasync.games.game import Game
-from azasync.selfplay.examples import Examples
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import Examples, GameRecord
 
 ONE_GAME_IN = 50
 MOST_POSITIONS = 4_096

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from azasync.nets.net import Net
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.teaching.held_out import HeldOut, is_held_out
 from azasync.teaching.source import Source
 

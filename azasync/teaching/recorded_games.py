@@ -11,7 +11,7 @@ from azasync.games.chess.files.pgn_game import PgnGame
 from azasync.games.chess.files.pgn_pieces import Piece
 from azasync.games.chess.notation import to_position
 from azasync.games.game import Game
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.teaching.source import examples_of_moves
 
 # Why a game is skipped.
@@ -74,4 +74,8 @@ def _record_of(recorded: PgnGame, game: Game, config: Config) -> GameRecord | No
             plies_left = len(history) - 2 - ply
             moves.append((position, child.last_action))
             values.append(result * config.discount**plies_left)
-    return GameRecord(0, examples_of_moves(moves, values, config), recorded.result) if moves else None
+    return (
+        GameRecord(0, examples_of_moves(moves, values, recorded.result == 0, config), recorded.result)
+        if moves
+        else None
+    )

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 
 from azasync.config import Config
 from azasync.games.position import Position
-from azasync.selfplay.examples import FULL_WEIGHT, Examples
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import FULL_WEIGHT, Examples, GameRecord
 
 
 class Source(ABC):
@@ -33,7 +32,9 @@ class Source(ABC):
         return 0.0
 
 
-def examples_of_moves(moves: Sequence[tuple[Position, int]], values: Sequence[float], config: Config) -> Examples:
+def examples_of_moves(
+    moves: Sequence[tuple[Position, int]], values: Sequence[float], is_drawn: bool, config: Config
+) -> Examples:
     """An example for each position, whose policy target is the one move that was played in it."""
     states = np.array([position.state for position, _ in moves])
     examples = Examples.blank(len(moves), states.shape[1], config.policy_top_k)
@@ -41,6 +42,7 @@ def examples_of_moves(moves: Sequence[tuple[Position, int]], values: Sequence[fl
     examples.actions[:, 0] = [action for _, action in moves]
     examples.weights[:, 0] = FULL_WEIGHT
     examples.values[:] = values
+    examples.draws[:] = 1 - np.abs(examples.values) if is_drawn else 0
     return examples
 
 

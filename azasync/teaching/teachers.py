@@ -11,11 +11,10 @@ import numpy as np
 from azasync.arena.players.uci import EnginePlayer, Judge
 from azasync.config import Config
 from azasync.games.game import Game
-from azasync.games.own.translation import Translation
+from azasync.games.own.translation import Translation, carry_over
 from azasync.games.position import Position
 from azasync.nets.net import Net
-from azasync.selfplay.examples import value_targets
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord, lambda_returns
 from azasync.selfplay.workers.pool import Quota, open_pool
 from azasync.support.machine import in_background
 from azasync.teaching.source import Source, examples_of_moves
@@ -51,10 +50,12 @@ class NetTeacher(Source):
         """The game in the pupil's states and actions, which come from playing its moves again."""
         taught, to_pupils = record.examples, self._translation.action_back
         position = Position.start(self._game)
+        if record.start is not None:
+            position = carry_over(Position.start(self._net.game, record.start), self._game)
         positions = []
         for action in record.actions:
             positions.append(position)
-            position = position.play(to_pupils(position, action))
+            position = position.play_on(to_pupils(position, action))
         searched = positions[-taught.size :]
         actions = np.zeros_like(taught.actions)
         for row, column in zip(*np.nonzero(taught.weights), strict=True):
@@ -101,6 +102,7 @@ class EngineTeacher(Source):
             values.append(value)
             position = position.play(action)
         result = position.result
-        targets = value_targets(values, values[-1] if result is None else -result, config.td_lambda, config.discount)
+        last = values[-1] if result is None else -result
+        targets = lambda_returns(values, last, [config.td_lambda] * len(values), -config.discount)
         first_players_result = -result if result and position.mover else result
-        return GameRecord(number, examples_of_moves(moves, targets, config), first_players_result)
+        return GameRecord(number, examples_of_moves(moves, targets, result == 0, config), first_players_result)

@@ -9,12 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from azasync.batch import Batch
 from azasync.config import Config
+from azasync.games.game import Game
 from azasync.nets.modules import NetModule
 from azasync.nets.torch_evaluator import fastest_dtype, mixed_precision
 from azasync.nets.transfer import Download, lock_for, padded, to_device
-from azasync.selfplay.examples import Examples
+from azasync.selfplay.examples import Examples, spread_policies
+from azasync.training.losses import Lesson
 
 
 class Gradients(NamedTuple):
@@ -27,7 +28,8 @@ class Gradients(NamedTuple):
 class Backend:
     """Runs the passes of `module` on the config's device."""
 
-    def __init__(self, module: NetModule, config: Config) -> None:
+    def __init__(self, game: Game, module: NetModule, config: Config) -> None:
+        self._game = game
         self.lock = lock_for(config.device)
         self._module = module
         self._weights = [weight for weight in module.parameters() if weight.requires_grad]
@@ -40,15 +42,29 @@ class Backend:
         self._thread_count = 1 if config.kind.is_dense or config.device != "cpu" else max(config.batches_per_step, 1)
         self._threads = ThreadPoolExecutor(self._thread_count, initializer=torch.set_flush_denormal, initargs=(True,))
 
-    def forward(self, batch: Batch, policies: int) -> tuple[Tensor, Tensor]:
-        """The logits of the first `policies` positions' legal moves, and all the values."""
-        device = self._device
-        inputs = self._module.inputs(batch, policies)
+    def lesson(self, examples: Examples) -> Lesson:
+        """The net's inputs and the targets, as tensors."""
+        examples = examples.pick(np.argsort(~examples.has_policy, kind="stable"))
+        batch = self._game.describe(examples.states)
+        from_games = batch.first(int(examples.has_policy.sum()))
+        counts = from_games.rows["move_count"].astype(np.int64)
+        policies = np.zeros((len(counts), counts.max(initial=0)), np.float32)
+        spread_policies(examples, from_games, policies)
+        inputs = self._module.inputs(batch, len(counts))
         if self._pads:  # The number of moves is new in every batch. MPS gets round numbers, and the CPU the losses.
-            logits, values = self._module(*(to_device(padded(array, device), device) for array in inputs))
-            return logits.cpu()[: len(batch.first(policies).moves)], values.cpu()[: len(batch.rows)]
-        with mixed_precision(device, self._dtype):
-            logits, values = self._module(*(to_device(array, device) for array in inputs))
+            inputs = [padded(array, self._device) for array in inputs]
+        targets = counts, policies, examples.values, examples.draws
+        return Lesson(
+            [to_device(array, self._device) for array in inputs],
+            *(to_device(array, "cpu" if self._pads else self._device) for array in targets),
+        )
+
+    def forward(self, lesson: Lesson) -> tuple[Tensor, Tensor]:
+        """The logits of the legal moves that have a target, and all the value logits."""
+        with mixed_precision(self._device, self._dtype):
+            logits, values = self._module(*lesson.inputs)
+        if self._pads:
+            return logits.cpu(), values.cpu()[: len(lesson.values)]
         return logits.float(), values.float()
 
     def backward(self, loss: Tensor, *parts: Tensor) -> Gradients:

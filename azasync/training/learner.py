@@ -14,6 +14,7 @@ from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.nets.modules import NetModule, load_weights, new_module, weights_of
 from azasync.nets.net import Net
+from azasync.nets.sparse.layers import widened
 from azasync.nets.torch_evaluator import place
 from azasync.nets.transfer import in_thread
 from azasync.selfplay.examples import Examples
@@ -38,16 +39,19 @@ class Learner:
 
     def __init__(self, game: Game, config: Config, lockstep: Lockstep | None = None) -> None:
         self.game = game
-        self.config = config
         self.lockstep = lockstep or Lockstep()
         self.steps = 0
         self.taught_steps = 0  # Those of a pretraining that has ended.
         self.on_step: Callable[[Losses], None] = lambda _: None
+        self._build(config)
+
+    def _build(self, config: Config) -> None:
+        game, self.config = self.game, config
         self.module = place(new_module(game, config.architecture, config.seed), config.device)
         self.average = place(new_module(game, config.architecture, config.seed), config.device).requires_grad_(False)
         self.optimizer = torch.optim.AdamW(self.module.parameters(), weight_decay=config.weight_decay, fused=True)
         self._weight_pairs = list(zip(_float_weights(self.average), _float_weights(self.module), strict=True))
-        self.backend = Backend(self.module, config)
+        self.backend = Backend(game, self.module, config)
 
     async def step(self, examples: Examples, budget_used: float) -> None:
         """Learn from one batch. Raises `StoppedError`, and changes no weight, if a rank wants to stop."""
@@ -62,13 +66,10 @@ class Learner:
 
     def backpropagate(self, examples: Examples) -> Gradients:
         """Forward, loss, backward: how each weight would have to change to bring the net nearer to its targets."""
-        examples = examples.pick(np.argsort(~examples.has_policy, kind="stable"))  # Those with a policy first.
-        policies = int(examples.has_policy.sum())
-        batch = self.game.describe(examples.states)
-
-        logits, values = self.backend.forward(batch, policies)
-        policy_error = policy_loss(logits, batch.first(policies), examples)
-        value_error = value_loss(values, examples, self.config)
+        lesson = self.backend.lesson(examples)
+        move_logits, value_logits = self.backend.forward(lesson)
+        policy_error = policy_loss(move_logits, lesson)
+        value_error = value_loss(value_logits, lesson, self.config)
         loss = policy_error + self.config.value_weight * value_error
         return self.backend.backward(loss, policy_error, value_error)
 
@@ -90,6 +91,13 @@ class Learner:
         """What ranks must share after `find_gradients`: the gradients, and batch normalisation's statistics."""
         gradients = [parameter.grad for parameter in self.module.parameters() if parameter.grad is not None]
         return gradients + [buffer for buffer in self.module.buffers() if buffer.is_floating_point()]
+
+    def widen(self, config: Config) -> None:
+        """Go on with the wider first layer of `config`. The new units' outputs start at zero, so nothing is lost."""
+        narrow = self.state()
+        self._build(config)
+        with self.backend.lock:
+            self.restore(widened(narrow, weights_of(self.module)), self.steps)
 
     def published_net(self) -> Net:
         """A copy of the averaged weights, to play with. Raises `AzasyncError` if they have diverged."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from azasync.nets.net import Net
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.training.learner import Learner
 from azasync.training.replay import Replay
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from azasync.config import Config
 from azasync.games.game import Game
-from azasync.selfplay.examples import Examples, augment
-from azasync.selfplay.game import GameRecord, examples_of
+from azasync.selfplay.examples import Examples, GameRecord, augment, examples_of
 
 SMALLEST_WINDOW = 20_000
 _FIRST_STREAM = 1  # Keeps the learner's random numbers apart from the games'.

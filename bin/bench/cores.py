@@ -24,7 +24,8 @@ from azasync.runs.machine.cores import learner_load
 from azasync.runs.monitor import Progress
 from azasync.runs.session import Request, train_run
 from azasync.runs.settings import settings_for
-from azasync.selfplay.game import GameRecord, SelfPlay
+from azasync.selfplay.examples import GameRecord
+from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.support.machine import run
 from azasync.support.text import parse_assignments
 
@@ -69,7 +70,7 @@ async def play(net: Net, config: Config) -> tuple[list[GameRecord], float]:
     numbers, games = iter(range(STORED_GAMES)), []
 
     async def player() -> None:
-        tree = self_play.new_tree()
+        tree = new_tree(self_play.game, self_play.config)
         for number in numbers:
             games.append(await self_play.play(number, tree))
 

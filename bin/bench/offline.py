@@ -25,8 +25,8 @@ from azasync.nets.devices import use_threads
 from azasync.nets.modules import load_weights
 from azasync.nets.net import Provenance
 from azasync.presets import Recipe
-from azasync.selfplay.examples import Examples, augment
-from azasync.selfplay.game import GameRecord, SelfPlay, examples_of
+from azasync.selfplay.examples import Examples, GameRecord, augment, examples_of
+from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.support.machine import run
 from azasync.support.storage import read_arrays, write_arrays
 from azasync.support.text import parse_assignments
@@ -43,11 +43,11 @@ async def play_games(net: Net, config: Config, minutes: float) -> list[GameRecor
     games, numbers = [], count(1)
     async with InferenceQueue(net.game, net.evaluator()) as queue:
         self_play = SelfPlay(net.game, config, queue.expand)
-        await self_play.play(0, self_play.new_tree())  # Not counted, since it may compile.
+        await self_play.play(0, new_tree(self_play.game, self_play.config))  # Not counted, since it may compile.
         end = time.process_time() + 60 * minutes
 
         async def play_on() -> None:
-            tree = self_play.new_tree()
+            tree = new_tree(self_play.game, self_play.config)
             while time.process_time() < end:
                 games.append(await self_play.play(next(numbers), tree))
 
@@ -74,7 +74,7 @@ def held_out_losses(learner: Learner, held_out: Examples) -> str:
 
 def fit(path: str, out: str, *assignments: str, start: Net | None = None) -> None:
     header, arrays = read_arrays(Path(path), "replay")
-    game, examples = load_game(header["game"]), Examples(**arrays)
+    game, examples = load_game(header["game"]), Examples.stored(arrays)
     config, rng = config_for(game, assignments), np.random.default_rng(0)
     split = int(examples.size * (1 - HELD_OUT_SHARE))
     has_policy = examples.has_policy[:split]

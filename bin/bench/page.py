@@ -32,7 +32,7 @@ from azasync.reports.history import read_rounds
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.journal import open_journal
 from azasync.runs.store.samples import SampleKeeper
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.support.machine import usable_cores
 
 AZASYNC = [sys.executable, "-m", "azasync"]

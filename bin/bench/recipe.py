@@ -13,12 +13,12 @@ import numba
 from azasync import Game, Net, train
 from azasync.arena.setup import set_up_match
 from azasync.batch import Batch, moves_of
-from azasync.games.bits import squares
 from azasync.games.chess import Chess
 from azasync.games.chess.actions import TARGET
 from azasync.games.chess.board import KING, PAWN, THEM, US, piece_on
 from azasync.games.chess.inputs.control import mirror
 from azasync.games.features import Features, FeatureSet, empty_features
+from azasync.support.bits import squares
 from azasync.support.machine import run
 
 GAMES, SIMULATIONS = 200, 200

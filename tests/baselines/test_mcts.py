@@ -108,7 +108,7 @@ def test_the_ladder_climbs_to_its_top_and_stops(cli):
 
 
 async def test_the_ladder_comes_down_from_a_budget_that_is_too_strong(monkeypatch):
-    monkeypatch.setattr("azasync.arena.rating.playout_ladder.BUDGETS", (1, 300))
+    monkeypatch.setattr("azasync.arena.rating.ladder.BUDGETS", (1, 300))
     match = Match(MctsPlayer(TICTACTOE, 20), MctsPlayer(TICTACTOE), [Position.start(TICTACTOE)], 30)
     ladder = PlayoutLadder(match, match.second)
     await ladder.play(lambda *_: None)

@@ -40,7 +40,7 @@ def test_the_first_three_commands_say_that_the_net_is_barely_trained_and_what_to
 
 
 def test_report_draws_a_run_and_a_full_disk_keeps_the_last_picture(cli, monkeypatch):
-    cli("train", "--game", "connect4", "--num-games", 4, *SMALL)
+    cli("train", "connect4", "--num-games", 4, *SMALL)
     status, out, _ = cli("report", "runs/connect4", "--games", 2, "--simulations", 2)
     assert status == 0 and out.count("Elo") == 2
     assert (picture := Path("runs/connect4/report.png").read_bytes()).startswith(b"\x89PNG")
@@ -151,7 +151,7 @@ def test_the_small_games_can_be_played(cli, game, start, move):
 
 
 def test_analyse_shows_priors_beside_visits(cli):
-    out = cli("analyze", *MATE.split()).out
+    out = cli("analyse", *MATE.split()).out
     assert "prior" in out and "visits" in out and "wins in 1" in out.splitlines()[3] and "Ra8#" in out.splitlines()[3]
 
 
@@ -167,7 +167,7 @@ def test_analyse_goes_past_a_bad_record_and_says_so_in_its_status(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("train", "name one game"),
+        ("train", "Missing argument"),
         ("train go", "unknown game"),
         ("train chess --games 0", "above 0"),
         ("train chess --minutes nan", "above 0"),

@@ -1,24 +1,20 @@
 import gzip
+import io
 import json
-import subprocess
-import sys
 from pathlib import Path
 
+import chess.pgn
 import pytest
 
 CHESS960 = "1r2k1r1/pppppppp/8/8/8/8/PPPPPPPP/1R2K1R1 w GBgb - 0 1"
 
 
-@pytest.mark.parametrize("command", [["analyse"], ["play", "--fen"]])
-def test_chess960_is_refused_by_name(cli, command):
-    status, out, err = cli(*command, CHESS960, stdin="quit\n")
-    assert (status, out) == (1, "") and "Chess960" in err
-
-
-def test_the_engine_refuses_chess960_by_name():
-    commands = f"position fen {CHESS960}\nisready\nquit\n"
-    engine = subprocess.run([sys.executable, "-m", "azasync", "uci"], input=commands, capture_output=True, text=True)
-    assert "Chess960" in engine.stdout
+def test_chess960_is_analysed_played_and_saved(cli):
+    row = json.loads(cli("analyse", CHESS960, "moves", "O-O", "--json", "--simulations", 2).out)
+    assert row["position"] == "1r2k1r1/pppppppp/8/8/8/8/PPPPPPPP/1R3RK1 b gb - 1 1"
+    cli("play", "--position", CHESS960, "--simulations", 2, stdin="O-O-O\nquit\n")
+    saved = chess.pgn.read_game(io.StringIO(Path("games.pgn").read_text()))
+    assert saved.headers["Variant"] == "Chess960" and saved.next().san() == "O-O-O" and not saved.errors
 
 
 def test_mate_counts_and_packed_puzzles_are_scored(cli):

@@ -4,8 +4,8 @@ from othello import PASS, Othello
 
 from azasync import Position, Symmetry, check_game, load_game
 from azasync.errors import GameError, NotationError
-from azasync.games import bits
 from azasync.games.tictactoe import TicTacToe
+from azasync.support import bits
 from azasync.support.jit import recursive
 from tests.helpers import CHESS, CONNECT4, TICTACTOE
 

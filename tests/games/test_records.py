@@ -86,11 +86,8 @@ def test_a_pgn_gives_every_position_of_its_main_line(content):
         (GAME.replace("e5", "{oops e5"), "the comment on line 9 is not closed"),
         (GAME.replace('C"]', "C"), "the tag on line 7 is not closed"),
         (GAME.replace("e5", "e5 c5)"), "closes no variation"),
-        (GAME.replace("[White", '[Variant "Chess960"]\n[White'), "Chess960"),
-        (GAME.replace("[White", '[Variant "Fischerandom"]\n[White'), "Chess960"),
-        (GAME.replace("[White", '[FEN "1r2k1r1/8/8/8/8/8/8/1R2K1R1 w GBgb - 0 1"]\n[White'), "Chess960"),
         (GAME.replace("e5", "e5 (c5"), "not closed"),
-        (GAME.replace("White", "Variant"), "not standard chess"),
+        (GAME.replace("White", "Variant"), "neither standard chess"),
         (GAME.replace("[White", '[FEN "8/8/8/8/8/8/8/K7 w"]\n[White'), "no king"),
     ],
 )

@@ -10,7 +10,7 @@ from azasync import Position, search_position
 from azasync.errors import AzasyncError, ConfigError
 from azasync.nets import devices
 from azasync.nets.architecture import Architecture
-from azasync.nets.modules import load_weights, new_module
+from azasync.nets.modules import load_weights, new_module, value_and_draw
 from azasync.nets.net import Net
 from azasync.nets.sparse.ops import score_moves, sum_rows
 from azasync.nets.torch_evaluator import TorchEvaluator
@@ -18,11 +18,13 @@ from bin.bench.stand_ins.gpu import stand_in_gpu
 from tests.helpers import CHESS, CONNECT4, RESNET, SPARSE, TICTACTOE, random_net
 
 TWO_TOWERS = Architecture(net="sparse", hidden_units=32, policy_hidden_units=24, value_units=5, policy_units=20)
+DEEP = Architecture(net="sparse", hidden_units=32, second_units=12, heads_by_phase=True, draw_head=True)
 GAMES = pytest.mark.parametrize("game", [CHESS, CONNECT4, TICTACTOE, Othello()], ids=lambda game: game.name)
 
 
 def some_positions(game):
-    history = Position.start(game).play_randomly(40, np.random.default_rng(0)).history()
+    history = Position.start(game).play_randomly(400, np.random.default_rng(0)).history()
+    history = history[:: len(history) // 40 + 1]
     return game.describe(np.array([position.state for position in history]))
 
 
@@ -40,11 +42,14 @@ async def assert_equals_module(net, evaluator, tolerance):
     await evaluator.evaluate(batch)
     assert logits.std() > 5 * tolerance
     assert batch.logits == pytest.approx(logits.detach().numpy(), abs=tolerance)
-    assert batch.rows["value"] == pytest.approx(values.tanh().detach().numpy(), abs=tolerance)
+    for name, expected in zip(("value", "draw"), value_and_draw(values.detach()), strict=True):
+        assert batch.rows[name] == pytest.approx(expected.numpy(), abs=tolerance)
 
 
 @GAMES
-@pytest.mark.parametrize("architecture", [SPARSE, TWO_TOWERS, RESNET], ids=["sparse", "two towers", "resnet"])
+@pytest.mark.parametrize(
+    "architecture", [SPARSE, TWO_TOWERS, DEEP, RESNET], ids=["sparse", "two towers", "deep", "resnet"]
+)
 async def test_the_evaluator_equals_the_torch_module(game, architecture, monkeypatch):
     monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
     net = shaken(random_net(game, architecture))

@@ -17,27 +17,26 @@ def test_schedules_spend_the_budget_exactly():
 
 async def test_visits_halve_and_the_target_follows_the_formula():
     async with rooted_tree(Position.start(CHESS), SearchSettings(), arbitrary(CHESS)) as (tree, expand):
-        choice = await GumbelSelfPlay(32, 16, 0.1).choose(tree, expand, np.random.default_rng(0), 0)
+        choice = await GumbelSelfPlay(32, 16, 0.1, seed=0).choose(tree, expand, 0)
     priors, visits = tree.edges()["prior"], tree.edges()["visits"]
     assert sorted(visits, reverse=True) == [4] * 4 + [2] * 4 + [1] * 8 + [0] * 4
     values, tried = tree.edges()["value_sum"] / np.maximum(visits, 1), visits > 0
     values[~tried] = np.average(values[tried], weights=priors[tried])
     expected = priors * np.exp((50 + 4) * 0.1 * values)
     assert choice.policy / choice.policy.sum() == pytest.approx(expected / expected.sum(), rel=1e-4)
-    played = tree.edges()["action"] == choice.action
-    assert (visits[played].item(), values[played].item()) == (4, pytest.approx(choice.value))
+    assert visits[choice.played] == 4 and choice.best == choice.played
 
 
 async def test_with_equal_values_moves_are_drawn_from_the_prior():
-    priors, rng, counts = np.array([0.6, 0.3, 0.1, 0, 0, 0, 0, 0, 0]), np.random.default_rng(0), np.zeros(9)
-    for _ in range(400):
+    priors, counts = np.array([0.6, 0.3, 0.1, 0, 0, 0, 0, 0, 0]), np.zeros(9)
+    for seed in range(400):
         async with rooted_tree(Position.start(TICTACTOE), SearchSettings(), lambda _: (priors, 0), 8) as (tree, expand):
-            counts[(await GumbelSelfPlay(2, 2, 0.75).choose(tree, expand, rng, 0)).action] += 1
+            counts[(await GumbelSelfPlay(2, 2, 0.75, seed).choose(tree, expand, 0)).played] += 1
     assert counts / 400 == pytest.approx(priors, abs=0.07)
 
 
 async def test_a_win_takes_the_whole_target():
     async with rooted_tree(TICTACTOE.parse_position("1425"), SearchSettings(mate_proofs=True)) as (tree, expand):
-        choice = await GumbelSelfPlay(16, 9, 0.75).choose(tree, expand, np.random.default_rng(0), 4)
-    assert (choice.action, choice.value) == (2, 1)
+        choice = await GumbelSelfPlay(16, 9, 0.75, seed=0).choose(tree, expand, 4)
+    assert tree.edges()[choice.played].action == 2
     assert choice.policy[0] / choice.policy.sum() > 0.999

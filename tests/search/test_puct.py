@@ -100,10 +100,10 @@ for name, text in [("tictactoe", "1425"), ("connect4", "121212"), ("chess", "7k/
 
 @pytest.mark.parametrize(("ply", "varies"), [(5, True), (6, False)])
 async def test_moves_are_drawn_only_before_the_temperature_threshold(ply, varies):
-    search, actions = PuctSelfPlay(30, 1.0, 0.0, temperature_threshold=6, mate_proofs=False), set()
-    for seed in range(8):
+    search, actions = PuctSelfPlay(30, 1.0, 0.0, 6, False, np.random.default_rng(0)), set()
+    for _ in range(8):
         async with rooted_tree(Position.start(TICTACTOE), SearchSettings()) as (tree, expand):
-            choice = await search.choose(tree, expand, np.random.default_rng(seed), ply)
+            choice = await search.choose(tree, expand, ply)
         assert choice.policy == pytest.approx(tree.edges()["visits"] / 30)
-        actions.add(choice.action)
+        actions.add(choice.played)
     assert (len(actions) > 1) == varies

@@ -1,21 +1,25 @@
 import numpy as np
 import pytest
 
+import azasync
 from azasync import Position
 from azasync.config import Config
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.function import FunctionEvaluator
 from azasync.search.kernels.arrays import EDGE
-from azasync.selfplay.examples import Examples, augment, spread_policies, store_policy, value_targets
-from azasync.selfplay.game import NUMBERS_PER_RANK, SelfPlay
+from azasync.selfplay.examples import Examples, augment, lambda_returns, spread_policies, store_policy
+from azasync.selfplay.game import SelfPlay, new_tree
+from azasync.selfplay.notes import PLY
+from azasync.selfplay.plans import NUMBERS_PER_RANK
+from azasync.selfplay.targets import value_targets
 from azasync.training.replay import Ring
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, random_net
 
 
-async def play_one(game, number=0, **settings):
+async def play_one(game, number=0, previous=None, **settings):
     async with InferenceQueue(game, random_net(game).evaluator()) as queue:
         self_play = SelfPlay(game, Config(**{"num_simulations": 8, **settings}), queue.expand)
-        return await self_play.play(number, self_play.new_tree())
+        return await self_play.play(number, new_tree(self_play.game, self_play.config), previous)
 
 
 @pytest.mark.parametrize("search", ["puct", "gumbel"])
@@ -42,9 +46,9 @@ async def test_a_game_that_is_cut_off_has_no_result():
 
 
 def test_value_targets_worked_by_hand():
-    assert value_targets([0.3, -0.2, 0.6], 1, td_lambda=1, discount=1) == [1, -1, 1]
+    assert lambda_returns([0.3, -0.2, 0.6], 1, [1] * 3, -1) == [1, -1, 1]
     # 0.5 * 0.6 + 0.5 * 1 = 0.8;  0.5 * -0.2 + 0.5 * -0.72 = -0.46;  0.5 * 0.3 + 0.5 * 0.414 = 0.357
-    assert value_targets([0.3, -0.2, 0.6], 1, td_lambda=0.5, discount=0.9) == pytest.approx([0.357, -0.46, 0.8])
+    assert lambda_returns([0.3, -0.2, 0.6], 1, [0.5] * 3, -0.9) == pytest.approx([0.357, -0.46, 0.8])
 
 
 def test_a_policy_keeps_its_heaviest_moves_and_sums_to_one_again():
@@ -80,7 +84,7 @@ async def test_simulations_grow_with_the_games_number_up_to_their_limit():
     async with InferenceQueue(CONNECT4, random_net(CONNECT4).evaluator()) as queue:
         for number in (0, 9, 10, 35, 10_000, NUMBERS_PER_RANK + 10):
             self_play = SelfPlay(CONNECT4, config, queue.expand)
-            await self_play.play(number, self_play.new_tree())
+            await self_play.play(number, new_tree(self_play.game, self_play.config))
             used.append(self_play.simulations)
     assert used == [4, 4, 5, 7, 9, 5]
 
@@ -94,7 +98,7 @@ async def games_of_a_sure_net(first_players_value, second_players_value, **setti
 
     async with InferenceQueue(CONNECT4, FunctionEvaluator(CONNECT4, sure)) as queue:
         self_play = SelfPlay(CONNECT4, Config(num_simulations=1, decided_value=0.9, **settings), queue.expand)
-        return [await self_play.play(number, self_play.new_tree()) for number in range(40)]
+        return [await self_play.play(number, new_tree(self_play.game, self_play.config)) for number in range(40)]
 
 
 @pytest.mark.parametrize(("leader_only", "cut_off"), [(True, range(22, 38)), (False, [0])])
@@ -117,3 +121,39 @@ async def test_a_record_has_every_move_of_its_game():
     record = await play_one(CONNECT4, number=3, random_plies=6)
     end = CONNECT4.parse_position("".join(str(action + 1) for action in record.actions))
     assert len(record.actions) > record.examples.size and record.result == end.result * (-1) ** end.mover
+
+
+def test_the_draw_that_ends_a_quiet_stretch_reaches_its_start():
+    plies = np.zeros(100, PLY)
+    plies["clock"], plies["value"] = np.arange(100), 0.8 * (-1) ** np.arange(100)  # Every search sees a win.
+    usual, _ = value_targets(plies, 0, Config(td_lambda=0.92))
+    values, draws = value_targets(plies, 0, Config(td_lambda=0.92, quiet_plies=8))
+    assert usual[0] == pytest.approx(0.8, abs=0.01) and values[0] == pytest.approx(0.8 * (1 - 0.92**8))
+    assert (values[8], draws[8], draws[0]) == (0, 1, pytest.approx(0.92**8))
+
+
+@pytest.mark.parametrize("kind", ["fork", "surprise", "ending", "shuffled"])
+async def test_a_game_from_another_start_is_a_legal_game_from_there(kind):
+    first = await play_one(CHESS, max_plies=20)
+    record = await play_one(CHESS, 1, first, max_plies=6, starts=f"{kind} 1")
+    position, states = Position.start(CHESS, record.start), []
+    for action in record.actions:
+        states.append(position.state)
+        position = position.play(action)
+    assert np.array_equal(states[-record.examples.size :], record.examples.states)
+    unsearched = record.actions[: -record.examples.size]
+    if kind == "surprise":
+        assert unsearched == first.actions[: first.surprise]
+    elif kind == "fork":
+        assert unsearched[:-1] == first.actions[: len(unsearched) - 1]
+        assert unsearched[-1] != first.examples.actions[len(unsearched) - 1, 0]
+    else:
+        assert not unsearched and not np.array_equal(record.start, CHESS.initial_state())
+
+
+@pytest.mark.parametrize(
+    ("starts", "message"), [("ending 0.1", "it has fork, surprise"), ("fork 2", "at most 1"), ("fork", "as in")]
+)
+def test_starts_that_cannot_be_had_are_refused(starts, message):
+    with pytest.raises(azasync.AzasyncError, match=message):
+        azasync.train("connect4", games=1, settings={"starts": starts})

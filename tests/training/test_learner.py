@@ -17,7 +17,7 @@ def one_batch():
     positions = [Position.start(CHESS).play_randomly(20 + plies, rng) for plies in range(16)]
     actions = np.array([[rng.choice(position.legal_actions)] for position in positions], np.int16)
     states, values = np.array([position.state for position in positions]), rng.uniform(-0.8, 0.8, 16)
-    return Examples(states, actions, np.ones((16, 1), np.uint16), values.astype(np.float32))
+    return Examples(states, actions, np.ones((16, 1), np.uint16), values.astype(np.float32), np.full(16, 0.1, "f"))
 
 
 def learn(learner, examples, steps):
@@ -37,7 +37,7 @@ async def test_one_batch_is_overfitted_as_seen_through_the_central_path(architec
     learn(learner, examples, 120)
     batch = CHESS.describe(examples.states)
     async with CentralServer(learner.published_net().evaluator(), 64) as server:
-        values, logits = await server.submit(EvalRequest(*batch[:3]), 16)
+        values, logits, _ = await server.submit(EvalRequest(*batch[:3]), 16)
     best = [batch.legal_actions(i)[logits[batch.move_owners() == i].argmax()] for i in range(16)]
     assert best == examples.actions[:, 0].tolist()
     assert values == pytest.approx(examples.values, abs=0.15)
@@ -86,3 +86,27 @@ def test_the_learning_rate_rises_holds_and_falls():
     assert rates == pytest.approx([0.1, 1, 0.55, 0.05])
     assert learning_rate(Config(), 1, 1) == 1e-3
     assert [learning_rate(config, step, 0, taught_steps=100) for step in (101, 150, 300)] == [0.01, 0.5, 1]
+
+
+@BOTH_NETS
+async def test_a_draw_head_learns_the_chance_of_a_draw_beside_the_value(architecture):
+    examples = one_batch()
+    examples.draws[:] = (1 - np.abs(examples.values)) * (np.arange(16) % 2)
+    learner = new_learner(
+        architecture.model_copy(update={"draw_head": True}), learning_rate=5e-3, value_loss="cross_entropy"
+    )
+    learn(learner, examples, 150)
+    batch = CHESS.describe(examples.states)
+    await learner.published_net().evaluator().evaluate(batch)
+    assert batch.rows["value"] == pytest.approx(examples.values, abs=0.15)
+    assert batch.rows["draw"] == pytest.approx(examples.draws, abs=0.15)
+
+
+def test_a_widened_net_gives_the_same_answers_and_learns_with_its_new_units():
+    examples, learner = one_batch(), new_learner(SPARSE)
+    learn(learner, examples, 5)
+    before = learner.find_gradients(examples)
+    learner.widen(learner.config.model_copy(update={"hidden_units": 64}))
+    assert learner.find_gradients(examples) == pytest.approx(before, rel=1e-5)
+    learn(learner, examples, 2)
+    assert learner.published_net().weights["head_rows"][32:].any()

@@ -13,7 +13,7 @@ from azasync.nets.net import Provenance
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.journal import open_journal
 from azasync.runs.store.samples import SampleKeeper
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.web.address import address_of, listen
 from azasync.web.server import serve
 from azasync.web.source import Source

@@ -16,13 +16,14 @@ from azasync.games.chess.inputs.features import FEATURE_SETS
 from azasync.games.chess.inputs.history import HISTORY, HISTORY_STATE_WIDTH, encode_history_planes, remember
 from azasync.games.chess.inputs.planes import decode_planes, encode_planes
 from azasync.games.chess.moves import MAX_MOVES
-from azasync.games.chess.notation import QUOTES, parse_fen, to_action, to_board, to_move, to_position, to_state
+from azasync.games.chess.notation import QUOTES, fen_of, parse_fen, to_action, to_board, to_move, to_position, to_state
 from azasync.games.chess.rules import step
 from azasync.games.chess.san import parse_move
+from azasync.games.chess.starts import random_ending, shuffled_start
 from azasync.games.chess.states import check_state
 from azasync.games.encodings import PlaneEncodings
 from azasync.games.features import PLANES, FeatureSet
-from azasync.games.game import CompiledGame
+from azasync.games.game import CompiledGame, StartKind
 from azasync.games.position import Position
 from azasync.games.records import FileFormats, Record
 from azasync.support.checks import require
@@ -31,7 +32,7 @@ _START = to_state(chess.Board())
 
 
 class Chess(CompiledGame, FileFormats, PlaneEncodings):
-    """Standard chess. `board` describes the states, and `actions` the moves."""
+    """Chess and Chess960. `board` describes the states, and `actions` the moves."""
 
     name = "chess"
     sides = ("white", "black")
@@ -61,6 +62,12 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
     @property
     def feature_sets(self) -> dict[str, FeatureSet]:
         return {**super().feature_sets, **FEATURE_SETS}
+
+    def start_kinds(self) -> dict[str, StartKind]:
+        return {
+            "ending": StartKind(lambda rng: self.position_of(random_ending(rng)).state, is_played_out=True),
+            "shuffled": StartKind(lambda rng: self.position_of(shuffled_start(rng)).state),
+        }
 
     def action_name(self, state: State, action: int) -> str:
         return to_move(state, action).uci()
@@ -92,7 +99,7 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
         return chess_records(self, text, path)
 
     def position_name(self, position: Position) -> str:
-        return to_board(position.state).fen()
+        return fen_of(to_board(position.state))
 
     def ending(self, state: State) -> str:
         board = to_board(state)

@@ -2,7 +2,8 @@
 
 Planes 0-55 slide 1 to 7 squares in one of 8 directions, 56-63 are the knight's jumps, and 64-72
 promote to a knight, bishop or rook, capturing left, pushing or capturing right. A pawn that slides
-to the last rank becomes a queen. Castling is the king's slide of two squares.
+to the last rank becomes a queen. Castling is the king's slide of two squares or, where king and
+rook stand as only Chess960 has them, its slide onto the rook.
 """
 
 import numpy as np

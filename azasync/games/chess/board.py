@@ -7,7 +7,7 @@ import chess
 import numpy as np
 
 from azasync.batch import Array, State
-from azasync.games.bits import Bitboard, bit, bitboard, highest, lowest, shift_down
+from azasync.support.bits import Bitboard, bit, bitboard, highest, lowest, shift_down
 from azasync.support.jit import kernel
 
 # The entries of a state. All but the last two are bitboards.

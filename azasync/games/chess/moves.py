@@ -3,7 +3,6 @@
 import chess
 
 from azasync.batch import Array, State
-from azasync.games.bits import Bitboard, bit, count, lowest, squares
 from azasync.games.chess.actions import ACTION, underpromotion
 from azasync.games.chess.board import (
     BETWEEN,
@@ -26,13 +25,14 @@ from azasync.games.chess.board import (
     piece_attacks,
     rook_attacks,
 )
+from azasync.support.bits import Bitboard, bit, count, lowest, squares
 from azasync.support.jit import kernel
 
 #: Nine queens and the other pieces, each with all its moves. The most known in a real position is 218.
 MAX_MOVES = 9 * 27 + 2 * 14 + 2 * 13 + 2 * 8 + 8
 
 FIRST_RANK, THIRD_RANK = chess.BB_RANK_1, chess.BB_RANK_3
-A7 = chess.A7
+A1, C1, D1, E1, F1, G1, H1, A7 = chess.A1, chess.C1, chess.D1, chess.E1, chess.F1, chess.G1, chess.H1, chess.A7
 
 
 @kernel
@@ -79,11 +79,30 @@ def _king_targets(state: State, king: int, checkers: Bitboard) -> Bitboard:
         if attackers(state, target, occupied ^ bit(king)):  # The king cannot hide behind itself.
             targets ^= bit(target)
     for rook in squares(0 if checkers else state[CASTLING] & FIRST_RANK):
-        step = 1 if rook > king else -1
-        can_pass = targets & bit(king + step) and not BETWEEN[king, rook] & occupied
-        if can_pass and not attackers(state, king + 2 * step, occupied):
-            targets |= bit(king + 2 * step)
+        if _can_castle(state, king, rook):
+            is_ordinary = king == E1 and rook in (A1, H1)
+            targets |= bit(castled_squares(king, rook)[0] if is_ordinary else rook)
     return targets
+
+
+@kernel
+def castled_squares(king: int, rook: int) -> tuple[int, int]:
+    """Where the king and the rook stand after castling."""
+    return (G1, F1) if rook > king else (C1, D1)
+
+
+@kernel
+def _can_castle(state: State, king: int, rook: int) -> bool:
+    """Whether both have a free way, and nothing attacks the king's."""
+    kings_end, rooks_end = castled_squares(king, rook)
+    others = (state[US] | state[THEM]) ^ bit(king) ^ bit(rook)
+    kings_way = BETWEEN[king, kings_end] | bit(kings_end)
+    if others & (kings_way | BETWEEN[rook, rooks_end] | bit(rooks_end)):
+        return False
+    for square in squares(kings_way):  # noqa: SIM110
+        if attackers(state, square, others):
+            return False
+    return True
 
 
 @kernel

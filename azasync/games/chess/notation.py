@@ -9,8 +9,9 @@ from azasync.batch import State
 from azasync.errors import NotationError
 from azasync.games.chess.actions import ACTION, PROMOTION, TARGET, underpromotion
 from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, STATE_WIDTH, THEM, US
+from azasync.games.chess.moves import A1, E1, H1, castled_squares
 from azasync.games.chess.san import PLAIN_SIGNS
-from azasync.games.chess.variants import check_castling
+from azasync.games.chess.variants import means_chess960
 from azasync.games.game import Game
 from azasync.games.position import Position
 
@@ -48,6 +49,7 @@ def to_board(state: State) -> chess.Board:
     board.ep_square = chess.lsb(words[EN_PASSANT]) if words[EN_PASSANT] else None
     board.halfmove_clock = words[CLOCK]
     board.fullmove_number = words[PLY] // 2 + 1
+    board.chess960 = bool(board.castling_rights) and board.has_chess960_castling_rights()
     return board.mirror() if words[PLY] % 2 else board
 
 
@@ -55,6 +57,8 @@ def to_action(state: State, move: chess.Move) -> int:
     """The action of a legal move."""
     source = move.from_square ^ _flip(state)
     target = move.to_square ^ _flip(state)
+    if source == E1 and target in (A1, H1) and state[KING] >> source & 1:  # Ordinary castling, as Chess960 writes it.
+        target = castled_squares(source, target)[0]
     if move.promotion in (None, chess.QUEEN):
         return int(ACTION[source, target])
     return underpromotion(source, target, move.promotion - chess.PAWN)
@@ -64,6 +68,9 @@ def to_move(state: State, action: int) -> chess.Move:
     """The move of a legal action."""
     source = int(action) % 64
     target = int(TARGET[action])
+    is_two_steps = state[KING] >> source & 1 and abs(target - source) == 2 and not state[US] >> target & 1
+    if is_two_steps and to_board(state).chess960:  # Such a board knows castling only as the king's move to the rook.
+        target = H1 if target > source else A1
     promotes = state[PAWN] >> source & 1 and target >= chess.A8
     promotion = int(PROMOTION[action]) + chess.PAWN if promotes else None
     return chess.Move(source ^ _flip(state), target ^ _flip(state), promotion)
@@ -89,21 +96,26 @@ def to_position(game: Game, board: chess.Board) -> Position:
     return position
 
 
-def parse_fen(text: str) -> chess.Board:
+def fen_of(board: chess.Board) -> str:
+    """A board's FEN. Rights that only Chess960 has are named by their rooks' files, which cannot be misread."""
+    return board.shredder_fen() if board.has_chess960_castling_rights() else board.fen()
+
+
+def parse_fen(text: str, is_chess960: bool | None = None) -> chess.Board:
     """A board from a FEN as people paste it: perhaps quoted, without counters, or with stale rights.
 
-    Raises `NotationError` if the text is no FEN, or the position is impossible or from Chess960.
+    Unless `is_chess960` says, its castling rights do. Raises `NotationError` if it is no FEN, or is impossible.
     """
     fields = text.strip().strip(QUOTES).translate(PLAIN_SIGNS).split()
     if fields == ["startpos"]:
-        return chess.Board()
+        return chess.Board(chess960=bool(is_chess960))
     if len(fields) == 1 and "/" in fields[0]:
         raise NotationError(f"the FEN {fields[0][:100]!r} does not say whose move it is: add w or b")
     try:
         board = chess.Board(" ".join(fields))
     except ValueError as error:
         raise NotationError(f"not a FEN: {str(error)[:200]}") from error
-    check_castling(board, fields[2] if len(fields) > 2 else "-")
+    board.chess960 = means_chess960(board, "".join(fields[2:3])) if is_chess960 is None else is_chess960
     board.castling_rights = board.clean_castling_rights()
     if board.status() & chess.STATUS_INVALID_EP_SQUARE:
         board.ep_square = None

@@ -3,7 +3,6 @@
 import chess
 
 from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, Batch, State, Wave, copy_into
-from azasync.games.bits import bit, bitboard, count, flip, shift_down, wrapping_product
 from azasync.games.chess.actions import PROMOTION, TARGET
 from azasync.games.chess.board import (
     BISHOP,
@@ -22,12 +21,12 @@ from azasync.games.chess.board import (
     king_square,
     piece_on,
 )
-from azasync.games.chess.moves import FIRST_RANK, en_passant_capturers, legal_moves
+from azasync.games.chess.moves import A1, FIRST_RANK, H1, castled_squares, en_passant_capturers, legal_moves
+from azasync.support.bits import bit, bitboard, count, flip, shift_down, wrapping_product
 from azasync.support.jit import kernel
 
 FIFTY_MOVES = 100  # In plies.
 A8 = chess.A8
-KINGSIDE_ROOK_HOP, QUEENSIDE_ROOK_HOP = chess.BB_H1 | chess.BB_F1, chess.BB_A1 | chess.BB_D1
 DARK_SQUARES = bitboard(chess.BB_DARK_SQUARES)
 GOLDEN_RATIO = bitboard(0x9E3779B97F4A7C15)
 
@@ -37,21 +36,37 @@ def play(state: State, action: int) -> None:
     """Make a legal move in place, and turn the board to face the next player."""
     source, target = action % 64, int(TARGET[action])
     piece = piece_on(state, source)
-    path = bit(source) | bit(target)
+    if piece == KING and state[US] >> target & 1:
+        _castle(state, source, target)
+    elif piece == KING and abs(target - source) == 2:
+        _castle(state, source, H1 if target > source else A1)
+    else:
+        _move(state, piece, source, target, int(PROMOTION[action]) if piece == PAWN and target >= A8 else piece)
+    _pass_turn(state)
+
+
+@kernel
+def _move(state: State, piece: int, source: int, target: int, becomes: int) -> None:
     is_en_passant = piece == PAWN and bit(target) == state[EN_PASSANT]
     captured = bit(target - 8) if is_en_passant else bit(target) & state[THEM]
     for board in range(PAWN, THEM + 1):
         state[board] &= ~(bit(source) | captured)
-    state[PROMOTION[action] if piece == PAWN and target >= A8 else piece] |= bit(target)
+    state[becomes] |= bit(target)
     state[US] |= bit(target)
-    if piece == KING and abs(target - source) == 2:
-        hop = KINGSIDE_ROOK_HOP if target > source else QUEENSIDE_ROOK_HOP
-        state[ROOK] ^= hop
-        state[US] ^= hop
-    state[CASTLING] &= ~(path | FIRST_RANK if piece == KING else path)
+    state[CASTLING] &= ~(bit(target) | (FIRST_RANK if piece == KING else bit(source)))
     state[EN_PASSANT] = bit(source + 8) if piece == PAWN and target - source == 16 else 0
     state[CLOCK] = 0 if piece == PAWN or captured else state[CLOCK] + 1
-    _pass_turn(state)
+
+
+@kernel
+def _castle(state: State, king: int, rook: int) -> None:
+    kings_end, rooks_end = castled_squares(king, rook)
+    state[KING] = state[KING] ^ bit(king) | bit(kings_end)
+    state[ROOK] = state[ROOK] ^ bit(rook) | bit(rooks_end)
+    state[US] = state[US] ^ bit(king) ^ bit(rook) | bit(kings_end) | bit(rooks_end)
+    state[CASTLING] &= ~FIRST_RANK
+    state[EN_PASSANT] = 0
+    state[CLOCK] += 1
 
 
 @kernel

@@ -3,7 +3,6 @@
 import numpy as np
 
 from azasync.batch import Array, Batch, moves_of
-from azasync.games.bits import Bitboard, count, lowest, squares
 from azasync.games.connect4.rules import (
     BOARD,
     BOTTOM_ROW,
@@ -15,8 +14,9 @@ from azasync.games.connect4.rules import (
     THEIRS,
     landing_cell,
 )
-from azasync.games.features import Features, FeatureSet, empty_features, group_offsets
-from azasync.support.jit import direct, kernel
+from azasync.games.features import Features, FeatureSet, Filler, group_offsets
+from azasync.support.bits import Bitboard, count, lowest, squares
+from azasync.support.jit import kernel
 
 CELLS = COLUMNS * STRIDE
 LINE_BOARDS = np.array(LINES)
@@ -76,9 +76,8 @@ def _describe_side(side: int, own: Bitboard, other: Bitboard, active: Array, siz
     return size
 
 
-@direct
 @kernel
-def _fill_features(batch: Batch, features: Features) -> None:
+def _fill_features(batch: Batch, features: Features, version: int) -> None:
     """Write the features of every position and move."""
     size = 0
     for i, row in enumerate(batch.rows):
@@ -108,10 +107,5 @@ def _fill_features(batch: Batch, features: Features) -> None:
         features.starts[i + 1] = size
 
 
-def _extract(batch: Batch) -> Features:
-    features = empty_features(batch, MOST_ACTIVE)
-    _fill_features(batch, features)
-    return features
-
-
-FEATURE_SET = FeatureSet(2 * PER_PLAYER, MOVE_FEATURES, _extract)
+_FILLER = Filler(_fill_features, 2, MOST_ACTIVE)
+FEATURE_SET = FeatureSet(2 * PER_PLAYER, MOVE_FEATURES, _FILLER.extract, _FILLER)

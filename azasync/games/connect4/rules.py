@@ -6,7 +6,7 @@ row 0 at the bottom. The seventh bit of each column stays empty, so that no line
 
 from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, Batch, State, Wave
 from azasync.errors import NotationError
-from azasync.games.bits import Bitboard
+from azasync.support.bits import Bitboard
 from azasync.support.jit import kernel
 
 COLUMNS, ROWS, STRIDE = 7, 6, 7

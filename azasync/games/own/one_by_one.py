@@ -60,7 +60,7 @@ def step_each(game: Game, wave: Wave) -> Batch:
                 raise _breach(game, f"terminal_value must return None, -1, 0 or 1, not {result!r}", state)
             outcome = ONGOING if result is None else result
             clock = game.reversible_plies(state)
-            rows.append((game.key(state), clock if clock > 0 else 0, outcome, len(moves), len(legal), 0.0))
+            rows.append((game.key(state), clock if clock > 0 else 0, outcome, len(moves), len(legal), 0.0, 0.0))
             moves.extend(legal)
         batch = Batch(states, np.array(rows, ROW), np.array(moves, np.int16), np.zeros(len(moves), np.float32))
         if moves and not 0 <= min(moves) <= max(moves) < game.num_actions:

@@ -48,7 +48,8 @@ class ResNet(NetModule):
         else:
             self.policy_head = nn.Sequential(*_flat_head(architecture, cells, game.num_actions))
         value_layers = _flat_head(architecture, cells, architecture.head_units)
-        self.value_head = nn.Sequential(*value_layers, nn.ReLU(inplace=True), nn.Linear(architecture.head_units, 1))
+        value_logits = nn.Linear(architecture.head_units, 2 if architecture.knows_draws else 1)
+        self.value_head = nn.Sequential(*value_layers, nn.ReLU(inplace=True), value_logits)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @property
@@ -68,7 +69,7 @@ class ResNet(NetModule):
         return [game.planes(batch.states), wanted.move_owners() * game.num_actions + actions]
 
     def forward(self, planes: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
-        """The logit of each legal move, and each position's value before its tanh."""
+        """The logit of each legal move, and each position's value logits."""
         policy, value = self.all_outputs(planes)
         return policy.flatten().gather(0, legal), value
 
@@ -76,9 +77,9 @@ class ResNet(NetModule):
         """The logits of all actions, legal or not, and the values."""
         if not self._is_channels_last:
             x = self.tower(planes)
-            return self.policy_head(x), self.value_head(x)[:, 0]
+            return self.policy_head(x), self.value_head(x).squeeze(1)
         x = self.tower(planes.contiguous(memory_format=torch.channels_last))
-        return self.policy_head(x).movedim(1, -1), self.value_head(x)[:, 0]
+        return self.policy_head(x).movedim(1, -1), self.value_head(x).squeeze(1)
 
     def freeze(self) -> None:
         """Merge each normalisation into the convolution before it."""

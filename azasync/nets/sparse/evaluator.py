@@ -7,26 +7,28 @@ import numpy as np
 from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
-from azasync.nets.sparse.kernels import ROWS_AT_ONCE, Heads, Tower, forward
+from azasync.nets.sparse.kernels import ROWS_AT_ONCE, Dense, Heads, Tower, forward
+from azasync.nets.sparse.layers import Layer, all_weights, towers, value_outputs
 from azasync.support.jit import direct
 from azasync.support.storage import Arrays
 
 LARGEST_STEP = (2**15 - 1) // ROWS_AT_ONCE  # So that a sum of that many rows fits in 16 bits.
-POLICY_TOWER = "policy_"  # The start of its weights' names, in a net that has one.
 
 
 class SparseEvaluator:
     """Runs a sparse net on the CPU."""
 
     def __init__(self, game: Game, architecture: Architecture, weights: Arrays) -> None:
-        self._extract = architecture.feature_set(game).extract
-        self._towers = tuple(_tower(weights, prefix) for prefix in tower_sizes(architecture))
-        self._forward = direct(forward)  # One for each evaluator, since the number of towers is part of the types.
+        features = architecture.feature_set(game)
+        self._extract = features.extract
+        self._towers = tuple(_tower(layers, weights) for layers in towers(architecture, features))
+        self._forward = direct(forward)  # One for each evaluator, since the numbers of layers are part of the types.
+        outputs = value_outputs(architecture)
         self._heads = Heads(
-            value_inputs=self._towers[0].outputs[: architecture.value_units],
-            value_weights=_aligned(weights["value_weights"], np.float32),
-            value_skip=_aligned(weights["value_skip"][:, 0], np.float32),
-            policy_inputs=self._towers[-1].outputs[-architecture.policy_units :],
+            value_inputs=self._towers[0].layers[-1].outputs[: architecture.value_units],
+            value_weights=_aligned(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
+            value_skips=_aligned(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
+            policy_inputs=self._towers[-1].layers[-1].outputs[-architecture.policy_units :],
             move_rows=_aligned(weights["move_rows"], np.float32),
             move_biases=_aligned(weights["move_biases"], np.float32),
         )
@@ -34,47 +36,33 @@ class SparseEvaluator:
     @staticmethod
     def shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int, ...]]:
         """The shape of each weight."""
-        features = architecture.feature_set(game)
-        shapes: dict[str, tuple[int, ...]] = {}
-        for prefix, (hidden_units, outputs) in tower_sizes(architecture).items():
-            shapes[f"{prefix}feature_rows"] = features.position_features, hidden_units
-            shapes[f"{prefix}hidden_bias"] = (hidden_units,)
-            shapes[f"{prefix}head_rows"] = hidden_units, outputs
-            shapes[f"{prefix}head_bias"] = (outputs,)
-        return shapes | {
-            "value_weights": (architecture.value_units,),
-            "value_skip": (features.position_features, 1),
-            "move_rows": (features.move_features, architecture.policy_units),
-            "move_biases": (features.move_features,),
-        }
+        weights = all_weights(architecture, architecture.feature_set(game))
+        return {name: weight.shape for name, weight in weights.items()}
 
     async def evaluate(self, batch: Batch) -> None:
         self._forward(self._towers, self._heads, self._extract(batch), batch)
 
 
-def tower_sizes(architecture: Architecture) -> dict[str, tuple[int, int]]:
-    """Each tower's hidden units and outputs, by the start of its weights' names. The value's tower is first."""
-    if not architecture.policy_hidden_units:
-        return {"": (architecture.hidden_units, architecture.value_units + architecture.policy_units)}
-    return {
-        "": (architecture.hidden_units, architecture.value_units),
-        POLICY_TOWER: (architecture.policy_hidden_units, architecture.policy_units),
-    }
-
-
-def _tower(weights: Arrays, prefix: str) -> Tower:
+def _tower(layers: list[Layer], weights: Arrays) -> Tower:
     """A tower whose first layer is rounded to whole steps. Its second layer undoes the scaling."""
-    rows, bias = weights[f"{prefix}feature_rows"], weights[f"{prefix}hidden_bias"]
-    head_rows, head_bias = weights[f"{prefix}head_rows"], weights[f"{prefix}head_bias"]
+    first, second, *later = layers
+    rows, bias = weights[first.rows], weights[first.bias]
     step = max(float(np.abs(rows).max()), float(np.abs(bias).max()), 1e-6) / LARGEST_STEP
     return Tower(
         feature_rows=_aligned(np.rint(rows / step), np.int16),
         hidden_bias=_aligned(np.rint(bias / step), np.int32),
-        head_rows=_aligned(head_rows * step, np.float32),
-        head_bias=_aligned(head_bias, np.float32),
         hidden=_aligned(np.zeros_like(bias), np.int32),
-        firing=_aligned(np.zeros_like(bias), np.uint32),
-        outputs=_aligned(head_bias, np.float32),
+        layers=(_dense(second, weights, step), *(_dense(layer, weights, 1.0) for layer in later)),
+    )
+
+
+def _dense(layer: Layer, weights: Arrays, scale: float) -> Dense:
+    rows = weights[layer.rows].reshape(layer.inputs, layer.copies, layer.outputs).swapaxes(0, 1)
+    return Dense(
+        rows=_aligned(rows * scale, np.float32),
+        bias=_aligned(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32),
+        firing=_aligned(np.zeros(layer.inputs), np.uint32),
+        outputs=_aligned(np.zeros(layer.outputs), np.float32),
     )
 
 

@@ -10,31 +10,37 @@ import numpy as np
 
 from azasync.batch import Array, Batch, copy_into, moves_of
 from azasync.games.features import Features, features_of
+from azasync.nets.sparse.layers import MOVE_GAIN
 from azasync.support.jit import kernel
 
-MOVE_GAIN = 4  # Lets the weights of move features learn faster than the rest.
 ROWS_AT_ONCE = 8
 
 
+class Dense(NamedTuple):
+    """A layer that reads the ReLU of the one before."""
+
+    rows: Array  # [phases, inputs, outputs]
+    bias: Array  # [phases, outputs]
+    # Room to work in.
+    firing: Array  # The inputs that are above zero.
+    outputs: Array
+
+
 class Tower(NamedTuple):
-    """Two layers: from active features to hidden units, and from their ReLU to some outputs."""
+    """From active features to hidden units, and from those through one or more layers."""
 
     feature_rows: Array  # [features, hidden units] In 16 bits, so that they fit in the processor's cache.
     hidden_bias: Array
-    head_rows: Array  # [hidden units, outputs]
-    head_bias: Array
-    # Room to work in.
-    hidden: Array
-    firing: Array  # The hidden units that are above zero.
-    outputs: Array
+    hidden: Array  # Room to work in.
+    layers: tuple[Dense, ...]
 
 
 class Heads(NamedTuple):
     """The last layers, and the towers' outputs that they read."""
 
     value_inputs: Array  # [value units]
-    value_weights: Array  # [value units]
-    value_skip: Array  # [features] What each feature adds to the value directly.
+    value_weights: Array  # [1 or 2, value units] For the value, and perhaps for a draw.
+    value_skips: Array  # [1 or 2, features]
     policy_inputs: Array  # [policy units]
     move_rows: Array  # [move features, policy units]
     move_biases: Array  # [move features]
@@ -42,14 +48,18 @@ class Heads(NamedTuple):
 
 @kernel
 def forward(towers: tuple[Tower, ...], heads: Heads, features: Features, batch: Batch) -> None:
-    """Write each position's value and its moves' logits into `batch`."""
+    """Write each position's value, its chance of a draw and its moves' logits into `batch`."""
     for i, row in enumerate(batch.rows):
         if row.move_count:
             active = features.active[features.starts[i] : features.starts[i + 1]]
             for tower in towers:
+                phases = len(tower.layers[0].rows)
+                phase = int(active[-1]) - (len(tower.feature_rows) - phases) if phases > 1 else 0
                 _hidden_layer(tower, active)
-                _head_layer(tower)
-            row.value = _value(heads, active)
+                _dense_layer(tower.layers[0], tower.hidden, phase)
+                for depth in range(1, len(tower.layers)):
+                    _dense_layer(tower.layers[depth], tower.layers[depth - 1].outputs, phase)
+            _value(heads, active, row)
             _policy(heads, moves_of(row, features.moves), moves_of(row, batch.logits))
 
 
@@ -70,14 +80,14 @@ def _hidden_layer(tower: Tower, active: Array) -> None:
 
 
 @kernel
-def _head_layer(tower: Tower) -> None:
+def _dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
     """The ReLU leaves most hidden units at zero, so this layer is a short sum of rows too."""
-    rows, hidden, firing, outputs = tower.head_rows, tower.hidden, tower.firing, tower.outputs
+    rows, firing, outputs = layer.rows[phase], layer.firing, layer.outputs
     count = np.uint32(0)
     for j in range(len(hidden)):
         firing[count] = j
         count += np.uint32(hidden[j] > 0)
-    copy_into(outputs, tower.head_bias)
+    copy_into(outputs, layer.bias[phase])
     whole = count - count % 4
     for start in range(0, whole, 4):
         a, b, c, d = firing[start], firing[start + 1], firing[start + 2], firing[start + 3]
@@ -90,13 +100,24 @@ def _head_layer(tower: Tower) -> None:
 
 
 @kernel
-def _value(heads: Heads, active: Array) -> Any:
-    value = np.float32(0)
+def _value(heads: Heads, active: Array, row: Any) -> None:
+    """The twin of `value_and_draw`."""
+    lead = _value_logit(heads, active, 0)
+    row.value = np.tanh(lead)
+    if len(heads.value_weights) > 1:
+        decisive = abs(lead) + np.log(np.float32(1) + np.exp(np.float32(-2) * abs(lead)))  # log(exp(x) + exp(-x))
+        row.draw = (np.float32(1) + np.tanh((_value_logit(heads, active, 1) - decisive) / np.float32(2))) / 2
+        row.value *= 1 - row.draw
+
+
+@kernel
+def _value_logit(heads: Heads, active: Array, output: int) -> Any:
+    logit = np.float32(0)
     for feature in active:
-        value += heads.value_skip[feature]
-    for k in range(len(heads.value_weights)):
-        value += heads.value_weights[k] * max(heads.value_inputs[k], np.float32(0))
-    return np.tanh(value)
+        logit += heads.value_skips[output, feature]
+    for k in range(len(heads.value_inputs)):
+        logit += heads.value_weights[output, k] * max(heads.value_inputs[k], np.float32(0))
+    return logit
 
 
 @kernel

@@ -1,7 +1,4 @@
-"""The sparse net in torch: active features -> hidden units -> a value and a policy vector.
-
-The value and the policy share one tower of hidden units or, with `policy_hidden_units`, have one each.
-"""
+"""The sparse net in torch. `layers` declares its weights."""
 
 import numpy as np
 import torch
@@ -11,33 +8,27 @@ from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.modules import NetModule
-from azasync.nets.sparse.evaluator import POLICY_TOWER, SparseEvaluator
-from azasync.nets.sparse.kernels import MOVE_GAIN
+from azasync.nets.sparse.layers import MOVE_GAIN, Layer, all_weights, towers, value_outputs
 from azasync.nets.sparse.ops import score_moves, sum_rows
-
-#: The standard deviation of each weight's first values. The others start at zero.
-SPREADS = {"feature_rows": 0.02, "head_rows": 0.036, "head_bias": 0.2, "value_weights": 0.05, "move_rows": 0.02}
 
 
 class SparseModule(NetModule):
     """The sparse net. A move's features make a small hidden layer, whose units the position's policy vector weighs."""
 
-    value_weights: nn.Parameter
-    value_skip: nn.Parameter
     move_rows: nn.Parameter
     move_biases: nn.Parameter
 
     def __init__(self, game: Game, architecture: Architecture) -> None:
         super().__init__()
         self._architecture = architecture
-        self._extract = architecture.feature_set(game).extract
-        for name, shape in SparseEvaluator.shapes(game, architecture).items():
-            spread = SPREADS.get(name.removeprefix(POLICY_TOWER), 0.0)
-            self.register_parameter(name, nn.Parameter(torch.randn(shape) * spread))
+        self._features = architecture.feature_set(game)
+        self._towers = towers(architecture, self._features)
+        for name, weight in all_weights(architecture, self._features).items():
+            self.register_parameter(name, nn.Parameter(torch.randn(weight.shape) * weight.spread))
 
     def inputs(self, batch: Batch, policies: int | None = None) -> list[Array]:
         """The active features and where each position's start; then the same starts, and the moves, for the policy."""
-        starts, active, moves = self._extract(batch)
+        starts, active, moves = self._features.extract(batch)
         wanted = batch.first(policies)
         policy_starts = starts[: len(wanted.rows) + 1]
         indices = active[: starts[-1]], starts, policy_starts, moves[: len(wanted.moves)], wanted.move_owners()
@@ -46,19 +37,26 @@ class SparseModule(NetModule):
     def forward(
         self, active: Tensor, starts: Tensor, policy_starts: Tensor, moves: Tensor, owners: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The logit of each legal move, and each position's value before its tanh."""
+        """The logit of each legal move, and each position's value logits."""
         architecture = self._architecture
-        outputs = self._tower("", active, starts)
-        value = torch.relu(outputs[:, : architecture.value_units]) @ self.value_weights
-        value = value + sum_rows(self.value_skip, active, starts)[:, 0]
-        if architecture.policy_hidden_units:
-            outputs = self._tower(POLICY_TOWER, active[: policy_starts[-1]], policy_starts)
+        outputs = self._tower(self._towers[0], active, starts)
+        value_units = torch.relu(outputs[:, : architecture.value_units])
+        names = value_outputs(architecture)
+        value_weights = torch.stack([self.get_parameter(f"{name}_weights") for name in names], dim=1)
+        skips = torch.cat([self.get_parameter(f"{name}_skip") for name in names], dim=1)
+        values = value_units @ value_weights + sum_rows(skips, active, starts)
+        if len(self._towers) > 1:
+            outputs = self._tower(self._towers[1], active[: policy_starts[-1]], policy_starts)
         policy_vectors = outputs[:, -architecture.policy_units :]
-        return MOVE_GAIN * score_moves(policy_vectors, self.move_rows, self.move_biases, moves, owners), value
+        logits = MOVE_GAIN * score_moves(policy_vectors, self.move_rows, self.move_biases, moves, owners)
+        return logits, values.squeeze(1)
 
-    def _tower(self, prefix: str, active: Tensor, starts: Tensor) -> Tensor:
-        def weight(name: str) -> Tensor:
-            return self.get_parameter(prefix + name)
-
-        hidden = torch.relu(sum_rows(weight("feature_rows"), active, starts) + weight("hidden_bias"))
-        return torch.addmm(weight("head_bias"), hidden, weight("head_rows"))
+    def _tower(self, layers: list[Layer], active: Tensor, starts: Tensor) -> Tensor:
+        first, *later = layers
+        x = sum_rows(self.get_parameter(first.rows), active, starts) + self.get_parameter(first.bias)
+        for layer in later:
+            x = torch.addmm(self.get_parameter(layer.bias), torch.relu(x), self.get_parameter(layer.rows))
+            if layer.copies > 1:  # Each position keeps the outputs of its own phase.
+                phases = active[starts[1:] - 1] - (first.inputs - layer.copies)
+                x = x.unflatten(1, (layer.copies, -1)).take_along_dim(phases[:, None, None], dim=1)[:, 0]
+        return x

@@ -6,7 +6,7 @@ from azasync.config import Config
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.runs.machine.warm_up import warm_up
-from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
 
 WARM_UP_SHARE = 0.2
@@ -38,5 +38,5 @@ async def node_signature(net: Net, config: Config) -> int:
     """The simulations in the seed's first games. One move that differs all but surely changes it."""
     async with InferenceQueue(net.game, net.evaluator(config.device)) as queue:
         self_play = SelfPlay(net.game, config, queue.expand)
-        await asyncio.gather(*(self_play.play(number, self_play.new_tree()) for number in range(SIGNATURE_GAMES)))
+        await asyncio.gather(*(self_play.play(number, new_tree(net.game, config)) for number in range(SIGNATURE_GAMES)))
     return self_play.simulations

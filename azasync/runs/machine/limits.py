@@ -36,7 +36,7 @@ def memory_needs(game: Game, config: Config) -> dict[str, float]:
     """Rough sizes in bytes, each under the settings that drive it."""
     game = config.variant_of(game)
     width = len(game.initial_state())
-    position = 8 * width + 4 * config.policy_top_k + 4
+    position = 8 * width + 4 * config.policy_top_k + 8
     games = min(config.concurrent_games * config.num_workers, config.games_per_iteration or math.inf)
     one_game = config.most_simulations * node_bytes(width, game.max_moves) + config.max_plies * position
     weights = 4 * sum(math.prod(shape) for shape in weight_shapes(game, config.architecture).values())

@@ -5,7 +5,7 @@ import numpy as np
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.inference.queue import InferenceQueue
-from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.training.learner import Learner
 
 
@@ -16,5 +16,5 @@ async def warm_up(game: Game, config: Config) -> None:
     learner = Learner(game, config)
     async with InferenceQueue(game, learner.published_net().evaluator()) as queue:
         self_play = SelfPlay(game, config, queue.expand)
-        record = await self_play.play(0, self_play.new_tree())
+        record = await self_play.play(0, new_tree(game, config))
     learner.find_gradients(record.examples.pick(np.zeros(2, int)))

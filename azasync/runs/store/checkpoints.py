@@ -73,7 +73,7 @@ class CheckpointStore:
             manifest = Manifest(**header)
             open_games = below("open", arrays)
             self._kept = [(path, set(manifest.chunks))]
-            return Checkpoint(manifest, below("learner", arrays), Examples(**open_games) if open_games else None)
+            return Checkpoint(manifest, below("learner", arrays), Examples.stored(open_games) if open_games else None)
         return None
 
     def fill(self, replay: Ring, checkpoint: Checkpoint) -> None:
@@ -81,7 +81,7 @@ class CheckpointStore:
         for name, size in sorted(checkpoint.manifest.chunks.items()):
             try:
                 _header, arrays = read_arrays(self.folder / name, "replay")
-                self._restore(Examples(**arrays), replay)
+                self._restore(Examples.stored(arrays), replay)
                 self._chunks[name] = size
             except (DamagedFileError, FileNotFoundError) as error:
                 log.warning("%s; going on without its %d positions", error, size)

@@ -11,11 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pydantic
 
 from azasync.games.game import Game
 from azasync.games.position import Position
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.support.storage import write_atomically, writing_to
 
 GAMES_A_SECOND = 2  # No more are taken.
@@ -32,13 +33,15 @@ class Sample(pydantic.BaseModel, frozen=True, allow_inf_nan=False):
     number: int  # Of the game within its run.
     seconds: pydantic.NonNegativeFloat  # Of training, when the game was collected.
     result: Literal[-1, 0, 1] | None  # For the first player; None if the game was cut off.
-    actions: tuple[int, ...]  # From the initial position.
+    actions: tuple[int, ...]  # From the start.
+    start: tuple[int, ...] | None = None  # Its state, if it is not the game's first.
+    is_resigned: bool = False
 
     def end(self, game: Game) -> Position:
         """The last position, with the game as its history. Raises `NotationError` if a move is not legal."""
-        position = Position.start(game)
+        position = Position.start(game, np.array(self.start) if self.start else None)
         for action in self.actions:
-            position = position.play(action)
+            position = position.play_on(action) if position.can_play_past_draw(action) else position.play(action)
         return position
 
 
@@ -96,8 +99,9 @@ def thinned(samples: Sequence[Sample]) -> list[Sample]:
 def _sample_of(game: GameRecord, seconds: float) -> Sample:
     actions = [int(action) for action in game.actions]
     record = {"number": game.number, "seconds": math.floor(seconds * 100) / 100, "result": game.result}
-    return Sample.model_validate({**record, "actions": actions})
+    start = None if game.start is None else game.start.tolist()
+    return Sample.model_validate({**record, "actions": actions, "start": start, "is_resigned": game.is_resigned})
 
 
 def _lines(samples: Sequence[Sample]) -> bytes:
-    return "".join(f"{sample.model_dump_json()}\n" for sample in samples).encode()
+    return "".join(f"{sample.model_dump_json(exclude_defaults=True)}\n" for sample in samples).encode()

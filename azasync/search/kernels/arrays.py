@@ -31,6 +31,7 @@ EDGE = record_type(
 NODE = record_type(
     key=np.int64,
     value_sum=np.float64,
+    draw_sum=np.float64,  # The same for the chance of a draw.
     squared_errors=np.float32,  # Summed over its simulations: by how much each differed from the mean before it.
     tried_prior=np.float32,  # Summed over the moves that have been visited.
     visits=np.int32,  # Its own evaluation counts as one.
@@ -87,3 +88,13 @@ def edge_value(edge: Any) -> float:
     if edge.proof:
         return float(np.sign(edge.proof))
     return float(edge.value_sum / edge.visits)
+
+
+@kernel
+def edge_draw(tree: TreeArrays, edge: Any) -> float:
+    """The chance of a draw after a visited move."""
+    if edge.proof or edge.child == UNEXPANDED:
+        return 0.0
+    if edge.child < ROOT:
+        return 1.0
+    return min(float(tree.nodes[edge.child].draw_sum / tree.nodes[edge.child].visits), 1 - abs(edge_value(edge)))

@@ -15,7 +15,8 @@ def set_root(tree: TreeArrays, batch: Batch, index: int) -> None:
     """Start afresh from one position of an evaluated batch."""
     header = tree.header[0]
     header.node_count = header.edge_count = header.leaf_count = 0
-    tree.history.fill(0)
+    for slot in range(tree.history.shape[1]):
+        tree.history[0, slot] = tree.history[1, slot] = 0
     expand(tree, ROOT, 0, batch, index)
 
 
@@ -27,17 +28,17 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
         edge = tree.edges[leaf.edge]
         if row.outcome != ONGOING:
             edge.child = FINISHED
-            value = float(row.outcome)
+            value, draw = float(row.outcome), 1.0 if row.outcome == DRAW else 0.0
             edge.proof = -row.outcome * (MATE - 1)
             if edge.proof and tree.header[0].mate_proofs:
                 _spread_proof(tree, leaf.node)
         elif _is_repeat(tree, leaf.node, row, seen_twice):
             edge.child = REPEATED
-            value = float(DRAW)
+            value, draw = float(DRAW), 1.0
         else:
             edge.child = expand(tree, leaf.node, leaf.edge, batch, first_row + i)
-            value = float(row.value)
-        add_visit(tree, leaf.node, leaf.edge, -value)
+            value, draw = float(row.value), float(row.draw)
+        add_visit(tree, leaf.node, leaf.edge, -value, draw)
     release_leaves(tree)
 
 
@@ -50,6 +51,7 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     node = tree.nodes[added]
     node.key = row.key
     node.value_sum = row.value
+    node.draw_sum = row.draw
     node.visits = 1
     node.squared_errors = node.tried_prior = node.proof = 0
     node.side = 0 if added == ROOT else 1 - tree.nodes[parent].side
@@ -90,7 +92,7 @@ def _exponentiate(logits: Array, sharpness: Any) -> Any:
 
 
 @kernel
-def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float) -> None:
+def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, draw: float) -> None:
     """Count one more visit from an edge up to the root. `value` is for that edge's chooser."""
     settings = tree.header[0]
     while True:
@@ -104,6 +106,7 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float) 
         node.visits += 1
         edge.visits += 1
         node.value_sum += value
+        node.draw_sum += draw
         edge.value_sum += value
         if node_index == ROOT:
             return

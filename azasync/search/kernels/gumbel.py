@@ -1,4 +1,7 @@
-"""The steps of Gumbel search at the root: draw the candidates, visit the best of them, and improve the policy."""
+"""The steps of Gumbel search at the root, compiled. `textbook_gumbel` has the same in plain Python.
+
+Names and the numbers of equations are those of Danihelka et al., 2022.
+"""
 
 from typing import Any
 
@@ -7,29 +10,35 @@ import numpy as np
 from azasync.batch import Array
 from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_value, edges_of
 from azasync.search.kernels.selection import descend
-from azasync.support.jit import direct, kernel, record_type
+from azasync.support.bits import bitboard, shift_down, wrapping_product
+from azasync.support.jit import kernel, record_type
 
-VISIT_OFFSET = 50  # The paper's c_visit.
+C_VISIT = 50
 PROOF_BONUS = 0.25  # In logits, for each ply by which a forced win is shorter.
 TINY = 1e-12
+_STEP, _MIX_A, _MIX_B = map(bitboard, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))  # SplitMix64's.
 
 CANDIDATE = record_type(
     edge=np.int64,
-    noisy_logit=np.float64,  # The move's log prior plus its Gumbel noise.
-    score=np.float64,  # That, plus what the search has found.
+    noisy_logit=np.float64,  # g(a) + logits(a)
+    score=np.float64,  # g(a) + logits(a) + sigma(q(a))
 )
 
 
-@direct
 @kernel
-def draw_candidates(tree: TreeArrays, exponentials: Array, candidates: Array) -> None:
-    """Draw moves without replacement: those with the highest log prior plus Gumbel noise.
+def exponential(seed: int, ply: int, move: int) -> float:
+    """A random number whose log, negated, is Gumbel noise. It is a hash, so every processor draws the same."""
+    bits = wrapping_product(ply * 65_536 + move + 1, _STEP) ^ seed
+    bits = wrapping_product(bits ^ shift_down(bits, 30), _MIX_A)
+    bits = wrapping_product(bits ^ shift_down(bits, 27), _MIX_B)
+    return float(-np.log((shift_down(bits, 24) + 0.5) / 2.0**40))
 
-    `exponentials` is [root moves] random numbers, and is overwritten. Minus the log of one is Gumbel noise.
-    """
-    odds = exponentials
+
+@kernel
+def draw_candidates(tree: TreeArrays, seed: int, ply: int, odds: Array, candidates: Array) -> None:
+    """Draw moves without replacement: those with the highest g(a) + logits(a). `odds` [root moves] is room to work."""
     for i, edge in enumerate(edges_of(tree, tree.nodes[ROOT])):
-        odds[i] = (edge.prior + TINY) / (exponentials[i] + TINY)
+        odds[i] = (edge.prior + TINY) / exponential(seed, ply, i)  # exp(g(a) + logits(a))
     for i in range(len(odds)):
         rank = 0
         for j in range(len(odds)):
@@ -40,50 +49,48 @@ def draw_candidates(tree: TreeArrays, exponentials: Array, candidates: Array) ->
             candidates[rank].noisy_logit = np.log(odds[i])
 
 
-@direct
 @kernel
-def visit_best(tree: TreeArrays, candidates: Array, width: int, value_scale: float) -> int:
+def visit_best(tree: TreeArrays, candidates: Array, width: int, c_scale: float) -> int:
     """Start a simulation below each of the `width` best candidates. Returns the size of the wave."""
-    _sort_candidates(tree, candidates, value_scale)
+    _sort_candidates(tree, candidates, c_scale)
     for candidate in candidates[:width]:  # Their subtrees are apart, so no two can collide.
         descend(tree, ROOT, candidate.edge)
     return int(tree.header[0].leaf_count)
 
 
-@direct
 @kernel
-def improve_policy(tree: TreeArrays, candidates: Array, value_scale: float, policy: Array) -> tuple[int, float]:
-    """Write exp(log prior + gain) into `policy` [root moves], and return the winning action and its value."""
-    _sort_candidates(tree, candidates, value_scale)
-    winner = tree.edges[candidates[0].edge]
-    weight = (VISIT_OFFSET + winner.visits) * value_scale
-    value_sum = prior_sum = 0.0
-    top_gain = -1e30  # Taken off every gain, so that no exponential overflows.
+def improve_policy(tree: TreeArrays, candidates: Array, c_scale: float, policy: Array) -> int:
+    """Write equation 11's policy into `policy` [root moves], not yet divided by its sum. Returns the winning move."""
+    _sort_candidates(tree, candidates, c_scale)
+    winner = int(candidates[0].edge)
+    most_visits = int(tree.edges[winner].visits)
+    weighted_q = prior_sum = 0.0
+    highest = -1e30  # Taken off every sigma, so that no exponential overflows.
     for candidate in candidates:
         edge = tree.edges[candidate.edge]
-        value_sum += (edge.prior + TINY) * edge_value(edge)
+        weighted_q += (edge.prior + TINY) * edge_value(edge)
         prior_sum += edge.prior + TINY
-        top_gain = max(top_gain, _gain(edge, weight))
-    # A move that was not tried is taken to be as good as the average one that was.
-    untried = np.exp(weight * value_sum / prior_sum - top_gain)
+        highest = max(highest, _sigma_of(edge, most_visits, c_scale))
+    # Equation 10 completes Q: a move that was not tried is taken to be as good as the average one that was.
+    untried = np.exp(_sigma(weighted_q / prior_sum, most_visits, c_scale) - highest)
     for i, edge in enumerate(edges_of(tree, tree.nodes[ROOT])):
-        factor = np.exp(_gain(edge, weight) - top_gain) if edge.visits else untried
+        factor = np.exp(_sigma_of(edge, most_visits, c_scale) - highest) if edge.visits else untried
         policy[i] = (edge.prior + TINY) * factor
-    return int(winner.action), edge_value(winner)
+    return winner
 
 
 @kernel
-def _sort_candidates(tree: TreeArrays, candidates: Array, value_scale: float) -> None:
+def _sort_candidates(tree: TreeArrays, candidates: Array, c_scale: float) -> None:
     """Sort the candidates that are still in the race, best first. They are at the front, and have the most visits."""
-    visits = tree.edges[candidates[0].edge].visits
-    if not visits:
+    most_visits = int(tree.edges[candidates[0].edge].visits)
+    if not most_visits:
         return
     for i in range(len(candidates)):  # An insertion sort.
         edge = candidates[i].edge
         noisy_logit = candidates[i].noisy_logit
-        if tree.edges[edge].visits < visits:
+        if tree.edges[edge].visits < most_visits:
             return
-        score = noisy_logit + _gain(tree.edges[edge], (VISIT_OFFSET + visits) * value_scale)
+        score = noisy_logit + _sigma_of(tree.edges[edge], most_visits, c_scale)
         while i > 0 and candidates[i - 1].score < score:
             candidates[i] = candidates[i - 1]
             i -= 1
@@ -93,6 +100,11 @@ def _sort_candidates(tree: TreeArrays, candidates: Array, value_scale: float) ->
 
 
 @kernel
-def _gain(edge: Any, weight: float) -> float:
-    """What the search adds to a visited move's logit."""
-    return weight * edge_value(edge) + PROOF_BONUS * float(edge.proof)
+def _sigma(q: float, most_visits: int, c_scale: float) -> float:
+    """Equation 8: what a move's Q adds to its logit."""
+    return (C_VISIT + most_visits) * c_scale * q
+
+
+@kernel
+def _sigma_of(edge: Any, most_visits: int, c_scale: float) -> float:
+    return _sigma(edge_value(edge), most_visits, c_scale) + PROOF_BONUS * float(edge.proof)

@@ -126,7 +126,7 @@ def descend(tree: TreeArrays, node_index: int, edge_index: int) -> bool:
         edge_index = best_edge(tree, node_index)
         edge = tree.edges[edge_index]
     if edge.child != UNEXPANDED or edge.proof:  # The result is known: no need to ask the net.
-        add_visit(tree, node_index, edge_index, float(np.sign(edge.proof)))
+        add_visit(tree, node_index, edge_index, float(np.sign(edge.proof)), 0.0 if edge.proof else 1.0)
     elif edge.in_flight:
         return False
     else:

@@ -7,7 +7,8 @@ from azasync.config import Config
 from azasync.errors import AzasyncError, GameRaisedError
 from azasync.games.game import Game
 from azasync.games.own.faults import explain
-from azasync.selfplay.game import GameRecord
+from azasync.nets.architecture import Architecture
+from azasync.selfplay.examples import GameRecord
 from azasync.support.storage import Arrays
 
 
@@ -22,7 +23,7 @@ class Setup(NamedTuple):
 class Order(NamedTuple):
     """An order to play one round. The round ends with `positions` new positions, or when no game is left to play."""
 
-    weights: Arrays | None  # None when the net runs centrally.
+    net: tuple[Architecture, Arrays] | None  # None when the net runs centrally.
     games: int  # How many more games may be started.
     positions: float
     #: Whether the shard plays on past its positions until it hears `Enough`, and so makes up for slower ones.

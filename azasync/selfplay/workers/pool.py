@@ -10,7 +10,7 @@ from typing import Any
 from azasync.config import Config
 from azasync.inference.central import CentralServer
 from azasync.nets.net import Net
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.selfplay.workers.messages import Order, Setup
 from azasync.selfplay.workers.supervisor import Supervisor
 from azasync.support.machine import in_background
@@ -88,7 +88,7 @@ class SelfPlayPool:
         games = min(config.games_per_iteration or ENDLESS, self._games_to_order)
         self._games_to_order -= games
         self._rounds_to_order -= 1
-        weights = None if self._server else net.weights
+        weights = None if self._server else (net.architecture, net.weights)
         positions = math.inf if config.games_per_iteration else self._round_positions / len(self._shards)
         is_open_ended = self._follows_speed and not config.games_per_iteration
         for shard, share in zip(self._shards, self._shares(games), strict=True):

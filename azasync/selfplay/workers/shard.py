@@ -9,7 +9,8 @@ from azasync.games.game import Game
 from azasync.inference.central import LANES, EvalReply, RemoteEvaluator
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
-from azasync.selfplay.game import GameRecord, SelfPlay
+from azasync.selfplay.examples import GameRecord
+from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.selfplay.workers.messages import Enough, Failure, Order, Report, Setup
 from azasync.support.link import Link, LinkClosedError
 from azasync.support.machine import task_group
@@ -74,8 +75,8 @@ class Shard:
         while True:
             order = self._order = await self._orders.get()
             self._rounds_begun += 1
-            if order.weights is not None:
-                self._queue.evaluator = Net(self._game, self._config.architecture, order.weights).evaluator()
+            if order.net:
+                self._queue.evaluator = Net(self._game, *order.net).evaluator()
             self._games_to_start += order.games
             self._positions_wanted = order.positions / REPORTS_PER_SHARE if order.is_open_ended else order.positions
             await self._start_players(tasks)
@@ -95,12 +96,13 @@ class Shard:
 
     async def _play_games(self) -> None:
         """One player."""
-        tree = self._self_play.new_tree()
+        tree = new_tree(self._game, self._config)
+        record = None
         while self._games_to_start:
             self._games_to_start -= 1
             number = self._next_number
             self._next_number += self._config.num_workers
-            record = await self._self_play.play(number, tree)
+            record = await self._self_play.play(number, tree, record)
             self._count(record)
         self._players -= 1
         if not self._players:

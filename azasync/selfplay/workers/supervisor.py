@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from azasync.errors import AzasyncError
 from azasync.inference.central import CentralServer, EvalReply, EvalRequest
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from azasync.selfplay.workers.messages import Enough, Failure, Order, Report, Setup
 from azasync.selfplay.workers.process import start_shard
 from azasync.support.children import Child

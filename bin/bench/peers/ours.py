@@ -10,7 +10,7 @@ from azasync.batch import Batch
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import random_net
 from azasync.presets import Recipe
-from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.support.machine import run
 from peers.common import CHESS, NO_NET, RESNET, SECONDS, SIMULATIONS, WITH_RESNET
 
@@ -30,12 +30,12 @@ async def _self_play_speed(queue: InferenceQueue, games: int) -> float:
     self_play, numbers = SelfPlay(CHESS, config, queue.expand), count()
 
     async def play_on() -> None:
-        tree = self_play.new_tree()
+        tree = new_tree(self_play.game, self_play.config)
         for number in numbers:
             await self_play.play(number, tree)
 
     async with queue:
-        await self_play.play(0, self_play.new_tree())  # Not counted, since it may compile.
+        await self_play.play(0, new_tree(self_play.game, self_play.config))  # Not counted, since it may compile.
         before, began = self_play.simulations, time.perf_counter()
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*(play_on() for _ in range(games))), SECONDS)

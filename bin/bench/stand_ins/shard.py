@@ -12,7 +12,8 @@ from unittest.mock import patch
 
 from azasync.batch import wave_of
 from azasync.search.tree import Tree
-from azasync.selfplay.game import GameRecord, SelfPlay
+from azasync.selfplay.examples import GameRecord
+from azasync.selfplay.game import SelfPlay
 from azasync.selfplay.workers import process
 from azasync.support.link import Link
 
@@ -35,12 +36,12 @@ async def serve(path: Path, link: Link) -> None:
     core = asyncio.Lock()
     due = 0.0
 
-    async def replay(self: SelfPlay, number: int, _tree: Tree) -> GameRecord:
+    async def replay(self: SelfPlay, number: int, _tree: Tree, _previous: GameRecord | None = None) -> GameRecord:
         nonlocal due
         turn, shard = divmod(number, len(rates))
         record = games[(turn + shard * len(games) // len(rates)) % len(games)]
         async with core:
-            await self.expand(wave_of(self.start.state))  # This waits while the shard has no round to play.
+            await self.expand(wave_of(self.game.initial_state()))  # This waits while the shard has no round to play.
             due = max(due, time.monotonic() - CATCH_UP_SECONDS) + record.examples.size / rates[shard]
             await asyncio.sleep(due - time.monotonic())
         self._past_simulations += record.examples.size * self.config.num_simulations

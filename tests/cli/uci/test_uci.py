@@ -194,8 +194,8 @@ async def test_isready_is_answered_when_it_comes_in_one_write_with_go(gui):
 def slow_loading(monkeypatch):
     """Loading ends when this event is set."""
     may_end = threading.Event()
-    warm_up = loading._warm_up
-    monkeypatch.setattr(loading, "_warm_up", lambda net: may_end.wait(60) and warm_up(net))
+    warm_up = loading._load
+    monkeypatch.setattr(loading, "_load", lambda net: may_end.wait(60) and warm_up(net))
     yield may_end
     may_end.set()
 

@@ -80,30 +80,27 @@ def test_a_capital_file_is_a_pawns_only_where_no_piece_can_be_meant():
         parse_move(chess.Board("4k3/8/8/8/3p4/2P2N2/8/4K3 w - - 0 1"), "Cxd4")
 
 
-def test_every_chess960_start_is_refused_by_name_or_castles_as_standard_chess_does():
+def test_every_chess960_start_keeps_its_rights_in_both_spellings():
     for number in range(960):
         board = chess.Board.from_chess960_pos(number)
         for fen in (board.fen(), board.shredder_fen()):
-            if board.king(chess.WHITE) == chess.E1 and board.rooks == chess.BB_CORNERS:
-                assert parse_fen(fen).castling_rights == chess.BB_CORNERS
-            else:
-                with pytest.raises(NotationError, match="Chess960"):
-                    parse_fen(fen)
+            assert parse_fen(fen).castling_rights == board.rooks
 
 
-@pytest.mark.parametrize("fen", ["1r2k1r1/8/8/8/8/8/8/1R2K1R1 w GBgb", "1r1k2r1/8/8/8/8/8/8/1R1K2R1 w KQkq"])
-def test_chess960_is_refused_in_the_middle_of_a_game(fen):
-    with pytest.raises(NotationError, match="Chess960"):
-        parse_fen(fen)
+@pytest.mark.parametrize("placement", ["1r2k1r1/8/8/8/8/8/8/1R2K1R1", "r4k1r/8/8/8/8/8/8/R4K1R"])
+def test_rights_that_all_hold_in_chess960_are_kept_unless_the_game_is_known_to_be_ordinary(placement):
+    position = CHESS.parse_position(f"{placement} w KQkq - 0 9")
+    assert {"O-O", "O-O-O"} <= {CHESS.action_label(position.state, action) for action in position.legal_actions}
+    assert (CHESS.parse_position(CHESS.position_name(position)).state == position.state).all()
+    assert not parse_fen(f"{placement} w KQkq - 0 9", is_chess960=False).castling_rights
 
 
 @pytest.mark.parametrize(
     ("placement", "kept"),
     [
         ("r3k2r/8/8/8/8/8/8/R3K1R1", "Qkq"),
-        ("1r2k1r1/8/8/8/8/8/8/1R2K1R1", "-"),
         ("r4rk1/8/8/8/8/8/8/R4RK1", "-"),
-        ("r4k1r/8/8/8/8/8/8/R4K1R", "-"),
+        ("r3k2r/8/8/8/8/8/8/R4K1R", "kq"),
         ("rnbqkbnr/pppppppp/8/8/8/5N2/PPPPPPPP/RNBQKBR1", "Qkq"),
     ],
 )

@@ -14,8 +14,7 @@ from azasync.config import Config
 from azasync.presets import Recipe
 from azasync.runs.machine.cores import learner_load, torch_threads
 from azasync.runs.settings import settings_for
-from azasync.selfplay.examples import Examples
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import Examples, GameRecord
 from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
 from azasync.support.machine import usable_cores
 from bin.bench.stand_ins.shard import stand_in_shards

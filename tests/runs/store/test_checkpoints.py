@@ -7,8 +7,7 @@ from azasync import AzasyncError
 from azasync.presets import Recipe
 from azasync.runs.run import Run
 from azasync.runs.store.folder import RunFolder
-from azasync.selfplay.examples import Examples
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import Examples, GameRecord
 from azasync.training.ranks import Ranks
 from tests.helpers import TICTACTOE
 

@@ -5,7 +5,7 @@ import numpy as np
 import azasync
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.samples import SampleKeeper, read_samples
-from azasync.selfplay.game import GameRecord
+from azasync.selfplay.examples import GameRecord
 from tests.helpers import QUICK, TICTACTOE
 
 FILE = Path("games.jsonl")

@@ -35,7 +35,7 @@ def parse_epd(game: Game, text: str, place: str, r_may_be_king: bool = False) ->
     operations = _operations(fields[2])
     clock = operations.get("hmvc", board.halfmove_clock)
     move_number = operations.get("fmvn", board.fullmove_number)
-    board = parse_fen(f"{board.epd()} {clock} {move_number}")
+    board = parse_fen(f"{board.epd()} {clock} {move_number}", board.chess960)
     position = to_position(game, board)
 
     def actions(opcode: str) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from azasync.errors import NotationError
 from azasync.games.chess.files.pgn_tokens import Token
 from azasync.games.chess.notation import parse_fen
 from azasync.games.chess.san import parse_move, starts_another_move
-from azasync.games.chess.variants import check_variant
+from azasync.games.chess.variants import names_chess960
 
 
 class WrittenMove(NamedTuple):
@@ -39,10 +39,10 @@ class PgnGame:
 
     def board(self) -> chess.Board:
         """The last position, with the main line as its move stack. Raises `NotationError` if the game is bad."""
-        check_variant(self.tag("Variant"))
+        is_chess960 = names_chess960(self.tag("Variant"))
         if self.problem:
             raise NotationError(self.problem)
-        board = parse_fen(self.tag("FEN") or "startpos")
+        board = parse_fen(self.tag("FEN") or "startpos", is_chess960 or None)
         shift = self._shift_of_numbers(board)
         for written in self.moves:
             number = board.fullmove_number + shift

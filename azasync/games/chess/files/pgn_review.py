@@ -10,7 +10,6 @@ import chess.pgn
 from azasync.errors import NotationError
 from azasync.games.chess.files.pgn_game import PgnGame
 from azasync.games.chess.files.pgn_reader import read_games
-from azasync.games.chess.notation import to_move
 from azasync.games.reviews import SHOWN_PLIES, Estimate, MoveReview
 from azasync.support.text import counted, numbered_lines, printable
 
@@ -81,7 +80,7 @@ def _criticise(node: chess.pgn.ChildNode, review: MoveReview, judgement: str) ->
     branch = node.parent
     position = review.before
     for action in review.best_line[:SHOWN_PLIES]:
-        move = to_move(position.state, action)
+        move = branch.board().parse_san(position.game.action_label(position.state, action))
         branch = branch.variation(move) if branch.has_variation(move) else branch.add_variation(move)
         position = position.play_on(action)
 

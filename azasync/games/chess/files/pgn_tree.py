@@ -38,6 +38,8 @@ def game_tree(recorded: PgnGame) -> chess.pgn.Game:
         tree.headers.update(SetUp="1", FEN=board.root().fen())
     if tree.headers.get("Variant") == "":
         del tree.headers["Variant"]
+    if board.chess960:
+        tree.headers["Variant"] = "Chess960"
     tree.headers["Result"] = RESULTS[recorded.result]
     _grow(tree, board.move_stack, iter(recorded.tokens))
     return tree

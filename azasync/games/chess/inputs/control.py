@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from azasync.batch import State
-from azasync.games.bits import Bitboard, bit, count, squares
 from azasync.games.chess.board import (
     BETWEEN,
     BISHOP,
@@ -20,6 +19,7 @@ from azasync.games.chess.board import (
     piece_attacks,
     rook_attacks,
 )
+from azasync.support.bits import Bitboard, bit, count, squares
 from azasync.support.jit import kernel
 
 PRESSURES, COVERS = 11, 4  # How many values `pressure` and `cover` have.

@@ -2,11 +2,13 @@
 
 `rules-2` describes the position and its moves apart. `rules-3` adds what follows a capture or a check, and counts the
 mover's captures, checks and threats among the position's features. So the value sees a fork before it is played.
+`rules-4` adds the phase of the game, and the geometry of positions with few pieces.
 """
 
 from azasync.batch import Array, Batch, moves_of
 from azasync.games.chess.board import THEM, US
 from azasync.games.chess.inputs.control import control
+from azasync.games.chess.inputs.ending_features import ENDING_FEATURES, MOST_ACTIVE_IN_ENDING, PHASES, describe_ending
 from azasync.games.chess.inputs.forcing_moves import (
     CHECK_COLUMN,
     EXCHANGE,
@@ -23,8 +25,8 @@ from azasync.games.chess.inputs.move_features import (
     is_threat,
 )
 from azasync.games.chess.inputs.position_features import MOST_ACTIVE, POSITION_FEATURES, describe_position
-from azasync.games.features import Features, FeatureSet, empty_features, group_offsets
-from azasync.support.jit import direct, kernel
+from azasync.games.features import Features, FeatureSet, Filler, group_offsets
+from azasync.support.jit import kernel
 
 _, OWN_THREATS, OWN_FORCING_MOVES, POSITION_FEATURES_WITH_FORCING = group_offsets(
     POSITION_FEATURES, SUPPORT - THREATS, MOVE_FEATURES_WITH_FORCING - EXCHANGE
@@ -32,9 +34,8 @@ _, OWN_THREATS, OWN_FORCING_MOVES, POSITION_FEATURES_WITH_FORCING = group_offset
 MOST_PER_MOVE = 3  # Of the position's features: a move can be a capture, a check and a threat.
 
 
-@direct
 @kernel
-def _fill_features(batch: Batch, features: Features, with_forcing: bool) -> None:
+def _fill_features(batch: Batch, features: Features, version: int) -> None:
     """Write the features of every position and move."""
     for i, row in enumerate(batch.rows):
         state, end = batch.states[i], features.starts[i]
@@ -42,9 +43,13 @@ def _fill_features(batch: Batch, features: Features, with_forcing: bool) -> None
         ours, theirs = control(state, US), control(state, THEM)
         end += describe_position(state, ours, theirs, features.active[end:])
         describe_moves(state, ours, theirs, moves, move_features)
-        if with_forcing:
+        if version >= 3:
             describe_forcing_moves(state, ours, theirs, moves, move_features)
             end += _list_forcing_moves(move_features, features.active[end:])
+        if version >= 4:
+            for _ in range(describe_ending(state, features.active[end:])):
+                features.active[end] += POSITION_FEATURES_WITH_FORCING
+                end += 1
         features.starts[i + 1] = end
 
 
@@ -61,20 +66,13 @@ def _list_forcing_moves(moves: Array, out: Array) -> int:
     return size
 
 
-def _extract_rules_2(batch: Batch) -> Features:
-    features = empty_features(batch, MOST_ACTIVE)
-    _fill_features(batch, features, False)
-    return features
-
-
-def _extract_rules_3(batch: Batch) -> Features:
-    mean_moves = len(batch.moves) // max(len(batch.rows), 1) + 1
-    features = empty_features(batch, MOST_ACTIVE + MOST_PER_MOVE * mean_moves)
-    _fill_features(batch, features, True)
-    return features
+def _feature_set(position_features: int, move_features: int, version: int, phases: int = 1) -> FeatureSet:
+    filler = Filler(_fill_features, version, MOST_ACTIVE + MOST_ACTIVE_IN_ENDING, MOST_PER_MOVE)
+    return FeatureSet(position_features, move_features, filler.extract, filler, phases)
 
 
 FEATURE_SETS = {
-    "rules-2": FeatureSet(POSITION_FEATURES, MOVE_FEATURES, _extract_rules_2),
-    "rules-3": FeatureSet(POSITION_FEATURES_WITH_FORCING, MOVE_FEATURES_WITH_FORCING, _extract_rules_3),
+    "rules-2": _feature_set(POSITION_FEATURES, MOVE_FEATURES, 2),
+    "rules-3": _feature_set(POSITION_FEATURES_WITH_FORCING, MOVE_FEATURES_WITH_FORCING, 3),
+    "rules-4": _feature_set(POSITION_FEATURES_WITH_FORCING + ENDING_FEATURES, MOVE_FEATURES_WITH_FORCING, 4, PHASES),
 }

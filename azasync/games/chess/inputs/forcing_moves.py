@@ -4,7 +4,6 @@ Pieces recapture in the order of their kinds. Nothing says who gains by an excha
 """
 
 from azasync.batch import Array, State
-from azasync.games.bits import Bitboard, bit, count, lowest
 from azasync.games.chess.actions import PROMOTION, TARGET
 from azasync.games.chess.board import (
     BETWEEN,
@@ -30,6 +29,7 @@ from azasync.games.chess.inputs.control import Control, checking_squares, other,
 from azasync.games.chess.inputs.move_features import MOVE_FEATURES
 from azasync.games.chess.rules import A8
 from azasync.games.features import group_offsets
+from azasync.support.bits import Bitboard, bit, count, lowest
 from azasync.support.jit import kernel
 
 _, EXCHANGE, CHECK, MOVE_FEATURES_WITH_FORCING = group_offsets(
@@ -53,6 +53,8 @@ def describe_forcing_moves(state: State, ours: Control, theirs: Control, moves: 
         becomes = int(PROMOTION[moves[i]]) if piece == PAWN and target >= A8 else piece
         is_discovered = (their_shields & ~LINE_THROUGH[king, target]) >> source & 1
         if not ((state[THEM] | checking[piece]) >> target & 1 or is_discovered or becomes != piece):
+            continue
+        if state[US] >> target & 1:  # Castling in Chess960.
             continue
 
         others = (state[US] | state[THEM]) & ~bit(source) & ~bit(target)

@@ -7,11 +7,11 @@ history. As each move hands them on, a search tree, replay and the inference que
 import numpy as np
 
 from azasync.batch import NO_ACTION, Array, Batch, State, Wave
-from azasync.games.bits import shift_down, squares
 from azasync.games.chess.board import KING, PAWN, PLY, STATE_WIDTH, THEM
 from azasync.games.chess.inputs.planes import PLANES, fill_planes
 from azasync.games.chess.rules import FIFTY_MOVES, position_key
 from azasync.games.features import group_offsets
+from azasync.support.bits import shift_down, squares
 from azasync.support.jit import kernel
 
 HISTORY = "history"  # The name of this encoding.

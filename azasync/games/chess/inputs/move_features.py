@@ -1,7 +1,6 @@
 """What the sparse net is told about a chess move. Like the position's features, all follow from the rules."""
 
 from azasync.batch import Array, State
-from azasync.games.bits import Bitboard, bit, count
 from azasync.games.chess.actions import PROMOTION, TARGET
 from azasync.games.chess.board import (
     BISHOP,
@@ -22,6 +21,7 @@ from azasync.games.chess.board import (
 from azasync.games.chess.inputs.control import COVERS, PRESSURES, Control, cover, exposed, mirror, pressure, shields
 from azasync.games.chess.rules import A8
 from azasync.games.features import group_offsets
+from azasync.support.bits import Bitboard, bit, count
 from azasync.support.jit import kernel
 
 TO, FROM, ARRIVAL, DEPARTURE, THREATS, SUPPORT, MOVE_FEATURES = group_offsets(
@@ -45,7 +45,8 @@ def describe_moves(state: State, ours: Control, theirs: Control, moves: Array, o
     our_exposed = exposed(state, US, ours, theirs)
     for i in range(len(moves)):
         source, target = int(moves[i]) & 63, int(TARGET[moves[i]])
-        piece, victim = piece_on(state, source), piece_on(state, target)
+        piece = piece_on(state, source)
+        victim = piece_on(state, target) if state[THEM] >> target & 1 else NO_PIECE
         others = occupied ^ bit(source)
         becomes = int(PROMOTION[moves[i]]) if piece == PAWN and target >= A8 else piece
         attacks = pawn_attacks(US, bit(target)) if becomes == PAWN else piece_attacks(becomes, target, others)

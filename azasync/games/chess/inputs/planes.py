@@ -1,13 +1,25 @@
 """The ResNet's view of a chess position: 20 planes of 8x8, with the mover's first rank as row 0."""
 
-import chess
 import numpy as np
 
 from azasync.batch import Array
-from azasync.games.bits import squares
-from azasync.games.chess.board import CASTLING, CLOCK, EN_PASSANT, KING, PAWN, PLY, STATE_WIDTH, THEM, US
+from azasync.games.chess.board import (
+    CASTLING,
+    CLOCK,
+    EN_PASSANT,
+    KING,
+    PAWN,
+    PLY,
+    ROOK,
+    STATE_WIDTH,
+    THEM,
+    US,
+    king_square,
+)
+from azasync.games.chess.moves import FIRST_RANK
 from azasync.games.chess.rules import FIFTY_MOVES
 from azasync.games.features import group_offsets
+from azasync.support.bits import bit, bitboard, highest, lowest, squares
 from azasync.support.jit import kernel
 
 PIECES, EN_PASSANT_SQUARE, RIGHTS, IS_BLACK, FIFTY, LENGTH, PLANES = group_offsets(
@@ -18,7 +30,6 @@ PIECES, EN_PASSANT_SQUARE, RIGHTS, IS_BLACK, FIFTY, LENGTH, PLANES = group_offse
     1,  # The fifty-move clock, from 0 to 1.
     1,  # The game's length, from 0 to 1.
 )
-CASTLING_ROOKS = (chess.H1, chess.A1, chess.H8, chess.A8)
 LONG_GAME = 400  # Plies.
 
 
@@ -39,8 +50,9 @@ def fill_planes(states: Array, planes: Array) -> None:
                 planes[i, square, PIECES + piece + 6 * (state[THEM] >> square & 1)] = 1
         for square in squares(state[EN_PASSANT]):
             planes[i, square, EN_PASSANT_SQUARE] = 1
-        for number, rook in enumerate(CASTLING_ROOKS):
-            first[RIGHTS + number] = state[CASTLING] >> rook & 1
+        for rook in squares(state[CASTLING]):
+            is_theirs = state[THEM] >> rook & 1
+            first[RIGHTS + 2 * is_theirs + (rook < king_square(state, US + is_theirs))] = 1
         first[IS_BLACK] = state[PLY] % 2
         first[FIFTY], first[LENGTH] = min(state[CLOCK] / FIFTY_MOVES, 1), min(state[PLY] / LONG_GAME, 1)
         for square in range(1, 64):
@@ -58,7 +70,12 @@ def decode_planes(planes: Array) -> Array:
     states[:, : KING + 1] = ours | theirs
     states[:, US] = np.bitwise_or.reduce(ours, axis=1)
     states[:, THEM] = np.bitwise_or.reduce(theirs, axis=1)
-    states[:, CASTLING] = ((filled[:, RIGHTS:IS_BLACK] != 0) << np.array(CASTLING_ROOKS)).sum(axis=1)
+    for side, (pieces, rank) in enumerate([(ours, FIRST_RANK), (theirs, FIRST_RANK << 56)]):
+        for state, rooks, rights in zip(
+            states, pieces[:, ROOK] & bitboard(rank), filled[:, RIGHTS + 2 * side :], strict=True
+        ):
+            for has_right, rook in zip(rights, (highest(rooks), lowest(rooks)), strict=False):  # The outermost.
+                state[CASTLING] |= bit(rook) if has_right and rooks else 0
     states[:, EN_PASSANT] = boards[:, EN_PASSANT_SQUARE]
     states[:, CLOCK] = np.rint(filled[:, FIFTY] * FIFTY_MOVES)
     states[:, PLY] = np.rint(filled[:, LENGTH] * LONG_GAME) // 2 * 2 + filled[:, IS_BLACK]

@@ -8,7 +8,6 @@ import chess
 import numpy as np
 
 from azasync.batch import Array, State
-from azasync.games.bits import bitboard, count, squares
 from azasync.games.chess.board import (
     CASTLING,
     CLOCK,
@@ -35,6 +34,7 @@ from azasync.games.chess.inputs.control import (
     shields,
 )
 from azasync.games.features import group_offsets
+from azasync.support.bits import bitboard, count, squares
 from azasync.support.jit import kernel
 
 # Each side has these features to itself.

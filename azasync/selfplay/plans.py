@@ -1,0 +1,82 @@
+"""What is settled before a game of self-play begins: where it starts, and how hard it is played.
+
+A net knows only what its games have reached. From the first position alone, they would leave most of the game unseen.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from azasync.batch import State
+from azasync.config import FORK, SURPRISE, Config
+from azasync.errors import ConfigError, GameError
+from azasync.games.game import Game
+from azasync.games.position import Position
+from azasync.selfplay.examples import GameRecord
+
+NUMBERS_PER_RANK = 2**40  # On many machines, each rank numbers its games from a multiple of this.
+PLAYED_OUT_SHARE = 0.25  # Of decided games. Without them, the net would never learn to finish a game.
+FORK_TRIES = 4  # A fork takes the worst of a few moves that are drawn at random.
+
+
+class Plan(NamedTuple):
+    """One game, before its first search."""
+
+    number: int
+    start: State | None  # If it is not the game's first position.
+    opening_actions: list[int]  # From there. They are not learnt from.
+    state: State  # After them.
+    simulations: int
+    may_resign: bool
+    seed: int  # Of its searches' noise.
+
+
+def plan_game(game: Game, config: Config, number: int, previous: GameRecord | None = None) -> Plan:
+    """The game with this number. It may branch off the `previous` one of its player."""
+    rng = np.random.default_rng([config.seed, number])
+    kind = _choose_kind(config, rng)
+    may_resign = config.decided_value < 1 and rng.random() > PLAYED_OUT_SHARE
+    start, actions = None, []
+    if previous and kind in (FORK, SURPRISE):
+        ply = previous.surprise if kind == SURPRISE else int(rng.integers(previous.examples.size))
+        start = previous.start
+        actions = list(previous.actions[: len(previous.actions) - previous.examples.size + ply])
+        opening = Position.start(game, previous.examples.states[ply])
+        if kind == FORK:
+            opening = _after_disliked_move(opening, previous.examples.actions[ply].tolist(), rng)
+    elif own := game.start_kinds().get(kind):
+        opening = Position.start(game, own.random_state(rng))
+        if opening.result is not None:
+            raise GameError(f"{type(game).__name__}.start_kinds: a start of the kind {kind!r} is a finished game")
+        start = opening.state
+        may_resign = may_resign and not own.is_played_out
+    else:
+        opening = Position.start(game).play_randomly(int(rng.integers(config.random_plies + 1)), rng)
+    actions += [position.last_action for position in opening.history()[1:]]
+    simulations = config.simulations_after(number % NUMBERS_PER_RANK)
+    return Plan(number, start, actions, opening.state, simulations, may_resign, int(rng.integers(2**62)))
+
+
+def check_starts(game: Game, config: Config) -> None:
+    """Raise `ConfigError` if the config names a kind of start that the game does not have."""
+    known = [FORK, SURPRISE, *game.start_kinds()]
+    for kind in config.start_shares:
+        if kind not in known:
+            raise ConfigError(f"{game.name} has no starts of the kind {kind!r}: it has {', '.join(known)}")
+
+
+def _choose_kind(config: Config, rng: np.random.Generator) -> str:
+    """The name of a kind of start, or "" for the usual one."""
+    draw = rng.random()
+    for kind, share in config.start_shares.items():
+        draw -= share
+        if draw < 0:
+            return kind
+    return ""
+
+
+def _after_disliked_move(position: Position, best_first: list[int], rng: np.random.Generator) -> Position:
+    """The position after a move that the search's policy ranked low, unless that would end the game."""
+    tried = rng.choice(position.legal_actions, FORK_TRIES).tolist()
+    child = position.play(max(tried, key=lambda action: [*best_first, action].index(action)))
+    return child if child.result is None else position

@@ -1,0 +1,53 @@
+"""From the notes of a finished game to the examples that the net learns from."""
+
+import numpy as np
+
+from azasync.batch import Array
+from azasync.config import Config
+from azasync.selfplay.examples import Examples, GameRecord, lambda_returns
+from azasync.selfplay.notes import Notes
+from azasync.selfplay.plans import Plan
+
+
+def record_of(plan: Plan, notes: Notes, result: int | None, is_resigned: bool, config: Config) -> GameRecord:
+    """`result` is for the side to move at the end, or None if the game was not played out."""
+    count, inner_count = int(notes.tally["plies"][0]), int(notes.tally["inner_nodes"][0])
+    plies = notes.plies[:count]
+    positions = notes.states[:count].copy(), notes.actions[:count].copy(), notes.weights[:count].copy()
+    examples = Examples(*positions, *value_targets(plies, result, config))
+
+    inner = Examples.blank(inner_count, notes.states.shape[1], config.policy_top_k)
+    inner.states[:] = notes.inner_states[:inner_count]
+    inner.values[:] = config.discount * notes.inner_values[:inner_count, 0]
+    inner.draws[:] = 1 - config.discount * (1 - notes.inner_values[:inner_count, 1])
+
+    actions = [*plan.opening_actions, *plies["action"].tolist()]
+    if is_resigned:
+        result = -1 if plies["value"][-1] > 0 else 1
+    first_players_result = -result if result and len(actions) % 2 else result
+    surprise = int(np.abs(plies["value"] - plies["net_value"]).argmax())
+    tree_examples = inner if config.tree_example_visits else None
+    return GameRecord(
+        plan.number, examples, first_players_result, actions, tree_examples, plan.start, surprise, is_resigned
+    )
+
+
+def value_targets(plies: Array, result: int | None, config: Config) -> tuple[Array, Array]:
+    """The value of each ply for its mover, and its chance of a draw. Without a result, the last search stands in."""
+    values, decisive = plies["value"].tolist(), (1 - plies["draw"]).tolist()
+    last_value, last_decisive = (values[-1], decisive[-1]) if result is None else (-result, abs(result))
+    lambdas = lambdas_of(plies, config)
+    # The next ply is the opponent's, so its value counts the other way. What the discount takes goes to the draw.
+    value_returns = lambda_returns(values, last_value, lambdas, -config.discount)
+    decisive_returns = lambda_returns(decisive, last_decisive, lambdas, config.discount)
+    return np.array(value_returns, np.float32), 1 - np.array(decisive_returns, np.float32)
+
+
+def lambdas_of(plies: Array, config: Config) -> list[float]:
+    """How much of each ply's target comes from what follows it.
+
+    In a long stretch in which nothing happens, all searches repeat one opinion. They are passed over, so that the
+    stretch's end reaches its start.
+    """
+    is_quiet = plies["clock"] >= (config.quiet_plies or np.inf)
+    return np.where(is_quiet, 1.0, config.td_lambda).tolist()
