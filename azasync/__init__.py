@@ -4,10 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from azasync.api import load_net, load_replay, play_match, search_position, textbook_search, train
+    from azasync.api import (
+        experiment,
+        load_net,
+        load_replay,
+        onnx_inputs,
+        play_match,
+        search_position,
+        textbook_search,
+        train,
+    )
     from azasync.arena.score import Score
+    from azasync.batch import ONGOING
     from azasync.engine.analysis import Analysis, MoveAnalysis
     from azasync.errors import AzasyncError
+    from azasync.games.fast import FastGame
     from azasync.games.game import Game
     from azasync.games.own.conformance import check_game
     from azasync.games.pictures.cells import Cell
@@ -15,11 +26,14 @@ if TYPE_CHECKING:
     from azasync.games.registry import load_game
     from azasync.games.symmetry import Symmetry, square_symmetries
     from azasync.nets.net import Net
+    from azasync.support.recompile import local_array
 
 __all__ = [
+    "ONGOING",
     "Analysis",
     "AzasyncError",
     "Cell",
+    "FastGame",
     "Game",
     "MoveAnalysis",
     "Net",
@@ -27,9 +41,12 @@ __all__ = [
     "Score",
     "Symmetry",
     "check_game",
+    "experiment",
     "load_game",
     "load_net",
     "load_replay",
+    "local_array",
+    "onnx_inputs",
     "play_match",
     "search_position",
     "square_symmetries",
@@ -38,7 +55,15 @@ __all__ = [
 ]
 
 #: The modules that hold the public names, those that are quickest to import first.
-_HOMES = ("errors", "games.pictures.cells", "games.symmetry", "games.own.conformance", "api", "engine.analysis")
+_HOMES = (
+    "errors",
+    "games.pictures.cells",
+    "games.symmetry",
+    "games.fast",
+    "games.own.conformance",
+    "api",
+    "engine.analysis",
+)
 
 
 def __getattr__(name: str) -> Any:

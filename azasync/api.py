@@ -6,7 +6,7 @@ Each raises `AzasyncError` for an argument of the wrong type or value, a faulty 
 import asyncio
 import os
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar, cast
@@ -16,7 +16,7 @@ import numpy as np
 from azasync.arena.players.strength import Strength
 from azasync.arena.score import Score
 from azasync.arena.setup import set_up_match
-from azasync.batch import EvalFn, Evaluator
+from azasync.batch import Array, EvalFn, Evaluator
 from azasync.engine.analysis import Analysis
 from azasync.engine.searcher import Searcher, check_simulations, simulations_for
 from azasync.errors import AzasyncError, ConfigError
@@ -35,8 +35,11 @@ from azasync.search import textbook
 from azasync.search.settings import SearchSettings
 from azasync.support.checks import number, path_text, require, whole_number
 from azasync.support.machine import run as run_loop
+from azasync.support.machine import usable_cores
+from azasync.support.storage import user_path
 
 if TYPE_CHECKING:
+    from azasync.experiments.results import ArmResult
     from azasync.runs.store.replay_arrays import ReplayArrays
 
 Value = TypeVar("Value")
@@ -187,6 +190,34 @@ def play_match(
         device=device,
     )
     return run_loop(match.play())
+
+
+@plain_errors()
+def experiment(
+    design: str | Path | Mapping[str, Any], folder: str | Path | None = None, *, workers: int | None = None
+) -> "list[ArmResult]":
+    """Do what `azasync experiment` does, for a file or for its content as a dict, and return the arms."""
+    from azasync.experiments.design import Design
+    from azasync.experiments.results import write_results
+    from azasync.experiments.runner import run_experiment
+
+    source = design if isinstance(design, Mapping) else user_path(path_text("design", design))
+    usual = finding.RUNS / (source.stem if isinstance(source, Path) else "experiment")
+    place = user_path(_optional(path_text, "folder", folder) or usual)
+    read = Design.read(source)
+    cores = _optional(whole_number, "workers", workers) or usable_cores()
+    return write_results(read, run_loop(run_experiment(read, place, cores, lambda _: None)), place)
+
+
+@plain_errors()
+def onnx_inputs(net: Net, positions: Sequence[Position]) -> dict[str, Array]:
+    """The inputs, by name, of the model that `azasync export` writes for this net."""
+    from azasync.nets.onnx import model_inputs
+
+    require(isinstance(net, Net), "net", "a Net, such as load_net gives", net)
+    is_list = isinstance(positions, Sequence) and positions and all(isinstance(each, Position) for each in positions)
+    require(is_list, "positions", "a list of one or more positions", positions)
+    return model_inputs(net, [_in_game_of(net, position) for position in positions])
 
 
 def _optional(check: Callable[[str, Any], Value], name: str, value: object) -> Value | None:

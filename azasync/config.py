@@ -50,7 +50,7 @@ class Config(Architecture):
     positions_per_iteration: int = Field(8_000, ge=1, le=10_000_000)
     """New positions in a round."""
     concurrent_games: int = Field(256, ge=1, le=65_536)
-    """Games in flight in each shard."""
+    """Games in flight in each shard. Resident self-play starts with so many."""
     random_plies: int = Field(0, ge=0, le=200)
     """A game starts with up to this many random moves, which are not learnt from."""
     starts: str = ""
@@ -135,6 +135,8 @@ class Config(Architecture):
     """Stockfish's strength in it."""
 
     # The machine.
+    self_play: Literal["coroutines", "resident"] = "coroutines"
+    """Whether games are coroutines on the CPU's cores, or live on the device with their trees, the net and replay."""
     num_workers: int = Field(0, ge=0, le=1024)
     """Self-play shards; 0 for one for each core that the learner leaves. A preset's number is capped at the cores."""
     batches_per_step: int = Field(1, ge=0, le=256)

@@ -33,6 +33,7 @@ ADDED_KEYS: dict[str, Any] = {
     "heads_by_phase": False,
     "draw_head": False,
     "starts": "",
+    "self_play": "coroutines",
     "quiet_plies": 0,
     "positions_per_unit": 0,
     "max_hidden_units": 512,

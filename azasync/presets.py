@@ -11,6 +11,7 @@ import pydantic
 
 from azasync.config import Config
 from azasync.errors import ConfigError
+from azasync.games.registry import folder_name
 from azasync.nets.kinds import KINDS
 from azasync.support.machine import usable_cores
 from azasync.support.storage import user_path
@@ -24,6 +25,7 @@ MAX_CONFIG_BYTES = 1 << 16
 PER_CALL = (
     "num_iterations",
     "minutes",
+    "self_play",
     "num_workers",
     "batches_per_step",
     "device",
@@ -143,7 +145,7 @@ def preset_names() -> list[str]:
 
 def _run_name(game: str, config_name: str) -> str:
     """The name of a run's folder: the game's, followed by the config's unless that is the default."""
-    short = game.rpartition(":")[2].lower()
+    short = folder_name(game)
     if config_name == "fast":
         return short
     return config_name if config_name.startswith(short) else f"{short}-{config_name}"

@@ -10,13 +10,14 @@ from azasync.games.position import Position
 from azasync.games.profiles import profile_of
 from azasync.games.records import read_records
 
+VARIED_PLIES = 2  # Two nets that never vary need so many, even in a game whose usual opponent needs none.
 _TRIES_PER_OPENING = 30  # Then the openings of one length are taken to be used up.
 
 
-def random_openings(game: Game, count: int, seed: int) -> list[Position]:
+def random_openings(game: Game, count: int, seed: int, fewest_plies: int = 0) -> list[Position]:
     """Up to `count` different positions, each a few random moves from the start: as few as will do."""
     start = Position.start(game)
-    fewest_plies = profile_of(game).opening_plies
+    fewest_plies = max(fewest_plies, profile_of(game).opening_plies)
     if fewest_plies == 0:
         return [start]
     rng = np.random.default_rng(seed)

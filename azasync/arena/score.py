@@ -48,6 +48,11 @@ class Score:
         return vars(self).get("_samples", single_games)
 
     @property
+    def distinct(self) -> "Score":
+        """The score of the distinct games."""
+        return Score.of([result for sample in self.samples for result in sample], self.samples)
+
+    @property
     def games(self) -> int:
         """How many were played."""
         return self.wins + self.draws + self.losses
@@ -59,9 +64,12 @@ class Score:
 
     @property
     def rating(self) -> Rating:
-        """Elo above the opponent. A clean sweep has no finite rating, so it counts as half a point less."""
-        margin = 0.5 / max(self.games, 2)
-        score = min(max(self.score, margin), 1 - margin)
+        """Elo above the opponent. A clean sweep has no finite rating, so it counts as half a point less.
+
+        A game that repeats another is not counted again.
+        """
+        margin = 0.5 / max(self.distinct.games, 2)
+        score = min(max(self.distinct.score, margin), 1 - margin)
         # Wilson's interval for a share of successes.
         weight = Z**2 / effective_games(self.samples)
         centre = (score + weight / 2) / (1 + weight)
@@ -113,9 +121,8 @@ def fit_rating(results: Mapping[int, Score]) -> Rating:
     ratings = np.arange(min(results) - FIT_RANGE, max(results) + FIT_RANGE + 1, dtype=np.float64)
     log_likelihood = np.zeros(len(ratings))
     for opponent, result in results.items():
-        distinct_games = sum(map(len, result.samples))
-        games = min(distinct_games, effective_games(result.samples))
+        games, score = min(result.distinct.games, effective_games(result.samples)), result.distinct.score
         expected = expected_score(ratings - opponent)
-        log_likelihood += games * (result.score * np.log(expected) + (1 - result.score) * np.log(1 - expected))
+        log_likelihood += games * (score * np.log(expected) + (1 - score) * np.log(1 - expected))
     plausible = ratings[log_likelihood >= log_likelihood.max() - Z**2 / 2]
     return Rating(float(ratings[log_likelihood.argmax()]), float(plausible[0]), float(plausible[-1]))

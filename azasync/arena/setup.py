@@ -36,11 +36,13 @@ def set_up_match(
     seed: int = 0,
     device: str = "auto",
     name: str = "azasync",
+    fewest_plies: int = 0,
 ) -> Match:
     """A match of `net`, which is called `name`, that is ready to be played.
 
-    The arguments are the flags of `azasync eval`, and None stands for a flag's default. Raises `AzasyncError` if
-    the opponent or the openings cannot be had, or if a setting is out of range or would have no effect.
+    The arguments are the flags of `azasync eval`, and None stands for a flag's default. Random openings have at
+    least `fewest_plies`. Raises `AzasyncError` if the opponent or the openings cannot be had, or if a
+    setting is out of range or would have no effect.
     """
     if not isinstance(net, Net):
         raise ConfigError(f"a match needs a net, such as `load_net` returns, not {net!r}")
@@ -71,7 +73,7 @@ def set_up_match(
     if games is None:
         games = GAMES_AGAINST_PERFECT_PLAY if second.is_perfect else USUAL_GAMES
     pairs = (check_game_count(games) + 1) // 2
-    starts = read_openings(game, openings, pairs) if openings else random_openings(game, pairs, seed)
+    starts = read_openings(game, openings, pairs) if openings else random_openings(game, pairs, seed, fewest_plies)
     return Match(net_player(net, name), second, starts, games, seed, time_control)
 
 

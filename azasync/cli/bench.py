@@ -10,7 +10,7 @@ from azasync.nets.finding import load_net
 from azasync.nets.net import Net, random_net
 from azasync.presets import Recipe
 from azasync.runs.machine.advice import what_suits
-from azasync.runs.machine.bench import node_signature, simulations_per_second
+from azasync.runs.machine.bench import node_signature, resident_speed, simulations_per_second
 from azasync.runs.settings import describe, settings_for
 from azasync.support.machine import run
 
@@ -30,12 +30,31 @@ def net_to_measure(game: Game, recipe: Recipe, checkpoint: str | None) -> tuple[
 def print_speed(net: Net, config: Config, seconds: float, as_json: bool) -> None:
     """Print how many simulations a second self-play runs."""
     say(f"Self-play of {net.game.name} for {seconds:g} s: {describe(config)}")
+    if config.self_play == "resident":
+        _print_resident_speed(*run(resident_speed(net, config, seconds)), as_json)
+        return
     speed = round(run(simulations_per_second(net, config, seconds)))
     result = {"simulations_per_second": speed, "workers": config.num_workers, "net": net.architecture.describe()}
     print(json.dumps(result) if as_json else f"{speed:,} simulations a second")
     if not as_json:
         for line in what_suits(net.game, lambda other: speed if other == config else _speed(net.game, other, seconds)):
             say(line)
+
+
+def _print_resident_speed(speed: float, shares: dict[str, float], as_json: bool) -> None:
+    if as_json:
+        print(
+            json.dumps(
+                {
+                    "simulations_per_second": round(speed),
+                    "time": {part: round(share, 3) for part, share in shares.items()},
+                }
+            )
+        )
+    else:
+        print(
+            f"{speed:,.0f} simulations a second", *(f"{share:5.0%} {part}" for part, share in shares.items()), sep="\n"
+        )
 
 
 def _speed(game: Game, config: Config, seconds: float) -> int:

@@ -128,7 +128,7 @@ class Evaluation:
         sides = {"net": _describe(self.match.first), "opponent": _describe(opponent)}
         more["distinct_games"] = len(self._courses)
         if len(self._courses) < self.total.games:
-            lines.append(f"Only {len(self._courses)} of the games differ. A repeat does not narrow the interval.")
+            lines.append(f"Only {len(self._courses)} of the games differ. A repeat does not count in the rating.")
         if self.match.clock:
             ours, theirs = self._on_time.losses, self._on_time.wins
             more |= {"clock": str(self.match.clock), "losses_on_time": ours, "wins_on_time": theirs}

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from azasync.cli.commands import learning, matches, playing, pretraining, watching
+from azasync.cli.commands import learning, matches, playing, pretraining, research, watching
 from azasync.cli.terminal.console import report_errors
 
 app = typer.Typer(
@@ -42,6 +42,8 @@ app.command(epilog="Example: azasync review games.pgn --game 3 --pgn reviewed.pg
 app.command(epilog="Example: azasync uci --checkpoint runs/chess")(playing.uci)
 app.command(epilog="Example: azasync ui runs/chess")(watching.ui)
 app.command(epilog="Example: azasync report runs/chess")(watching.report)
+app.command(epilog="Example: azasync experiment ablation.toml")(research.experiment)
+app.command(epilog="Example: azasync export chess.onnx --checkpoint bundled")(research.export)
 app.command(epilog="Example: azasync bench --workers 1")(learning.bench)
 
 

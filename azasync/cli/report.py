@@ -23,8 +23,9 @@ COMPARISON_FILE = Path("comparison.png")
 def report_command(paths: Sequence[Path], output: Path | None, games: int, simulations: int, device: str) -> None:
     """Play the runs' saved nets against each other, and draw the picture."""
     runs = [read_nets(RunFolder(path)) for path in paths]
-    output = output or (RunFolder(paths[0]).path / "report.png" if len(paths) == 1 else COMPARISON_FILE)
-    check_picture_file(output)
+    own_picture = RunFolder(paths[0]).path / "report.png"
+    output = output or (own_picture if len(paths) == 1 else COMPARISON_FILE)
+    check_picture_file(output, is_runs_own=output == own_picture)
     total = sum(map(len, runs))
     with Display() as display:
 
@@ -58,6 +59,7 @@ def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[l
         for stage in its_stages:
             print(f"{duration(stage.seconds):>10} {stage.elo:+z7.0f} Elo ±{stage.margin:.0f}")
     draw_comparison(drawn, output)
+    print("These are single runs, and two seeds of one recipe differ too. `azasync experiment` compares settings.")
 
 
 def _in_words(values: dict[str, float]) -> str:

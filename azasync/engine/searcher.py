@@ -8,7 +8,7 @@ import numpy as np
 from azasync.batch import wave_of
 from azasync.engine.analysis import Analysis, read_tree
 from azasync.errors import ConfigError
-from azasync.games.game import CompiledGame
+from azasync.games.compiled import CompiledGame
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
 from azasync.games.profiles import profile_of

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from azasync.batch import NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, wave_of
+from azasync.batch import NO_ACTION, Array, Batch, State, Wave
 from azasync.errors import NotationError
 from azasync.games.features import PLANES, Features, FeatureSet, plain_features
 from azasync.games.own.arguments import Arguments
 from azasync.games.own.one_by_one import encode_each, step_each
 from azasync.games.pictures.cells import Cell
-from azasync.games.position import Position, as_state, moves_made
+from azasync.games.position import Position, moves_made
 from azasync.games.symmetry import Symmetry
 from azasync.support.checks import require
 
@@ -147,7 +147,7 @@ class Game(ABC):
 
     @property
     def feature_sets(self) -> dict[str, FeatureSet]:
-        """The inputs that a sparse net can have, by name, oldest first. A new run takes the last."""
+        """The inputs that a sparse net can have, by name. A new run takes the last."""
         cells = int(np.prod(self.plane_shape))
         return {PLANES: FeatureSet(cells, self.num_actions + 1, self._plane_features)}
 
@@ -165,59 +165,3 @@ class Game(ABC):
     def describe(self, states: Array) -> Batch:
         """`step` for `states` [positions, state width], without playing a move."""
         return self.step(np.column_stack([np.full(len(states), NO_ACTION), states]).astype(np.int64))
-
-
-class CompiledGame(Game):
-    """A game that is written in the batch form, from which the one-position methods follow."""
-
-    @abstractmethod
-    def step_into(self, wave: Wave, batch: Batch) -> int:
-        """Fill `batch` as `step` describes, and return the number of moves."""
-
-    @abstractmethod
-    def planes(self, states: Array) -> Array: ...
-
-    def decode(self, planes: Array) -> Array:
-        """The reverse of `planes`: the states [positions, state width] of [positions, planes, height, width]."""
-        raise NotImplementedError
-
-    def check_state(self, state: State) -> None:
-        """Raise `NotationError` if the kernels cannot be trusted with this row of int64."""
-
-    def checked_state(self, state: State) -> State:
-        """A state from outside, as int64. Raises `NotationError` if it is not one of this game's."""
-        state = as_state(self, state)
-        self.check_state(state)
-        return state
-
-    def step(self, wave: Wave) -> Batch:
-        size, width = wave.shape
-        states = np.empty((size, width - 1), np.int64)
-        rows = np.zeros(size, ROW)
-        moves = np.empty(size * self.max_moves, np.int16)
-        total = self.step_into(wave, Batch(states, rows, moves, logits=np.empty(0, np.float32)))
-        return Batch(states, rows, moves[:total], np.zeros(total, np.float32))
-
-    def legal_actions(self, state: State) -> list[int]:
-        return list(self._describe_one(state).moves.tolist())
-
-    def apply(self, state: State, action: int) -> State:
-        if action not in self.legal_actions(state):
-            raise NotationError(f"{action!r} is not one of the state's legal actions")
-        return np.asarray(self.step(wave_of(state, action)).states[0])
-
-    def terminal_value(self, state: State) -> int | None:
-        outcome = self._describe_one(state).row(0).outcome
-        return None if outcome == ONGOING else outcome
-
-    def reversible_plies(self, state: State) -> int:
-        return self._describe_one(state).row(0).clock
-
-    def key(self, state: State) -> int:
-        return self._describe_one(state).row(0).key
-
-    def encode(self, state: State) -> Array:
-        return np.asarray(self.planes(self.checked_state(state)[None])[0])
-
-    def _describe_one(self, state: State) -> Batch:
-        return self.step(wave_of(self.checked_state(state)))

@@ -1,6 +1,7 @@
 """Finding a game by its name, and making again the game that a stored file is for."""
 
 import logging
+import re
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -12,6 +13,7 @@ from azasync.games.game import Game
 from azasync.games.own.arguments import Arguments, takes_arguments
 from azasync.games.own.calls import call_text, has_arguments, parse_arguments, without_arguments
 from azasync.games.own.conformance import check_game
+from azasync.games.own.openspiel import PREFIX, OpenSpielGame
 from azasync.support.classes import class_path, import_class
 
 log = logging.getLogger(__name__)
@@ -79,11 +81,15 @@ def load_game(name: str) -> Game:
     Raises `GameError` if that fails.
     """
     kind = game_class(name)
+    if kind is OpenSpielGame:
+        return _construct(name, Arguments({"game": "".join(name.removeprefix(PREFIX).split())}, {}))
     return _construct(name, Arguments(parse_arguments(name, kind), {}))
 
 
 def name_with_arguments(game: Game) -> str:
     """The text for which `load_game` gives a game like this one, provided that its arguments are literals."""
+    if isinstance(game, OpenSpielGame):
+        return game.name
     stored = StoredGame.of(game)
     return call_text(stored.game_class or stored.game, type(game), arguments_of(game))
 
@@ -102,12 +108,14 @@ def game_class(name: str) -> type[Game]:
     """The class that `load_game` would make a game of. Raises `GameError` if there is none."""
     if not isinstance(name, str):
         raise GameError(f"a game's name must be text, not {name!r}")
+    if name.startswith(PREFIX):
+        return OpenSpielGame
     bare = without_arguments(name)
     if built_in := BUILT_IN.get(bare.lower().replace("-", "")):
         return resolve_name(built_in)
     module, _, attribute = bare.partition(":")
     if not (module and attribute):
-        raise GameError(f"unknown game {name!r}: use {', '.join(BUILT_IN)} or module:Class")
+        raise GameError(f"unknown game {name!r}: use {', '.join(BUILT_IN)}, module:Class or {PREFIX}NAME")
     try:
         return import_class(bare, Game, "azasync.Game")
     except Exception as error:
@@ -123,8 +131,15 @@ def _construct(name: str, arguments: Arguments) -> Game:
     kind = game_class(name)
     try:
         game: Game = arguments.construct(kind)
+    except GameError:
+        raise
     except Exception as error:
         raise GameError(f"cannot load the game {name}: {error}") from error
     if class_path(kind) not in BUILT_IN.values():
         check_game(game)
     return game
+
+
+def folder_name(name: str) -> str:
+    """What the folder of a game's default run is called."""
+    return re.sub(r"\W+", "-", name.rpartition(":")[2].lower()).strip("-")

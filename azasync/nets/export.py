@@ -6,14 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from azasync.batch import ROW, Array, Batch
+from azasync.batch import Array, Batch
 from azasync.errors import AzasyncError
+from azasync.games.compiled import CompiledGame
 from azasync.games.features import PLANES, plain_features
-from azasync.games.game import CompiledGame, Game
+from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.counts import COUNTS, passed_thresholds
 from azasync.nets.custom.module import CustomModule
-from azasync.nets.modules import NetModule, load_weights, new_module
+from azasync.nets.modules import NetModule, action_places, load_weights, new_module, with_every_action
+from azasync.nets.resnet.module import ResNet
 from azasync.support.storage import Arrays
 
 NO_MOVE = -1e4  # The logit of an illegal move, where the net gives none.
@@ -25,9 +27,9 @@ def export_module(game: Game, architecture: Architecture, weights: Arrays) -> nn
     load_weights(module, weights)
     if isinstance(module, CustomModule):
         return module.own.eval()
-    if architecture.kind.reads_features:
-        return SparseOnPlanes(game, architecture, module).eval()
-    return DenseOnPlanes(game, module).eval()
+    if isinstance(module, ResNet):
+        return DenseOnPlanes(game, module).eval()
+    return SparseOnPlanes(game, architecture, module).eval()
 
 
 class DenseOnPlanes(nn.Module):
@@ -35,17 +37,15 @@ class DenseOnPlanes(nn.Module):
 
     places: Tensor  # [actions] Where each action's logit is among a position's.
 
-    def __init__(self, game: Game, net: NetModule) -> None:
+    def __init__(self, game: Game, net: ResNet) -> None:
         super().__init__()
         self.net = net
-        _planes, places = net.inputs(_with_every_action(game, game.initial_state()[None]))
-        self.register_buffer("places", torch.from_numpy(places), persistent=False)
+        self.register_buffer("places", torch.from_numpy(action_places(net, game)), persistent=False)
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         """The logits [positions, actions] and the values [positions], before their softmax and tanh."""
-        first_places = torch.arange(len(planes), device=planes.device)[:, None] * len(self.places)
-        logits, values = self.net(planes, (first_places + self.places).flatten())
-        return logits.view(len(planes), -1), one_number(values)
+        logits, values = self.net.all_outputs(planes)
+        return logits.flatten(1)[:, self.places], one_number(values)
 
 
 class SparseOnPlanes(nn.Module):
@@ -62,6 +62,8 @@ class SparseOnPlanes(nn.Module):
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         """The logits [positions, actions] and the values [positions], before their softmax and tanh."""
         game = self._game
+        if torch.jit.is_tracing():  # type: ignore[attr-defined]
+            raise AzasyncError("a trace cannot see how a sparse net's features are found: use `azasync export`")
         if planes.shape[1:] != game.plane_shape:
             raise AzasyncError(f"each position's planes must have the shape {game.plane_shape}")
         batch, inputs = self._inputs(planes.detach().float().cpu().numpy())
@@ -78,7 +80,7 @@ class SparseOnPlanes(nn.Module):
             return batch, self.net.inputs(batch)
         if encoding == COUNTS:
             planes = passed_thresholds(planes, self._architecture.plane_thresholds)
-        batch = _with_every_action(game, np.zeros((len(planes), 0)))
+        batch = with_every_action(game, np.zeros((len(planes), 0)))
         starts, active, moves = plain_features(planes, batch.moves, game.num_actions)
         return batch, [active, starts, starts, moves, batch.move_owners()]
 
@@ -90,12 +92,3 @@ def one_number(values: Tensor) -> Tensor:
     lead, draw = values.unbind(1)
     half_draw = draw - math.log(2)
     return (torch.logaddexp(lead, half_draw) - torch.logaddexp(-lead, half_draw)) / 2
-
-
-def _with_every_action(game: Game, states: Array) -> Batch:
-    """A batch in which all actions count as legal."""
-    rows = np.zeros(len(states), ROW)
-    rows["move_count"] = game.num_actions
-    rows["first_move"] = game.num_actions * np.arange(len(states))
-    moves = np.tile(np.arange(game.num_actions, dtype=np.int16), len(states))
-    return Batch(states, rows, moves, np.zeros(len(moves), np.float32))

@@ -5,7 +5,7 @@ from pathlib import Path
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.profiles import DEFAULT_GAME
-from azasync.games.registry import name_of
+from azasync.games.registry import folder_name, name_of
 from azasync.nets.net import Net, read_net
 from azasync.support.storage import user_path
 
@@ -42,6 +42,6 @@ def load_net(checkpoint: str | Path | None = None, game: Game | str | None = Non
 
 def _nets_of_runs(game: str) -> list[Path]:
     """The net of the game's default run, and then those of its other presets, newest first."""
-    short = game.rpartition(":")[2].lower()
+    short = folder_name(game)
     others = [path for path in RUNS.glob(f"{short}-*/{NET_FILE}") if ".old" not in path.parent.suffix]
     return [RUNS / short / NET_FILE, *sorted(others, key=lambda path: path.stat().st_mtime, reverse=True)]

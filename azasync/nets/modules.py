@@ -1,9 +1,10 @@
 """Nets as torch modules, and the way between a module and plain weights."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from azasync.batch import Array, Batch
+from azasync.batch import ROW, Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.kinds import CUSTOM
@@ -60,3 +61,18 @@ def weights_of(module: NetModule) -> Arrays:
 def load_weights(module: NetModule, weights: Arrays) -> None:
     """Copy `weights` into the module."""
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def action_places(module: NetModule, game: Game) -> Array:
+    """Where each action's logit is among a position's, in a net that reads planes: [actions]."""
+    _planes, places = module.inputs(with_every_action(game, game.initial_state()[None]))
+    return places.astype(np.int64)
+
+
+def with_every_action(game: Game, states: Array) -> Batch:
+    """A batch in which all actions count as legal."""
+    rows = np.zeros(len(states), ROW)
+    rows["move_count"] = game.num_actions
+    rows["first_move"] = game.num_actions * np.arange(len(states))
+    moves = np.tile(np.arange(game.num_actions, dtype=np.int16), len(states))
+    return Batch(states, rows, moves, np.zeros(len(moves), np.float32))

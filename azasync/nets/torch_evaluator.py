@@ -66,13 +66,17 @@ class TorchEvaluator:
         batch.rows["value"] = values[: len(batch.rows)]
         batch.rows["draw"] = draws[: len(batch.rows)]
 
+    @torch.no_grad()
+    def judge(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        """The logits, the values and the chances of a draw, for inputs that are on the device."""
+        with mixed_precision(self.device, self._mixed_dtype):
+            logits, values = self.module(
+                *(each.to(self._weight_dtype) if each.is_floating_point() else each for each in inputs)
+            )
+        return logits.float(), *value_and_draw(values.float())
+
     @torch.inference_mode()
     def _forward(self, inputs: list[Array]) -> list[Array]:
-        with self._lock, mixed_precision(self.device, self._mixed_dtype):
-            logits, values = self.module(*map(self._tensor, inputs))
-            outputs = Download(self.device, logits.float(), *value_and_draw(values.float()))
+        with self._lock:
+            outputs = Download(self.device, *self.judge([to_device(array, self.device) for array in inputs]))
         return outputs.wait()
-
-    def _tensor(self, array: Array) -> Tensor:
-        tensor = to_device(array, self.device)
-        return tensor.to(self._weight_dtype) if tensor.is_floating_point() else tensor

@@ -42,7 +42,7 @@ def draw_comparison(runs: Sequence[DrawnRun], path: Path) -> None:
         for name in CURVES:
             panels[name].plot(*series(run.rounds, name), ".-", color=colour, markersize=3)
     for name, label in (("minutes", MINUTES), ("games", "Games of self-play")):
-        panels[name].set(title="Elo above the first run's first net", xlabel=label)
+        panels[name].set(title="Elo above the first run's last net, in direct matches", xlabel=label)
     for name, title in CURVES.items():
         panels[name].set(title=title, xlabel=MINUTES)
     for axes in panels.values():

@@ -20,14 +20,17 @@ Rounds = Sequence[Round]
 PieceValues = Sequence[Mapping[str, float]]  # One for each stage, or none if the game is not chess.
 
 FORMATS = (".png", ".svg", ".pdf")
+MARK = "drawn by azasync"  # In a picture's metadata. No file without it is replaced.
 MOST_POINTS = 80
 SHOWN_MOVES = 7
 
 
-def check_picture_file(path: Path) -> None:
+def check_picture_file(path: Path, is_runs_own: bool) -> None:
     """Raise `ConfigError` if the picture could not be saved. Call it before the matches, which take long."""
     if path.suffix.lower() not in FORMATS or not os.access(path.parent, os.W_OK):
         raise ConfigError(f"cannot write {path}: it must end in {', '.join(FORMATS)}, in a folder that can be written")
+    if path.exists() and not is_runs_own and MARK.encode() not in path.read_bytes():
+        raise ConfigError(f"{path} is not a picture that azasync drew: move it, or give another file with --output")
 
 
 def draw_report(
@@ -57,7 +60,7 @@ def draw_report(
 def save_figure(figure: Figure, path: Path) -> None:
     """Write the picture, in the format that its suffix names. Raises `AzasyncError` on a full disk."""
     picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:], dpi=90)
+    figure.savefig(picture, format=path.suffix[1:], dpi=90, metadata={"Creator": MARK})
     write_atomically(path, picture.getvalue())
 
 

@@ -5,14 +5,10 @@ import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from azasync.arena.match import Match
-from azasync.arena.openings import random_openings
-from azasync.arena.players.policy import PolicyPlayer
 from azasync.batch import Array
 from azasync.errors import AzasyncError, DamagedFileError
 from azasync.nets.net import Net, read_net
@@ -21,17 +17,6 @@ from azasync.runs.store.folder import RunFolder
 log = logging.getLogger(__name__)
 
 Round = dict[str, float]  # The counters and figures of one entry of the log, by name.
-
-
-@dataclass(frozen=True)
-class Gain:
-    """How much stronger one net is than an earlier one."""
-
-    elo: float = 0.0
-    margin: float = 0.0  # Half of the 95% interval.
-
-    def __add__(self, other: "Gain") -> "Gain":
-        return Gain(self.elo + other.elo, math.hypot(self.margin, other.margin))
 
 
 def read_entries(folder: RunFolder) -> Iterator[dict[str, Any]]:
@@ -89,19 +74,6 @@ def read_nets(folder: RunFolder) -> list[Net]:
             log.warning("%s; it is left out", error)
     earlier = [by_steps[steps] for steps in sorted(by_steps) if steps < latest.provenance.steps]
     return [*earlier, latest]
-
-
-async def gain_without_search(new: Net, old: Net, games: int, device: str) -> Gain:
-    """Play a quick match between two nets, in which each takes the move with its highest prior."""
-    openings = random_openings(new.game, (games + 1) // 2, 0)
-    return await gain_in(Match(PolicyPlayer(new, device), PolicyPlayer(old, device), openings, games))
-
-
-async def gain_in(match: Match) -> Gain:
-    """Play a match, and say how much stronger its first player is. Raises what `Match.play` does."""
-    rating = (await match.play()).rating
-    # After a clean sweep, one end of the interval is infinite.
-    return Gain(rating.elo, min(rating.elo - rating.low, rating.high - rating.elo))
 
 
 def _is_number(value: object) -> bool:

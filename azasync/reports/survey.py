@@ -1,20 +1,18 @@
-"""Rating the saved nets of one or more runs on one scale, by matches between them."""
+"""Rating the saved nets of one or more runs, by matches between them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice
-from typing import NamedTuple
-
-import numpy as np
+from itertools import pairwise
 
 from azasync.arena.match import check_game_count
+from azasync.arena.openings import VARIED_PLIES
+from azasync.arena.rating.gains import Gain, gain_in
 from azasync.arena.setup import set_up_match
 from azasync.engine.intuition import intuition
 from azasync.games.own.translation import Translation
 from azasync.games.position import Position
 from azasync.nets.devices import pick_device
 from azasync.nets.net import Net
-from azasync.reports.history import Gain, gain_in
 
 
 @dataclass(frozen=True)
@@ -23,17 +21,9 @@ class Stage:
 
     seconds: float
     games: int  # Of self-play, until then.
-    elo: float  # Above the first net of the first run.
+    elo: float  # Above the run's first net or, among several runs, above the first run's last.
     margin: float  # Half of the 95% interval.
     first_moves: dict[str, float]  # Its policy at the start of a game.
-
-
-class Link(NamedTuple):
-    """The outcome of a match between two nets, which are given by their numbers."""
-
-    new: int
-    old: int
-    gain: Gain
 
 
 async def survey(
@@ -41,48 +31,30 @@ async def survey(
 ) -> list[list[Stage]]:
     """Rate each run's nets, and call `on_rated` with their count so far.
 
-    A net plays the one before it. In a later run it also plays that net of the earlier runs which seems nearest in
-    strength, since a one-sided match says little. Raises `AzasyncError` for a bad number, or runs of different rules.
+    In a lone run, each net plays the one before it. Gains that are added up like that overstate, and each run's by
+    another amount. So with several runs, every net plays the last net of the first, from the same openings.
+    Raises `AzasyncError` for a bad number, or runs of different rules.
     """
     check_game_count(games)
     for run in runs[1:]:
         Translation(runs[0][0].game, run[0].game)
-    nets = [net for run in runs for net in run]
-    links: list[Link] = []
 
-    async def play(new: int, old: int) -> None:
-        match = set_up_match(nets[new], nets[old], games=games, simulations=simulations, device=device)
-        links.append(Link(new, old, await gain_in(match)))
+    async def gain_over(net: Net, other: Net) -> Gain:
+        if net is other:
+            return Gain()
+        return await gain_in(
+            set_up_match(net, other, games=games, simulations=simulations, device=device, fewest_plies=VARIED_PLIES)
+        )
 
-    for run, end in zip(runs, accumulate(map(len, runs)), strict=True):
-        first = end - len(run)
-        for number in range(first, end):
-            if number > first:
-                await play(number, number - 1)
-            if first:
-                await play(number, _nearest(fit_scale(links), number, among=first) if number > first else 0)
-            on_rated(number + 1)
-
-    stages = iter([await _stage(net, gain, device) for net, gain in zip(nets, fit_scale(links), strict=True)])
-    return [list(islice(stages, len(run))) for run in runs]
-
-
-def fit_scale(links: Sequence[Link]) -> list[Gain]:
-    """Each net's Elo above net 0, by least squares in which a more exact match weighs more.
-
-    Matches must connect all nets. Along a plain chain, gains add up and so do their squared margins.
-    """
-    design = np.zeros((len(links), 1 + max((link.new for link in links), default=0)))
-    for row, (new, old, gain) in zip(design, links, strict=True):
-        row[[new, old]] = 1 / gain.margin, -1 / gain.margin
-    design = design[:, 1:]  # Net 0 is at 0.
-    covariance = np.linalg.inv(design.T @ design)
-    elos = covariance @ design.T @ np.array([link.gain.elo / link.gain.margin for link in links])
-    return [Gain(), *map(Gain, elos.tolist(), np.sqrt(covariance.diagonal()).tolist())]
-
-
-def _nearest(scale: Sequence[Gain], number: int, among: int) -> int:
-    return min(range(among), key=lambda other: abs(scale[other].elo - scale[number].elo))
+    stages: list[list[Stage]] = []
+    for run in runs:
+        stages.append([])
+        gain = Gain()
+        for before, net in pairwise([run[0], *run]):
+            gain = await gain_over(net, runs[0][-1]) if len(runs) > 1 else gain + await gain_over(net, before)
+            stages[-1].append(await _stage(net, gain, device))
+            on_rated(sum(map(len, stages)))
+    return stages
 
 
 async def _stage(net: Net, gain: Gain, device: str) -> Stage:

@@ -94,6 +94,7 @@ class FromNet(Curriculum):
             "overlap": not config.kind.is_dense,  # A dense pupil needs all cores while it learns.
             "device": "cpu" if config.device == "cpu" else "auto",
             "inference": "auto",
+            "self_play": "coroutines",
         }
         return fit_to_machine(net.game, config.model_copy(update=changes))
 

@@ -86,6 +86,7 @@ class Monitor:
         self.before = self.progress(0.0)
         self._started = time.monotonic()
         journal.write("start", {**self._counters(), "config": run.config.model_dump()}, {})
+        journal.write_settings(run.config.model_dump(), run.positions)
 
     @property
     def elapsed(self) -> float:
@@ -157,7 +158,8 @@ class Monitor:
         self.update(pool)
         seconds = self.run.seconds
         if is_last or seconds - self.tally.since > max(SHORTEST_TIMING, seconds / 1000):
-            self.record("round", self.tally.means(seconds, pool.simulations))
+            rate = {"learning_rate": self.run.learner.optimizer.param_groups[0]["lr"]} if self.tally.has_steps else {}
+            self.record("round", self.tally.means(seconds, pool.simulations) | rate)
             self.tally = Tally(seconds, pool.simulations)
         if is_last:
             self._journal.write("stop", self._counters(), {})

@@ -150,6 +150,7 @@ class Run:
         self._parent_digest = manifest.parent if manifest else ""
         self.bookmark = manifest.bookmark if manifest else Bookmark()
         self.rounds = manifest.rounds if manifest else 0
+        self.elo = manifest.elo if manifest else 0.0
         self.seconds = past.seconds
         self.games = past.games
         self.positions = past.positions
@@ -224,6 +225,7 @@ class Run:
             chosen=self._chosen,
             provenance=provenance,
             rounds=self.rounds,
+            elo=self.elo,
             next_game=self.next_game,
             parent=self._parent_digest,
             is_pretraining=self._pretrains,

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,13 +23,18 @@ from azasync.runs.schedule import RunSchedule
 from azasync.runs.settings import describe, settings_for
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.journal import open_journal
+from azasync.selfplay.resident.players import ResidentPlayers, check_device
 from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool, open_pool
 from azasync.support.machine import in_background
 from azasync.training.lockstep import StoppedError
 from azasync.training.loop import train
 from azasync.training.ranks import Ranks
+from azasync.training.replay import Replay
+from azasync.training.resident_replay import ResidentReplay
 
 log = logging.getLogger(__name__)
+
+Pool = SelfPlayPool | ResidentPlayers
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,8 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
             _introduce(run)
         advise_on_device(run.game, run.config, request.recipe)
         await warm_up(run.game, run.config)
+        if run.config.self_play == "resident":
+            await check_device(run.publish(), run.config)
         await ranks.start_together()
         with open_journal(folder) as journal:
             monitor = Monitor(run, request.budget.or_else(run.config), journal, on_progress)
@@ -94,27 +101,40 @@ async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> No
     run.save()
     run.learner.on_step = monitor.count_step
     run.lockstep.wants_to_stop = lambda: stop.is_set() or monitor.is_time_up
-    async with open_pool(run.publish(), run.config, _quota(run, monitor.budget)) as pool:
+    async with _open_players(run, _quota(run, monitor.budget)) as (pool, replay):
         pool.wait_for = run.lockstep.wait_for
         schedule = RunSchedule(run, monitor, pool)
         with monitor.saving_at_end(pool):
             async with in_background(monitor.watch(pool)):
                 with suppress(StoppedError):
-                    await train(pool, run.replay, run.learner, schedule)
+                    await train(pool, replay, run.learner, schedule)
                 run.lockstep.wants_to_stop = stop.is_set
                 with suppress(StoppedError):
-                    await _take_last_games(run, pool, schedule, stop)
+                    await _take_last_games(run, pool, replay, schedule, stop)
 
 
-async def _take_last_games(run: Run, pool: SelfPlayPool, schedule: RunSchedule, stop: asyncio.Event) -> None:
+@asynccontextmanager
+async def _open_players(run: Run, quota: Quota) -> AsyncIterator[tuple[Pool, Replay | ResidentReplay]]:
+    """Where the games come from, and where their examples go."""
+    if run.config.self_play == "resident":
+        replay = ResidentReplay(run.replay, run.game, run.config, run.learner.module)
+        yield ResidentPlayers(run.game, run.config, quota), replay
+    else:
+        async with open_pool(run.publish(), run.config, quota) as pool:
+            yield pool, run.replay
+
+
+async def _take_last_games(
+    run: Run, pool: Pool, replay: Replay | ResidentReplay, schedule: RunSchedule, stop: asyncio.Event
+) -> None:
     """Keep the games of the rounds that were cut short. A short call should still leave a net that has learnt."""
     games = pool.finish()
-    run.replay.add(games)
+    replay.add(games)
     steps = await schedule.last_steps_for(games)
     if await run.ranks.mean(stop.is_set()):  # Even one step can take long.
         return
     for _ in range(steps):
-        await run.learner.step(run.replay.sample(run.learner.steps), budget_used=0.0)
+        await run.learner.step(replay.sample(run.learner.steps), budget_used=0.0)
 
 
 def _quota(run: Run, budget: Budget) -> Quota:

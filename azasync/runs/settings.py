@@ -8,15 +8,19 @@ from azasync.errors import ConfigError
 from azasync.games.game import Game
 from azasync.migrations import came_from_preset, format_1_encoding, migrated
 from azasync.nets.architecture import NEWEST
-from azasync.nets.devices import pick_device
+from azasync.nets.devices import pick_device, usable_gpu
 from azasync.presets import PER_CALL, Recipe
 from azasync.runs.machine.cores import share_cores
 from azasync.runs.machine.limits import check_memory, check_unchanged, lasting_keys
 from azasync.runs.store.checkpoints import Manifest
 from azasync.selfplay.plans import check_starts
+from azasync.selfplay.resident.games import table_bytes
+from azasync.selfplay.resident.launch import numba_cuda
 from azasync.selfplay.workers.process import obstacle_to_processes
 from azasync.support.text import counted
 from azasync.training.ranks import Ranks
+
+RESIDENT_BATCHES = 8  # In a gradient step on a GPU, which a small batch would leave idle.
 
 
 def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tuple[str, Config]:
@@ -79,6 +83,8 @@ def lasting_changes(stored: Config, config: Config) -> dict[str, tuple[Any, Any]
 
 def fit_to_machine(game: Game, config: Config) -> Config:
     """The config with its device, inference and workers decided. Raises `ConfigError` if they cannot be had."""
+    if config.self_play == "resident":
+        return _fit_resident(game, config)
     device = pick_device(config.device, config.architecture)
     if device != "cpu" and config.inference == "shards":
         raise ConfigError(f'shards never use {device}: set inference = "central", or device = "cpu"')
@@ -95,6 +101,24 @@ def fit_to_machine(game: Game, config: Config) -> Config:
     return share_cores(game, placed)
 
 
+def _fit_resident(game: Game, config: Config) -> Config:
+    """One process plays and learns, on CUDA or else as a loop on the CPU."""
+    if config.search != "gumbel":
+        raise ConfigError('resident self-play needs search = "gumbel": use a preset that is not classic')
+    wanted = config.device if config.device != "auto" else "cuda" if usable_gpu() == "cuda" else "cpu"
+    if wanted == "mps":
+        raise ConfigError("resident self-play needs CUDA: on mps, leave self_play at coroutines")
+    device = pick_device(wanted, config.architecture)
+    if device == "cuda":
+        numba_cuda()
+    variant = config.variant_of(game)
+    table_bytes(variant, config)  # Raises if the game or its input cannot be compiled.
+    batches = config.batches_per_step or (RESIDENT_BATCHES if device == "cuda" else 1)
+    return config.model_copy(
+        update={"device": device, "inference": "shards", "num_workers": 1, "batches_per_step": batches}
+    )
+
+
 def describe(config: Config) -> str:
     """The net, the search and the machine, in a line."""
     method = "Gumbel" if config.search == "gumbel" else "PUCT"
@@ -102,6 +126,8 @@ def describe(config: Config) -> str:
     if config.most_simulations > config.num_simulations:
         search += f", growing to {config.most_simulations:,}"
     workers = counted(config.num_workers, "worker")
+    if config.self_play == "resident":
+        workers = "resident self-play"
     if config.batches_per_step > 1:
         workers += f" and {config.batches_per_step} batches a step"
     return f"{config.architecture.describe()}, {search}, on {config.device} with {workers}"

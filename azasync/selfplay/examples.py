@@ -89,11 +89,10 @@ def lambda_returns(searched: Sequence[float], last: float, lambdas: Sequence[flo
     return targets[::-1]
 
 
-def augment(examples: Examples, symmetries: Sequence[Symmetry], rng: np.random.Generator) -> None:
-    """Show each position from a random viewpoint, in place."""
-    choices = rng.integers(len(symmetries) + 1, size=examples.size)
+def augment(examples: Examples, symmetries: Sequence[Symmetry], views: Array) -> None:
+    """Turn each position, in place, by the symmetry that `views` [positions] names. One past the last is none."""
     for number, symmetry in enumerate(symmetries):
-        chosen = choices == number
+        chosen = views == number
         examples.states[chosen] = symmetry.images(examples.states[chosen])
         examples.actions[chosen] = symmetry.actions[examples.actions[chosen]]
 

@@ -37,6 +37,7 @@ def _instruction(emit: Callable[..., Any], result: Any = types.int64) -> Callabl
     def register(function: Function) -> Function:
         type_callable(function)(lambda _: lambda first, second=None: result)
         lower_builtin(function, types.VarArg(types.Integer))(lower)
+        function.is_instruction = True  # type: ignore[attr-defined]
         return function
 
     return register
@@ -103,6 +104,9 @@ def _next_square(context: Any, llvm: Any, signature: Any, values: Any, result: A
     result.set_valid(llvm.icmp_unsigned("!=", board, board.type(0)))
     result.yield_(llvm.cttz(board, _ZERO_IS_VALID))
     llvm.store(llvm.and_(board, llvm.sub(board, board.type(1))), left)
+
+
+_next_square.__module__ = __name__  # numba-cuda takes over only those lowerings that come from outside numba.
 
 
 @_instruction(_start_squares, _SquaresType("squares", types.int64))

@@ -45,7 +45,7 @@ def child_process(main: Callable[..., Awaitable[None]], end: socket.socket, *arg
         process.stdin.flush()
         yield process
     finally:
-        process.kill()  # A child writes no file, so it has nothing to lose.
+        process.kill()  # What a child writes is safe against a kill at any moment.
         process.communicate()
 
 

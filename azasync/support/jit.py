@@ -8,6 +8,8 @@ import hashlib
 import logging
 import os
 import re
+import shutil
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +23,8 @@ from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+UNUSED_DAYS = 30  # Then a kernel's cache is removed.
+
 _ROOT = Path(__file__).parents[2]
 _CACHE = Path(config.CACHE_DIR or platformdirs.user_cache_dir("azasync"))
 _IMPORT = re.compile(rb"^from (azasync\.[\w.]+) import", re.MULTILINE)
@@ -28,12 +32,12 @@ _IMPORT = re.compile(rb"^from (azasync\.[\w.]+) import", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile `function`. It cannot allocate arrays, and it checks no bounds."""
-    return _compile(function)
+    return compiled(function, fingerprint_of(function.__module__))
 
 
 def inlined(function: Function) -> Function:
     """Compile `function` into the kernels that call it. It may return a slice."""
-    return _compile(function, inline="always")
+    return compiled(function, fingerprint_of(function.__module__), inline="always")
 
 
 def recursive(function: Function) -> Function:
@@ -41,18 +45,18 @@ def recursive(function: Function) -> Function:
     return cast(Function, numba.njit(nogil=True)(function))
 
 
-def direct(compiled: Function) -> Function:
+def direct(dispatcher: Function) -> Function:
     """A quick way for Python to call a kernel, always with the same types as in the first call.
 
     Working out the types of a tree and a batch takes numba 3 microseconds: longer than a simulation.
     """
-    if not is_jitted(compiled):
-        return compiled
+    if not is_jitted(dispatcher):
+        return dispatcher
     entry = None
 
     def call(*arguments: Any) -> Any:
         nonlocal entry
-        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+        entry = entry or dispatcher.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
         return entry(*arguments)
 
     return cast(Function, call)
@@ -83,28 +87,47 @@ _COMPILATIONS = _Announcer()
 event.register("numba:compile", _COMPILATIONS)
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def compiled(function: Function, fingerprint: str | None = None, **options: Any) -> Function:
+    """`function` as a kernel. With a `fingerprint` of all that it depends on, it is kept from one run to the next."""
     # Counting references to arrays (`_nrt`) would cost more than most of these kernels do.
-    compiled = numba.njit(_nrt=False, nogil=True, fastmath=True, error_model="numpy", **options)(function)
-    folder = _CACHE / _fingerprint(function.__module__)
-    with suppress(OSError):  # With nowhere to write, kernels are compiled in every run.
-        folder.mkdir(parents=True, exist_ok=True)
-    if compiled is not function and os.access(folder, os.W_OK):
+    dispatcher = numba.njit(_nrt=False, nogil=True, fastmath=True, error_model="numpy", **options)(function)
+    if dispatcher is not function and fingerprint and (folder := _cache_folder(fingerprint)):
         usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-        compiled.enable_caching()
+        dispatcher.enable_caching()
         config.CACHE_DIR = usual
-    return cast(Function, compiled)
+    return cast(Function, dispatcher)
 
 
 @functools.cache
-def _fingerprint(module: str) -> str:
+def _cache_folder(fingerprint: str) -> Path | None:
+    """None if there is nowhere to write. Kernels are then compiled in every run."""
+    folder = _CACHE / fingerprint
+    with suppress(OSError):
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            _remove_unused_folders()
+        os.utime(folder)
+    return folder if os.access(folder, os.W_OK) else None
+
+
+@functools.cache
+def _remove_unused_folders() -> None:
+    """Each edit and each upgrade leaves some. Only folders that hold nothing but numba's files go."""
+    for folder in _CACHE.glob("[0-9a-f]" * 16):
+        is_old = time.time() - folder.stat().st_mtime > UNUSED_DAYS * 86_400
+        if is_old and all(path.is_dir() or path.suffix in (".nbi", ".nbc") for path in folder.rglob("*")):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@functools.cache
+def fingerprint_of(module: str) -> str:
     """A hash of the module and all that it imports from this package.
 
     numba notices an edit to a kernel's own file, but not to the files of the kernels that it calls.
     """
     path = _ROOT.joinpath(*module.split("."))
     source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
-    imported = [_fingerprint(name.decode()) for name in _IMPORT.findall(source)]
+    imported = [fingerprint_of(name.decode()) for name in _IMPORT.findall(source)]
     context = imported, numba.__version__, config.BOUNDSCHECK
     return hashlib.sha256(source + repr(context).encode()).hexdigest()[:16]
 

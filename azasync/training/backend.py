@@ -42,8 +42,10 @@ class Backend:
         self._thread_count = 1 if config.kind.is_dense or config.device != "cpu" else max(config.batches_per_step, 1)
         self._threads = ThreadPoolExecutor(self._thread_count, initializer=torch.set_flush_denormal, initargs=(True,))
 
-    def lesson(self, examples: Examples) -> Lesson:
-        """The net's inputs and the targets, as tensors."""
+    def lesson(self, examples: Examples | Lesson) -> Lesson:
+        """The net's inputs and the targets, as tensors. A batch that was made on the device is that already."""
+        if isinstance(examples, Lesson):
+            return examples
         examples = examples.pick(np.argsort(~examples.has_policy, kind="stable"))
         batch = self._game.describe(examples.states)
         from_games = batch.first(int(examples.has_policy.sum()))
@@ -72,10 +74,12 @@ class Backend:
         losses = Download(self._device, *parts)
         return Gradients(torch.autograd.grad(self._scaler.scale(loss), self._weights, allow_unused=True), losses)
 
-    def set_gradients(self, backpropagate: Callable[[Examples], Gradients], examples: Examples) -> list[float]:
+    def set_gradients(
+        self, backpropagate: Callable[[Examples | Lesson], Gradients], examples: Examples | Lesson
+    ) -> list[float]:
         """Give each thread a share of the batch, and each weight the mean of their gradients. Returns the losses."""
         with self.lock:
-            if self._thread_count == 1:
+            if self._thread_count == 1 or isinstance(examples, Lesson):
                 found = [backpropagate(examples)]
             else:
                 shares = np.array_split(np.arange(examples.size), min(self._thread_count, examples.size))

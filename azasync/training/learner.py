@@ -21,7 +21,7 @@ from azasync.selfplay.examples import Examples
 from azasync.support.storage import Arrays, below
 from azasync.training.backend import Backend, Gradients
 from azasync.training.lockstep import Lockstep
-from azasync.training.losses import policy_loss, value_loss
+from azasync.training.losses import Lesson, cross_entropy, log_priors, value_loss
 
 FINAL_RATE = 0.05  # Of the learning rate, at the end of its decay.
 SANE_WEIGHT = 1e6
@@ -32,6 +32,7 @@ class Losses(NamedTuple):
 
     policy: float
     value: float
+    entropy: float  # Of the net's policy. It is only watched.
 
 
 class Learner:
@@ -53,7 +54,7 @@ class Learner:
         self._weight_pairs = list(zip(_float_weights(self.average), _float_weights(self.module), strict=True))
         self.backend = Backend(game, self.module, config)
 
-    async def step(self, examples: Examples, budget_used: float) -> None:
+    async def step(self, examples: Examples | Lesson, budget_used: float) -> None:
         """Learn from one batch. Raises `StoppedError`, and changes no weight, if a rank wants to stop."""
         if self.config.inference == "central":  # This thread must go on serving the shards.
             losses = await in_thread(self.config.device, lambda: self.find_gradients(examples))
@@ -64,14 +65,17 @@ class Learner:
         self.on_step(losses)
         await asyncio.sleep(0)  # Shards and the monitor get their turn between steps.
 
-    def backpropagate(self, examples: Examples) -> Gradients:
+    def backpropagate(self, examples: Examples | Lesson) -> Gradients:
         """Forward, loss, backward: how each weight would have to change to bring the net nearer to its targets."""
         lesson = self.backend.lesson(examples)
         move_logits, value_logits = self.backend.forward(lesson)
-        policy_error = policy_loss(move_logits, lesson)
+        policy = log_priors(move_logits, lesson)
+        policy_error = cross_entropy(lesson.policies, policy)
         value_error = value_loss(value_logits, lesson, self.config)
         loss = policy_error + self.config.value_weight * value_error
-        return self.backend.backward(loss, policy_error, value_error)
+        return self.backend.backward(
+            loss, policy_error, value_error, cross_entropy(policy.detach().exp(), policy.detach())
+        )
 
     def apply_gradients(self, budget_used: float) -> None:
         """Move the weights, and their average after them. `budget_used`, from 0 to 1, sets the learning rate."""
@@ -83,7 +87,7 @@ class Learner:
             for averaged, current in self._weight_pairs:
                 averaged.lerp_(current, new_share)
 
-    def find_gradients(self, examples: Examples) -> Losses:
+    def find_gradients(self, examples: Examples | Lesson) -> Losses:
         """`backpropagate`, on all the learner's threads. Each weight is left with its gradient."""
         return Losses(*self.backend.set_gradients(self.backpropagate, examples))
 

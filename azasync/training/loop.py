@@ -7,9 +7,10 @@ from azasync.nets.net import Net
 from azasync.selfplay.examples import GameRecord
 from azasync.training.learner import Learner
 from azasync.training.replay import Replay
+from azasync.training.resident_replay import ResidentReplay
 
 
-async def train(players: "Players", replay: Replay, learner: Learner, schedule: "Schedule") -> None:
+async def train(players: "Players", replay: Replay | ResidentReplay, learner: Learner, schedule: "Schedule") -> None:
     """AlphaZero: play with the published net, learn from the games, and publish again."""
     while not schedule.is_over:
         games = await players.play_round(learner.published_net())
@@ -20,7 +21,7 @@ async def train(players: "Players", replay: Replay, learner: Learner, schedule: 
 
 
 class Players(Protocol):
-    """Where the games come from: a `SelfPlayPool` or, in pretraining, a teacher's `Lessons`."""
+    """Where the games come from: a `SelfPlayPool`, `ResidentPlayers` or, in pretraining, a teacher's `Lessons`."""
 
     async def play_round(self, net: Net) -> list[GameRecord]:
         """Play a round with `net`, and return the games that have ended."""

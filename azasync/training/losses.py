@@ -22,14 +22,18 @@ class Lesson(NamedTuple):
     draws: Tensor  # [positions]
 
 
-def policy_loss(logits: Tensor, lesson: Lesson) -> Tensor:
-    """The mean cross-entropy of each position's policy against its target. `logits` is [legal moves], end to end."""
+def log_priors(logits: Tensor, lesson: Lesson) -> Tensor:
+    """The net's policy as a table like `Lesson.policies`. `logits` is [legal moves], end to end."""
     counts = lesson.move_counts[:, None]
     columns = torch.arange(lesson.policies.shape[1], device=logits.device)
     is_padding = columns >= counts
     places = (counts.cumsum(0) - counts + columns).masked_fill(is_padding, 0)
-    table = logits.gather(0, places.flatten()).view(places.shape).masked_fill(is_padding, _NO_MOVE)
-    return -(lesson.policies * table.log_softmax(1)).sum() / max(len(table), 1)
+    return logits.gather(0, places.flatten()).view(places.shape).masked_fill(is_padding, _NO_MOVE).log_softmax(1)
+
+
+def cross_entropy(targets: Tensor, log_priors: Tensor) -> Tensor:
+    """The policy loss: a mean over the positions. With the priors as their own targets, it is their entropy."""
+    return -(targets * log_priors).sum() / max(len(targets), 1)
 
 
 def value_loss(logits: Tensor, lesson: Lesson, config: Config) -> Tensor:

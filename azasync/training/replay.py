@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from azasync.batch import Array
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.selfplay.examples import Examples, GameRecord, augment, examples_of
@@ -38,11 +39,17 @@ class Replay:
 
     def sample(self, step: int) -> Examples:
         """The batch for a gradient step: drawn evenly from the window, and each turned by a random symmetry."""
+        places, views = self.draw(step)
+        examples = self.ring.at(places)
+        augment(examples, self._symmetries, views)
+        return examples
+
+    def draw(self, step: int) -> tuple[Array, Array]:
+        """Where in the ring a step's examples are, and the symmetry that each is shown in."""
         rng = np.random.default_rng([self.config.seed, step, self._stream])
         positions, rows = self.ring.span(self.window)
-        examples = self.ring.sample(self.config.positions_per_step * rows // max(positions, 1), rows, rng)
-        augment(examples, self._symmetries, rng)
-        return examples
+        places = self.ring.draw(self.config.positions_per_step * rows // max(positions, 1), rows, rng)
+        return places, rng.integers(len(self._symmetries) + 1, size=len(places))
 
 
 class Ring:
@@ -82,7 +89,11 @@ class Ring:
         numbers = np.arange(self.added - min(count, len(self)), self.added)
         return self._rows.pick(numbers % self.capacity)
 
-    def sample(self, count: int, window: int, rng: np.random.Generator) -> Examples:
-        """Draw evenly from the newest `window` examples."""
+    def draw(self, count: int, window: int, rng: np.random.Generator) -> Array:
+        """The places of examples that are drawn evenly from the newest `window`."""
         ages = rng.integers(min(window, len(self)), size=count)
-        return self._rows.pick((self.added - 1 - ages) % self.capacity)
+        return (self.added - 1 - ages) % self.capacity
+
+    def at(self, places: Array) -> Examples:
+        """A copy of the examples in these places."""
+        return self._rows.pick(places)

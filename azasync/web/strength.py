@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from azasync.arena.rating.gains import Gain, gain_without_search
 from azasync.errors import AzasyncError
-from azasync.reports.history import Gain, gain_without_search
 from azasync.support.machine import usable_cores
 from azasync.web.boards import Json, Message
 from azasync.web.source import NEWEST, FileVersion, SavedNet, Source

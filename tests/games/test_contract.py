@@ -4,10 +4,10 @@ from othello import PASS, Othello
 
 from azasync import Position, Symmetry, check_game, load_game
 from azasync.errors import GameError, NotationError
-from azasync.games.tictactoe import TicTacToe
 from azasync.support import bits
 from azasync.support.jit import recursive
 from tests.helpers import CHESS, CONNECT4, TICTACTOE
+from tests.plain_tictactoe import TicTacToe
 
 GAMES = [TICTACTOE, CONNECT4, CHESS, Othello()]
 

@@ -52,6 +52,8 @@ async def assert_equals_module(net, evaluator, tolerance):
 )
 async def test_the_evaluator_equals_the_torch_module(game, architecture, monkeypatch):
     monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
+    if game is CHESS and architecture is DEEP:  # The encoding that has phases.
+        architecture = DEEP.model_copy(update={"encoding": "rules-4"})
     net = shaken(random_net(game, architecture))
     await assert_equals_module(net, net.evaluator(), 1e-3)
 

@@ -1,11 +1,8 @@
 from pathlib import Path
 
-import pytest
 from hex import Hex
 
 import azasync
-from azasync.reports.history import Gain
-from azasync.reports.survey import Link, fit_scale
 from tests.helpers import CONNECT4, TICTACTOE
 from tests.web.serving import finished_run
 
@@ -15,27 +12,12 @@ class HexWithEmptyCells(Hex):
         return (state == [[1], [-1], [0]]).reshape(3, self.size, self.size)
 
 
-def pairs(gains):
-    return [number for gain in gains for number in (gain.elo, gain.margin)]
-
-
-def test_along_a_chain_gains_add_up():
-    first, second = Gain(100, 30), Gain(-20, 40)
-    assert pairs(fit_scale([Link(1, 0, first), Link(2, 1, second)])) == pytest.approx([0, 0, 100, 30, 80, 50])
-    assert fit_scale([]) == [Gain()]
-
-
-def test_a_more_exact_match_weighs_more():
-    scale = fit_scale([Link(1, 0, Gain(100, 10)), Link(1, 0, Gain(200, 20))])
-    assert pairs(scale) == pytest.approx([0, 0, 120, 80**0.5])
-
-
 def test_runs_are_drawn_on_one_scale(cli):
     finished_run(Path("idle"), CONNECT4)
     finished_run(Path("_$learnt$"), CONNECT4, azasync.load_net("bundled", "connect4"))
     status, out, _ = cli("report", "idle", "_$learnt$", "--games", 10, "--simulations", 2, "--output", "both.svg")
     first, idle, also_first, learnt = [int(line.split()[-3]) for line in out.splitlines() if " Elo " in line]
-    assert status == 0 and first == 0 and learnt > 200 + max(idle, also_first)
+    assert status == 0 and idle == 0 and learnt > 200 + max(first, also_first) and "azasync experiment" in out
     assert "<!-- _$learnt$ -->" in Path("both.svg").read_text()
 
 
@@ -47,3 +29,13 @@ def test_runs_may_differ_in_their_encoding_but_not_in_their_rules(cli):
     assert cli("report", "two", "three", "--games", 2, "--simulations", 1).status == 0
     assert Path("comparison.png").read_bytes().startswith(b"\x89PNG")
     assert cli("eval", "--checkpoint", "two", "--opponent", "three", "--games", 2, "--simulations", 1).status == 0
+
+
+def test_a_picture_that_is_the_users_is_not_replaced_and_ours_is(cli):
+    for name in "ab":
+        finished_run(Path(name), TICTACTOE)
+    quick = "report", "a", "b", "--games", 2, "--simulations", 1
+    assert cli(*quick).status == cli(*quick).status == 0
+    Path("comparison.png").write_bytes(b"mine")
+    status, _, err = cli(*quick)
+    assert status == 1 and "not a picture that azasync drew" in err and Path("comparison.png").read_bytes() == b"mine"

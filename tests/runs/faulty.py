@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from azasync.games.tictactoe import TicTacToe
 from tests.nim import STICKS, Nim
+from tests.plain_tictactoe import TicTacToe
 
 
 class Faulty(TicTacToe):

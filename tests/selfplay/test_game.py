@@ -63,7 +63,7 @@ def test_a_policy_keeps_its_heaviest_moves_and_sums_to_one_again():
 def test_augmenting_turns_the_policy_with_the_board(game, moves, winner, views):
     examples = Examples.blank(100, len(game.initial_state()), 1)
     examples.states[:], examples.actions[:] = game.parse_position(moves).state, winner
-    augment(examples, game.symmetries(), np.random.default_rng(0))
+    augment(examples, game.symmetries(), np.arange(100) % views)
     assert len(np.unique(examples.states, axis=0)) == views
     for state, (action,) in zip(examples.states, examples.actions, strict=True):
         assert Position.start(game, state).play(action).result == -1
@@ -74,8 +74,8 @@ def test_replay_forgets_the_oldest_and_samples_its_window():
     for start, stop in [(0, 7), (7, 13), (13, 38)]:
         replay.add(Examples.blank(stop - start, 1, 1)._replace(values=np.arange(start, stop)))
         assert replay.newest(99).values.tolist() == list(range(max(stop - 10, 0), stop))
-    assert set(replay.sample(200, 4, rng).values) == {34, 35, 36, 37}
-    assert set(replay.sample(200, 99, rng).values) == set(range(28, 38))
+    assert set(replay.at(replay.draw(200, 4, rng)).values) == {34, 35, 36, 37}
+    assert set(replay.at(replay.draw(200, 99, rng)).values) == set(range(28, 38))
 
 
 async def test_simulations_grow_with_the_games_number_up_to_their_limit():

@@ -107,6 +107,6 @@ def test_a_widened_net_gives_the_same_answers_and_learns_with_its_new_units():
     learn(learner, examples, 5)
     before = learner.find_gradients(examples)
     learner.widen(learner.config.model_copy(update={"hidden_units": 64}))
-    assert learner.find_gradients(examples) == pytest.approx(before, rel=1e-5)
+    assert learner.find_gradients(examples) == pytest.approx(list(before), rel=1e-5)
     learn(learner, examples, 2)
     assert learner.published_net().weights["head_rows"][32:].any()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-GAMES = "chess, connect4, tictactoe, or your own: module:Class or 'module:Class(size=9)'"
+GAMES = "chess, connect4, tictactoe, openspiel:NAME, or your own: module:Class or 'module:Class(size=9)'"
 OPTION_FORM = "--option takes NAME=VALUE, such as Hash=64"
 Game = Annotated[str | None, Option(help=f"{GAMES}. Default: the net's own, or chess.")]
 Checkpoint = Annotated[

@@ -6,10 +6,12 @@ from rich.text import Text
 
 from azasync.games.chess import Chess
 from azasync.games.game import Game
+from azasync.games.own.openspiel import OpenSpielGame
 from azasync.games.pictures.cells import Cell
 from azasync.games.pictures.diagram import EMPTY, MARKS, cells_of, diagram, diagram_shape, last_move_cells
 from azasync.games.pictures.drawing import layout
 from azasync.games.position import Position
+from azasync.support.text import printable
 
 #: By whether the square is light, and whether it is part of the last move.
 SQUARE_COLOURS = {
@@ -33,6 +35,8 @@ def draw(position: Position, viewer: int, colour: bool, names_moves: bool = True
     """The board's rows, as the side `viewer` sits at it. With `names_moves`, free cells show what to type."""
     if isinstance(position.game, Chess):
         return _chess_rows(position, viewer, colour)
+    if isinstance(position.game, OpenSpielGame):
+        return [Text(printable(line)) for line in position.game.as_text(position.state).splitlines()]
     if cells := cells_of(position):
         return _picture_rows(position, cells, names_moves)
     return _grid_rows(position, names_moves)

@@ -6,24 +6,31 @@ from pathlib import Path
 import chess
 import numpy as np
 
-from azasync.batch import Array, Batch, State, Wave
+from azasync.batch import Array, State
 from azasync.errors import NotationError
 from azasync.games.chess.actions import NUM_ACTIONS
 from azasync.games.chess.board import STATE_WIDTH
 from azasync.games.chess.files.epd import parse_epd
 from azasync.games.chess.files.formats import chess_records
 from azasync.games.chess.inputs.features import FEATURE_SETS
-from azasync.games.chess.inputs.history import HISTORY, HISTORY_STATE_WIDTH, encode_history_planes, remember
-from azasync.games.chess.inputs.planes import decode_planes, encode_planes
+from azasync.games.chess.inputs.history import (
+    HISTORY,
+    HISTORY_STATE_WIDTH,
+    encode_history_planes,
+    fill_history_planes,
+    step_and_remember,
+)
+from azasync.games.chess.inputs.planes import decode_planes, encode_planes, fill_planes
 from azasync.games.chess.moves import MAX_MOVES
 from azasync.games.chess.notation import QUOTES, fen_of, parse_fen, to_action, to_board, to_move, to_position, to_state
 from azasync.games.chess.rules import step
 from azasync.games.chess.san import parse_move
 from azasync.games.chess.starts import random_ending, shuffled_start
 from azasync.games.chess.states import check_state
+from azasync.games.compiled import CompiledGame, Kernels
 from azasync.games.encodings import PlaneEncodings
 from azasync.games.features import PLANES, FeatureSet
-from azasync.games.game import CompiledGame, StartKind
+from azasync.games.game import StartKind
 from azasync.games.position import Position
 from azasync.games.records import FileFormats, Record
 from azasync.support.checks import require
@@ -40,6 +47,7 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
     max_moves = MAX_MOVES
     spatial_policy = True
     plane_encodings = (PLANES, HISTORY)
+    kernels = Kernels(step, fill_planes, has_cells_first=True)
 
     def variant(self, encoding: str) -> "Chess":
         return ChessWithHistory() if encoding == HISTORY else self
@@ -49,9 +57,6 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
 
     def check_state(self, state: State) -> None:
         check_state(state)
-
-    def step_into(self, wave: Wave, batch: Batch) -> int:
-        return step(wave, batch)
 
     def planes(self, states: Array) -> Array:
         return encode_planes(states)
@@ -111,6 +116,8 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
 class ChessWithHistory(Chess):
     """Chess for a net that sees the last 8 positions. `history` describes the states."""
 
+    kernels = Kernels(step_and_remember, fill_history_planes, has_cells_first=True)
+
     def variant(self, encoding: str) -> Chess:
         return self if encoding == HISTORY else Chess()
 
@@ -121,11 +128,6 @@ class ChessWithHistory(Chess):
 
     def check_state(self, state: State) -> None:
         check_state(state[:STATE_WIDTH])  # The kernels are safe with any history.
-
-    def step_into(self, wave: Wave, batch: Batch) -> int:
-        moves = step(wave, batch)
-        remember(wave, batch)
-        return moves
 
     def planes(self, states: Array) -> Array:
         return encode_history_planes(states)

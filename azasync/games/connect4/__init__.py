@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from azasync.batch import Array, Batch, State, Wave
-from azasync.games.connect4.features import FEATURE_SET
+from azasync.batch import Array, State
+from azasync.games.compiled import CompiledGame, Kernels
+from azasync.games.connect4.features import FEATURE_SET, fill_planes
 from azasync.games.connect4.rules import COLUMNS, FIRST_COLUMN, ROWS, STRIDE, check_state, step
 from azasync.games.features import FeatureSet
-from azasync.games.game import CompiledGame
 from azasync.games.symmetry import Symmetry
 
 _BIT_OF_CELL = STRIDE * np.arange(COLUMNS) + np.arange(ROWS)[::-1, None]  # Top row first.
@@ -17,20 +17,14 @@ class Connect4(CompiledGame):
 
     name = "connect4"
     num_actions = COLUMNS
+    plane_shape = (3, ROWS, COLUMNS)
+    kernels = Kernels(step, fill_planes)
 
     def initial_state(self) -> State:
         return np.zeros(2, np.int64)
 
     def check_state(self, state: State) -> None:
         check_state(state)
-
-    def step_into(self, wave: Wave, batch: Batch) -> int:
-        return step(wave, batch)
-
-    def planes(self, states: Array) -> Array:
-        """The mover's discs, the opponent's, and the empty cells."""
-        boards = np.column_stack([states, ~(states[:, 0] | states[:, 1])])
-        return (boards[:, :, None, None] >> _BIT_OF_CELL & 1).astype(np.float32)
 
     def decode(self, planes: Array) -> Array:
         return ((planes[:, :2] != 0) << _BIT_OF_CELL).sum(axis=(2, 3))

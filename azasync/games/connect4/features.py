@@ -1,4 +1,4 @@
-"""What the sparse net is told about a Connect 4 position. All of it follows from the rules."""
+"""What a net is told about a Connect 4 position. All of it follows from the rules."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from azasync.games.connect4.rules import (
     DIRECTIONS,
     LINES,
     MINE,
+    ROWS,
     STRIDE,
     THEIRS,
     landing_cell,
@@ -109,3 +110,16 @@ def _fill_features(batch: Batch, features: Features, version: int) -> None:
 
 _FILLER = Filler(_fill_features, 2, MOST_ACTIVE)
 FEATURE_SET = FeatureSet(2 * PER_PLAYER, MOVE_FEATURES, _FILLER.extract, _FILLER)
+
+
+@kernel
+def fill_planes(states: Array, planes: Array) -> None:
+    """The mover's discs, the opponent's, and the empty cells, with the top row first."""
+    for i in range(len(states)):
+        for row in range(ROWS):
+            for column in range(COLUMNS):
+                cell = STRIDE * column + ROWS - 1 - row
+                mine, theirs = states[i, MINE] >> cell & 1, states[i, THEIRS] >> cell & 1
+                planes[i, 0, row, column] = mine
+                planes[i, 1, row, column] = theirs
+                planes[i, 2, row, column] = 1 - mine - theirs

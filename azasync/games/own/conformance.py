@@ -1,5 +1,6 @@
 """One test that every game must pass."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from azasync.batch import State, wave_of
 from azasync.errors import GameError
+from azasync.games.fast import RULES, FastGame
 from azasync.games.game import Game
 from azasync.games.own.faults import plain_errors
 from azasync.games.own.symmetry_check import problem_with_form, problem_with_moves
@@ -17,6 +19,7 @@ from azasync.support.checks import require, whole_number
 
 MAX_ACTIONS = 32_000  # Actions are stored in 16 bits.
 MAX_PLIES = 1_000
+CHECKED_GAMES = 256  # Of a `FastGame`, with bounds checks.
 SYMMETRY_MOVES = 3  # How many of each position's moves are also played in its images.
 
 
@@ -25,9 +28,35 @@ def check_game(game: Game, games: int = 5, seed: int = 0) -> None:
     require(isinstance(game, Game), "game", "an instance of a subclass of azasync.Game", game)
     rng = np.random.default_rng(seed if seed is None else whole_number("seed", seed))
     with plain_errors():
+        if isinstance(game, FastGame):
+            _play_with_bounds_checks(game, rng)
         checker = _Checker(game)
         for _ in range(whole_number("games", games)):
             checker.check_random_game(rng)
+
+
+def _play_with_bounds_checks(game: FastGame, rng: np.random.Generator) -> None:
+    """Play many random games at once. This comes first, since a wrong index would crash the kernels without checks."""
+    name = type(game).__name__
+    for rule in RULES:
+        if not isinstance(inspect.getattr_static(game, rule), staticmethod):
+            raise GameError(f"{name}.{rule} must be a @staticmethod, which takes no self")
+    shape, size = getattr(type(game), "plane_shape", None), getattr(game, "num_actions", None)
+    if not (isinstance(vars(game).get("plane_shape", shape), tuple) and len(game.plane_shape) == 3):
+        raise GameError(f"{name}.plane_shape must be a tuple: (planes, height, width)")
+    if not (isinstance(size, int | np.integer) and 0 < size <= MAX_ACTIONS):
+        raise GameError(f"{name}.num_actions must be a whole number from 1 to {MAX_ACTIONS:,}")
+    if not _is_state(game.initial_state()):
+        raise GameError(f"{name}.initial_state must return a one-dimensional numpy array of integers")
+    wave = wave_of(game.initial_state()).repeat(CHECKED_GAMES, axis=0)
+    for _ in range(MAX_PLIES):
+        batch = game.step_with_checks(wave)
+        goes_on = batch.rows["move_count"] > 0
+        rows = batch.rows[goes_on]
+        if not len(rows):
+            return
+        actions = batch.moves[rows["first_move"] + rng.integers(rows["move_count"])]
+        wave = np.column_stack([actions, batch.states[goes_on]])
 
 
 class _Checker:

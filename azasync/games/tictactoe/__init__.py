@@ -1,41 +1,55 @@
-"""Tic-tac-toe in plain Python: the example of how to write a game."""
+"""Tic-tac-toe: the example of how to write a game."""
 
 import numpy as np
 
-from azasync.batch import Array, State
-from azasync.games.game import Game
+from azasync.batch import DRAW, LOSS, ONGOING, Array, State
+from azasync.games.fast import FastGame
 from azasync.games.symmetry import Symmetry, square_symmetries
 
 MINE, EMPTY, THEIRS = 1, 0, -1
 LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
 
 
-class TicTacToe(Game):
+class TicTacToe(FastGame):
     """A state is the nine cells, row by row from the top. An action is a cell."""
 
     name = "tictactoe"
     num_actions = 9
+    plane_shape = (3, 3, 3)
 
     def initial_state(self) -> State:
         return np.full(9, EMPTY, np.int64)
 
-    def legal_actions(self, state: State) -> list[int]:
-        return [cell for cell, mark in enumerate(state.tolist()) if mark == EMPTY]
+    @staticmethod
+    def list_actions(state: State, actions: Array) -> int:
+        count = 0
+        for cell in range(9):
+            if state[cell] == EMPTY:
+                actions[count] = cell
+                count += 1
+        return count
 
-    def apply(self, state: State, action: int) -> State:
-        child = -state  # My marks are the next player's "theirs".
-        child[action] = THEIRS
-        return child
+    @staticmethod
+    def play(state: State, action: int) -> None:
+        state[action] = MINE
+        for cell in range(9):  # My marks are the next player's "theirs".
+            state[cell] = -state[cell]
 
-    def terminal_value(self, state: State) -> int | None:
-        cells = state.tolist()
-        # Only the player who has just moved can have made a line.
-        if any(cells[a] == cells[b] == cells[c] == THEIRS for a, b, c in LINES):
-            return -1
-        return None if EMPTY in cells else 0
+    @staticmethod
+    def outcome(state: State) -> int:
+        for a, b, c in LINES:  # Only the player who has just moved can have made a line.
+            if state[a] == state[b] == state[c] == THEIRS:
+                return LOSS
+        for mark in state:
+            if mark == EMPTY:
+                return ONGOING
+        return DRAW
 
-    def encode(self, state: State) -> Array:
-        return (state == [[MINE], [THEIRS], [EMPTY]]).reshape(3, 3, 3)
+    @staticmethod
+    def mark_planes(state: State, planes: Array) -> None:
+        for cell in range(9):
+            plane = 0 if state[cell] == MINE else 1 if state[cell] == THEIRS else 2
+            planes[plane, cell // 3, cell % 3] = 1
 
     def symmetries(self) -> list[Symmetry]:
         return square_symmetries(3, self.num_actions)

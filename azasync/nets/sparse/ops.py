@@ -25,7 +25,9 @@ def score_moves(
     """For each move, its position's policy vector times the ReLU of its features' rows, plus their biases."""
     if compiled and rows.is_cpu:
         return _ScoreMoves.apply(policies, rows, biases, moves, owners)  # type: ignore[no-untyped-call]
-    return (policies[owners] * rows[moves].sum(dim=1).relu()).sum(dim=1) + biases[moves].sum(dim=1)
+    return (policies[owners] * functional.embedding_bag(moves, rows, mode="sum").relu()).sum(dim=1) + biases[moves].sum(
+        dim=1
+    )
 
 
 def _floats(tensor: Tensor) -> Array:

@@ -1,13 +1,17 @@
 """How fast self-play is, and whether a change has left its games as they were."""
 
 import asyncio
+import time
+from collections import defaultdict
 
 from azasync.config import Config
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.runs.machine.warm_up import warm_up
 from azasync.selfplay.game import SelfPlay, new_tree
+from azasync.selfplay.resident.players import ResidentPlayers, check_device, tables_that_fit
 from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
+from azasync.support.machine import in_background
 
 WARM_UP_SHARE = 0.2
 SIGNATURE_GAMES = 16
@@ -25,6 +29,37 @@ async def simulations_per_second(net: Net, config: Config, seconds: float) -> fl
         await asyncio.sleep(seconds)
         after = await _next_tallies(pool, before)
         return sum((new - old) / (now - then) for (then, old), (now, new) in zip(before, after, strict=True))
+
+
+async def resident_speed(net: Net, config: Config, seconds: float) -> tuple[float, dict[str, float]]:
+    """The same for resident self-play with all its tables open, and the share of the time that each part takes."""
+    await check_device(net, config)
+    tables = tables_that_fit(net.game, config)
+    endless = {"games_per_iteration": 0, "positions_per_iteration": 2**62, "concurrent_games": tables}
+    players = ResidentPlayers(net.game, config.model_copy(update=endless), Quota())
+    async with in_background(_play_on(players, net)):
+        await _next_move(players)
+        await asyncio.sleep(WARM_UP_SHARE * seconds)
+        then, before = await _next_move(players)
+        await asyncio.sleep(seconds)
+        now, after = await _next_move(players)
+        parts = players.games.seconds = defaultdict(float)  # Timing makes the host wait, so it comes afterwards.
+        await asyncio.sleep(WARM_UP_SHARE * seconds)
+        total = (await _next_move(players))[0] - now
+    shares = {part: spent / total for part, spent in parts.items()}
+    return (after - before) / (now - then), shares | {"new games and the rest": 1 - sum(shares.values())}
+
+
+async def _play_on(players: ResidentPlayers, net: Net) -> None:
+    await players.play_round(net)
+
+
+async def _next_move(players: ResidentPlayers) -> tuple[float, int]:
+    """The time and the count of simulations, once a move has ended."""
+    before = players.simulations
+    while players.simulations == before:
+        await asyncio.sleep(0)
+    return time.perf_counter(), players.simulations
 
 
 async def _next_tallies(pool: SelfPlayPool, earlier: list[tuple[float, int]]) -> list[tuple[float, int]]:

@@ -7,7 +7,8 @@ import math
 import os
 
 from azasync.config import Config
-from azasync.games.game import CompiledGame, Game
+from azasync.games.compiled import CompiledGame
+from azasync.games.game import Game
 from azasync.support.machine import usable_cores
 
 # What the learner spends, in simulations of self-play with the same net. `bin/bench/cores.py` measures the sparse net.

@@ -33,6 +33,7 @@ class Manifest(StoredGame):
     provenance: Provenance  # With the counters and the config.
     chosen: list[str] | None = None  # The settings that the user has set, over all calls.
     rounds: int = 0
+    elo: float = 0.0  # Above its first net, by the quick matches of training.
     next_game: int = 0  # With the seed and the count of steps, this is all the random state.
     parent: str = ""  # The digest of the net that the run started from, if any.
     is_pretraining: bool = False  # Until self-play begins.

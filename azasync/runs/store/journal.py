@@ -9,7 +9,9 @@ from typing import Any, BinaryIO
 
 import structlog
 from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.compat.proto.summary_pb2 import Summary, SummaryMetadata
+from tensorboard.compat.proto.tensor_pb2 import TensorProto
+from tensorboard.compat.proto.types_pb2 import DT_STRING
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from azasync.runs.store.folder import RunFolder
@@ -37,6 +39,11 @@ class Tally:
         self._positions += sum(game.examples.size for game in games)
         self._losses += losses
 
+    @property
+    def has_steps(self) -> bool:
+        """Whether a gradient step has been counted."""
+        return bool(self._losses)
+
     def means(self, seconds: float, simulations: int) -> dict[str, float]:
         """Rates and averages. Those that have nothing to go on are left out."""
         elapsed = seconds - self.since
@@ -49,8 +56,8 @@ class Tally:
             means["game_length"] = self._positions / games
             means |= {name: self._results[result] / games for result, name in _RESULTS.items()}
         if self._losses:
-            policy, value = (sum(column) / len(column) for column in zip(*self._losses, strict=True))
-            means |= {"policy_loss": policy, "value_loss": value}
+            policy, value, entropy = (sum(column) / len(column) for column in zip(*self._losses, strict=True))
+            means |= {"policy_loss": policy, "value_loss": value, "policy_entropy": entropy}
         return means
 
 
@@ -70,9 +77,17 @@ class Journal:
         Raises `AzasyncError` if a file cannot be written.
         """
         with writing_to(Path(self._lines.name)):
-            self._log.msg(event, **counters, **{name: round(value, 5) for name, value in figures.items()})
+            self._log.msg(event, **counters, **{name: float(f"{value:.6g}") for name, value in figures.items()})
         scalars = [Summary.Value(tag=f"{event}/{name}", simple_value=value) for name, value in figures.items()]
         self._record(Event(wall_time=time.time(), step=counters["positions"], summary=Summary(value=scalars)))
+
+    def write_settings(self, settings: Mapping[str, Any], positions: int) -> None:
+        """Give TensorBoard the run's settings, as text."""
+        lines = "\n".join(f"    {key} = {value!r}" for key, value in settings.items())
+        text = TensorProto(dtype=DT_STRING, string_val=[lines.encode()])
+        plugin = SummaryMetadata(plugin_data=SummaryMetadata.PluginData(plugin_name="text"))
+        summary = Summary(value=[Summary.Value(tag="settings", tensor=text, metadata=plugin)])
+        self._record(Event(wall_time=time.time(), step=positions, summary=summary))
 
     def _record(self, event: Event) -> None:
         with writing_to(Path(self._events.name)):

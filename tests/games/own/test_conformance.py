@@ -6,7 +6,7 @@ from hex import Hex
 from kalah import MUST_PASS, PASS, Kalah
 
 from azasync import AzasyncError, Cell, Symmetry, check_game, square_symmetries
-from azasync.games.tictactoe import TicTacToe
+from tests.plain_tictactoe import TicTacToe
 
 GRID = np.arange(9).reshape(3, 3)
 

@@ -6,8 +6,8 @@ import pytest
 import azasync
 from azasync import AzasyncError, Position
 from azasync.games.own.translation import Translation, carry_over
-from azasync.games.tictactoe import TicTacToe
 from tests.helpers import TICTACTOE, random_net
+from tests.plain_tictactoe import TicTacToe
 
 TURN = np.array([4, 0, 8, 2, 6, 1, 7, 3, 5])  # No symmetry of the board.
 

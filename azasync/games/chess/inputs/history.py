@@ -9,7 +9,7 @@ import numpy as np
 from azasync.batch import NO_ACTION, Array, Batch, State, Wave
 from azasync.games.chess.board import KING, PAWN, PLY, STATE_WIDTH, THEM
 from azasync.games.chess.inputs.planes import PLANES, fill_planes
-from azasync.games.chess.rules import FIFTY_MOVES, position_key
+from azasync.games.chess.rules import FIFTY_MOVES, position_key, step
 from azasync.games.features import group_offsets
 from azasync.support.bits import shift_down, squares
 from azasync.support.jit import kernel
@@ -38,8 +38,9 @@ HISTORY_PLANES = PLANES + REPEAT_PLANES + (POSITIONS - 1) * PLANES_AN_AGE
 
 
 @kernel
-def remember(wave: Wave, batch: Batch) -> None:
-    """After `rules.step`, which has copied each parent's history: add the parent itself to it."""
+def step_and_remember(wave: Wave, batch: Batch) -> int:
+    """`rules.step`, which copies each parent's history. The parent itself is then added to that."""
+    moves = step(wave, batch)
     for i, row in enumerate(batch.rows):
         if wave[i, 0] != NO_ACTION:
             parent, state = wave[i, 1:], batch.states[i]
@@ -47,6 +48,7 @@ def remember(wave: Wave, batch: Batch) -> None:
             _add_key(parent, state)
             earlier_repeats = parent[REPEATS] << 2 & (1 << 2 * POSITIONS) - 1
             state[REPEATS] = earlier_repeats | min(_occurrences(state, row.key), 2)
+    return moves
 
 
 @kernel
@@ -92,13 +94,14 @@ def encode_history_planes(states: Array) -> Array:
     if states.shape[1] != HISTORY_STATE_WIDTH:
         raise ValueError("a net with history planes must be given the states of its own game")
     planes = np.zeros((len(states), 64, HISTORY_PLANES), np.float32)
-    fill_planes(states, planes)
-    _fill_history_planes(states, planes)
+    fill_history_planes(states, planes)
     return planes.reshape(-1, 8, 8, HISTORY_PLANES).transpose(0, 3, 1, 2)
 
 
 @kernel
-def _fill_history_planes(states: Array, planes: Array) -> None:
+def fill_history_planes(states: Array, planes: Array) -> None:
+    """Write `planes` [positions, squares, 120], which are zero so far."""
+    fill_planes(states, planes)
     for i in range(len(states)):
         for age in range(POSITIONS):
             repeat_plane = PLANES + age * PLANES_AN_AGE

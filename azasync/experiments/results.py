@@ -1,0 +1,145 @@
+"""What an experiment has found: each arm's strength, with an interval across its seeds."""
+
+import csv
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, variance
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from azasync.arena.score import Score, Z
+from azasync.experiments.design import Design
+from azasync.experiments.runner import Point
+from azasync.reports.figure import save_figure
+from azasync.support.storage import write_atomically
+from azasync.support.text import printable
+
+CSV_FILE, PICTURE_FILE = "results.csv", "results.png"
+_STUDENTS_T = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)  # For 95%, by degrees of freedom from 1.
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    """One arm, at one point of its runs. Elo is above the opponents, and each margin is half of a 95% interval."""
+
+    name: str
+    settings: dict[str, Any]  # Those that differ from the first arm's.
+    minutes: float  # Of training: the mean over its seeds.
+    elos: tuple[float, ...]  # One for each seed.
+    margin: float
+    difference: float  # From the first arm.
+    difference_margin: float
+
+    @property
+    def elo(self) -> float:
+        """The mean over its seeds."""
+        return fmean(self.elos)
+
+    @property
+    def verdict(self) -> str:
+        """How it compares with the first arm: "stronger", "weaker" or "within the noise"."""
+        if abs(self.difference) <= self.difference_margin:
+            return "within the noise"
+        return "stronger" if self.difference > 0 else "weaker"
+
+
+def compare_arms(points: Sequence[Point], differences: dict[str, dict[str, Any]], halvings: int = 0) -> list[ArmResult]:
+    """The arms at one point of their runs: by default the end.
+
+    A few seeds say little about how much seeds differ, so that is estimated from all arms together. It is never taken
+    to be less than the matches' own noise.
+    """
+    by_arm = {arm: [each for each in points if (each.arm, each.halvings) == (arm, halvings)] for arm in differences}
+    ratings = {arm: [Score(each.wins, each.draws, each.losses).rating for each in own] for arm, own in by_arm.items()}
+    elos = {arm: tuple(rating.elo for rating in own) for arm, own in ratings.items()}
+    seeds = len(next(iter(elos.values())))
+    of_seeds = _students_t(len(elos) * (seeds - 1)) * math.sqrt(fmean(map(variance, elos.values())) / seeds)
+    of_matches = {
+        arm: math.hypot(*((each.high - each.low) / 2 for each in own)) / seeds for arm, own in ratings.items()
+    }
+    margins = {arm: max(of_seeds, noise) for arm, noise in of_matches.items()}
+    first = next(iter(elos))
+    return [
+        ArmResult(
+            name=arm,
+            settings=differences[arm],
+            minutes=fmean(each.seconds for each in by_arm[arm]) / 60,
+            elos=elos[arm],
+            margin=margins[arm],
+            difference=fmean(elos[arm]) - fmean(elos[first]),
+            difference_margin=math.hypot(margins[arm], margins[first]),
+        )
+        for arm in elos
+    ]
+
+
+def write_results(design: Design, points: Sequence[Point], folder: Path) -> list[ArmResult]:
+    """Write the CSV file and the picture, and return the arms at the end of their runs."""
+    differences = design.differences()
+    stages = [compare_arms(points, differences, halvings) for halvings in reversed(range(design.matches.points))]
+    write_atomically(folder / CSV_FILE, _as_csv(points).encode())
+    _draw(stages, design.seeds, folder / PICTURE_FILE)
+    return stages[-1]
+
+
+def table_lines(results: Sequence[ArmResult]) -> list[str]:
+    """The arms as a Markdown table."""
+    lines = [f"| Arm | Settings that differ | Elo | Each seed | Against {_cell(results[0].name)} |", "|---" * 5 + "|"]
+    for arm in results:
+        settings = ", ".join(f"{key}={value}" for key, value in arm.settings.items())
+        seeds = ", ".join(f"{elo:+z.0f}" for elo in arm.elos)
+        against = "" if arm is results[0] else f"{arm.difference:+z.0f} ± {arm.difference_margin:.0f}: {arm.verdict}"
+        lines.append(
+            f"| {_cell(arm.name)} | {_cell(settings)} | {arm.elo:+z.0f} ± {arm.margin:.0f} | {seeds} | {against} |"
+        )
+    return lines
+
+
+def _cell(text: str) -> str:
+    return printable(text).replace("|", "\\|")
+
+
+def _students_t(freedom: int) -> float:
+    return _STUDENTS_T[freedom - 1] if freedom <= len(_STUDENTS_T) else Z + 2.6 / freedom
+
+
+def _as_csv(points: Sequence[Point]) -> str:
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["arm", "seed", "is_last", "seconds", "self_play_games", "wins", "draws", "losses", "elo"])
+    for arm, seed, halvings, seconds, games, *counts in points:
+        name = printable(arm).strip()
+        name = f"'{name}" if name.startswith(("=", "+", "-", "@")) else name  # A spreadsheet would run it.
+        table.writerow(
+            [name, seed, int(not halvings), round(seconds, 1), games, *counts, round(Score(*counts).rating.elo, 1)]
+        )
+    return text.getvalue()
+
+
+def _draw(stages: list[list[ArmResult]], seeds: int, path: Path) -> None:
+    figure = Figure(figsize=(12, 5), layout="constrained")
+    curves, ends = figure.subplots(1, 2)
+    for number, arm in enumerate(zip(*stages, strict=True)):
+        minutes, elos, margins = ([getattr(stage, name) for stage in arm] for name in ("minutes", "elo", "margin"))
+        curves.errorbar(minutes, elos, margins, fmt="o-", color=f"C{number}", capsize=3)
+        ends.errorbar(elos[-1], number, xerr=margins[-1], fmt="o", color=f"C{number}", capsize=3)
+        ends.plot(arm[-1].elos, [number] * seeds, "|", color="black")
+    curves.set(
+        title=f"The mean of {seeds} seeds, with its 95% interval",
+        xlabel="Minutes of training",
+        ylabel="Elo above the opponents",
+    )
+    curves.set_xlim(left=0)
+    ends.set(
+        title="At the end, with a tick for each seed",
+        xlabel="Elo above the opponents",
+        ylim=(len(stages[0]) - 0.5, -0.5),
+    )
+    ends.set_yticks(range(len(stages[0])), [printable(arm.name) for arm in stages[0]], parse_math=False)
+    for axes in (curves, ends):
+        axes.grid(alpha=0.3)
+    save_figure(figure, path)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import azasync
+from azasync import AzasyncError, Position
+from azasync.games.position import moves_made
+from tests.helpers import QUICK
+
+pyspiel = pytest.importorskip("pyspiel")
+
+GAMES = ["breakthrough(rows=6,columns=6)", "mancala", "dots_and_boxes", "othello", "hex(board_size=5)"]
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_game_passes_its_check_trains_and_plays_in_the_terminal(name, cli):
+    game = azasync.load_game(f"openspiel:{name}")
+    azasync.check_game(game)
+    assert azasync.train(f"openspiel:{name}", games=3, settings=QUICK, run="run").provenance.steps > 0
+    start = Position.start(game)
+    move = game.action_name(start.state, start.legal_actions[0])
+    status, out, _ = cli("play", "--checkpoint", "run", "--simulations", 2, stdin=f"{move}\nquit\n")
+    assert status == 0 and "azasync plays" in out and "not a legal move" not in out
+
+
+@pytest.mark.parametrize("name", ["mancala", "dots_and_boxes"])
+def test_extra_turns_keep_openspiels_movers_and_results(name):
+    game, rng, extra_turns = azasync.load_game(f"openspiel:{name}"), np.random.default_rng(0), 0
+    for _ in range(20):
+        position, twin = Position.start(game), pyspiel.load_game(name).new_initial_state()
+        while position.result is None:
+            extra_turns += position.legal_actions == [game.forced_pass]
+            position = position.play(int(rng.choice(position.legal_actions)))
+        for before, action in moves_made(position):
+            assert (before.mover, before.legal_actions) == (twin.current_player(), twin.legal_actions())
+            twin.apply_action(action)
+        assert twin.is_terminal() and position.result == twin.returns()[position.mover]
+    assert extra_turns > 10
+
+
+def test_several_workers_get_the_game_and_its_run_has_a_plain_name():
+    azasync.train("openspiel:hex(board_size=3)", games=4, settings={**QUICK, "num_workers": 2})
+    assert azasync.load_net("runs/hex-board_size-3").game.num_actions == 10
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("pig", "chance"),
+        ("kuhn_poker", "do not see"),
+        ("matrix_rps", "at once"),
+        ("catch", "1 players"),
+        ("go(size=9)", "Unknown parameter"),
+        ("gone", "has no game"),
+    ],
+)
+def test_other_kinds_of_game_are_refused_with_the_reason(name, reason, capfd):
+    with pytest.raises(AzasyncError, match=reason):
+        azasync.load_game(f"openspiel:{name}")
+    assert not capfd.readouterr().err

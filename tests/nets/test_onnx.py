@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+import azasync
+from azasync import Position
+from azasync.nets.architecture import Architecture
+from tests.helpers import CHESS, CONNECT4, RESNET, ROOT, SPARSE, TICTACTOE, random_net
+from tests.nets.test_nets import DEEP, shaken
+
+NETS = {
+    "bundled": lambda: azasync.load_net("bundled", "chess"),
+    "deep sparse": lambda: shaken(random_net(CHESS, DEEP.model_copy(update={"encoding": "rules-4"}))),
+    "sparse on planes": lambda: shaken(random_net(TICTACTOE, SPARSE)),
+    "resnet": lambda: shaken(random_net(CHESS, RESNET.model_copy(update={"draw_head": True}))),
+    "transformer": lambda: shaken(random_net(CONNECT4, Architecture(net="transformer:Transformer"))),
+}
+
+
+def hundred_positions(game):
+    rng = np.random.default_rng(0)
+    return [Position.start(game).play_randomly(3 * plies, rng) for plies in range(100)]
+
+
+@pytest.mark.parametrize("name", NETS)
+async def test_onnxruntime_gives_the_products_outputs(name, cli, monkeypatch):
+    monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
+    (net := NETS[name]()).save("net.safetensors")
+    status, out, _ = cli("export", "net.onnx", "--checkpoint", "net.safetensors")
+    assert status == 0 and "Input" in out and "Output value: [positions]" in out
+    assert str(ROOT).encode() not in Path("net.onnx").read_bytes()
+
+    positions = hundred_positions(net.game)
+    inputs = azasync.onnx_inputs(net, positions)
+    logits, values, draws = onnxruntime.InferenceSession("net.onnx").run(None, inputs)
+    batch = net.game.describe(np.array([position.state for position in positions]))
+    await net.evaluator().evaluate(batch)
+    owners = batch.move_owners()
+    columns = batch.moves if "planes" in inputs else np.arange(len(owners)) - batch.rows["first_move"][owners]
+    assert logits[owners, columns] == pytest.approx(batch.logits, abs=0.03)  # Play rounds the first layer to 13 bits.
+    assert np.c_[values, draws] == pytest.approx(np.c_[batch.rows["value"], batch.rows["draw"]], abs=0.003)
+
+
+def test_a_file_that_is_the_users_is_not_replaced(cli):
+    Path("mine.onnx").write_bytes(b"mine")
+    assert cli("export", "mine.onnx").status == 1 and Path("mine.onnx").read_bytes() == b"mine"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_is_right_or_raises():
+    planes = torch.from_numpy(CHESS.planes(np.array([each.state for each in hundred_positions(CHESS)[:7]])))
+    module = NETS["resnet"]().to_module()
+    torch.testing.assert_close(torch.jit.trace(module, planes[:2])(planes), module(planes))
+    with pytest.raises(azasync.AzasyncError, match="azasync export"):
+        torch.jit.trace(NETS["bundled"]().to_module(), planes)

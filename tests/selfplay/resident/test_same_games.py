@@ -1,0 +1,184 @@
+"""Resident self-play, as a loop on the CPU with bounds checks, against the coroutines."""
+
+import asyncio
+
+import numpy as np
+import pytest
+import torch
+
+import azasync
+from azasync.config import Config
+from azasync.inference.queue import InferenceQueue
+from azasync.nets.architecture import Architecture
+from azasync.nets.devices import present_gpu
+from azasync.nets.torch_evaluator import TorchEvaluator
+from azasync.selfplay.examples import examples_of
+from azasync.selfplay.game import SelfPlay, new_tree
+from azasync.selfplay.resident.players import ResidentPlayers, check_device
+from azasync.selfplay.workers.pool import Quota
+from azasync.training.learner import Learner
+from azasync.training.replay import Replay
+from azasync.training.resident_replay import ResidentReplay
+from tests.helpers import CHESS, CONNECT4, RESNET, TICTACTOE, open_run, random_net
+from tests.nets.test_nets import DEEP, shaken
+from tests.nim import Nim
+from tests.test_learning import lost_lines
+
+RECIPE = {
+    "search": "gumbel",
+    "num_simulations": 12,
+    "games_per_simulation": 1,
+    "max_simulations": 16,
+    "gumbel_candidates": 4,
+    "first_play": "parent",
+    "mate_proofs": True,
+    "games_per_iteration": 0,
+    "concurrent_games": 3,
+    "random_plies": 4,
+    "max_plies": 40,
+    "decided_value": 0.3,
+    "tree_example_visits": 3,
+    "td_lambda": 0.9,
+    "quiet_plies": 4,
+    "discount": 0.99,
+    "policy_top_k": 4,
+}
+OWN_NET = Architecture(net="tests.nets.own_nets:Plain")
+CASES = [(TICTACTOE, DEEP), (CONNECT4, DEEP), (CHESS, DEEP), (CONNECT4, RESNET), (CONNECT4, OWN_NET)]
+EACH_CASE = pytest.mark.parametrize(
+    ("game", "design"), CASES, ids=[f"{game.name}-{design.net}" for game, design in CASES]
+)
+ON_A_GPU = [pytest.mark.gpu, pytest.mark.skipif(present_gpu() != "cuda", reason="there is no CUDA device")]
+EACH_DEVICE = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
+
+
+@pytest.fixture(autouse=True)
+def in_float32(monkeypatch):
+    monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
+    monkeypatch.setattr("azasync.nets.torch_evaluator.has_float16", lambda _: False)
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+
+
+def set_up(game, design, device):
+    net = shaken(random_net(game, design.model_copy(update={"encoding": "rules-4"}) if game is CHESS else design))
+    starts = "ending 0.5, shuffled 0.2" if game is CHESS else ""
+    return net, Config(**RECIPE, **net.architecture.model_dump(), starts=starts, device=device)
+
+
+async def coroutine_games(net, config, count):
+    async with InferenceQueue(net.game, TorchEvaluator(net.game, net.architecture, net.weights, "cpu")) as queue:
+        self_play = SelfPlay(net.game, config, queue.expand)
+        games = await asyncio.gather(*(self_play.play(number, new_tree(net.game, config)) for number in range(count)))
+    return games, self_play.simulations
+
+
+def dense_policies(examples, game):
+    policies = np.zeros((examples.size, game.num_actions))
+    np.add.at(policies, (np.arange(examples.size)[:, None], examples.actions), examples.weights / 65_535)
+    return policies
+
+
+@EACH_DEVICE
+@EACH_CASE
+async def test_both_paths_choose_the_same_moves_and_write_the_same_targets(game, design, device):
+    net, config = set_up(game, design, device)
+    expected, simulations = await coroutine_games(net, config, 6)
+    players = ResidentPlayers(game, config, Quota(games=6))
+    games = sorted(await players.play_round(net), key=lambda record: record.number)
+    assert players.simulations == simulations
+    assert [(each.actions, each.result, each.is_resigned) for each in games] == [
+        (each.actions, each.result, each.is_resigned) for each in expected
+    ]
+    ours, theirs = examples_of(games), examples_of(expected)
+    assert np.array_equal(ours.states, theirs.states) and not ours.has_policy.all()
+    assert dense_policies(ours, game) == pytest.approx(dense_policies(theirs, game), abs=2e-3)
+    assert np.c_[ours.values, ours.draws] == pytest.approx(np.c_[theirs.values, theirs.draws], abs=1e-4)
+
+
+async def test_both_paths_see_the_same_repetitions():
+    net, _ = set_up(CHESS, DEEP, "cpu")
+    config = Config(
+        **RECIPE | {"decided_value": 1.0, "max_plies": 100},
+        **net.architecture.model_dump(),
+        starts="ending 1",
+        device="cpu",
+    )
+    expected, _ = await coroutine_games(net, config, 8)
+    games = await ResidentPlayers(CHESS, config, Quota(games=8)).play_round(net)
+    assert sorted(each.actions for each in games) == sorted(each.actions for each in expected)
+    endings = set()
+    for record in games:
+        position = azasync.Position.start(CHESS, record.start)
+        for action in record.actions:
+            position = position.play(action)
+        endings.add(position.ending)
+    assert "threefold repetition" in endings
+
+
+@EACH_DEVICE
+@EACH_CASE
+async def test_a_batch_that_is_made_on_the_device_has_the_hosts_losses(game, design, device):
+    net, config = set_up(game, design, device)
+    config = config.model_copy(update={"replay_buffer_capacity": 50})
+    games, _ = await coroutine_games(net, config, 4)
+    learner, replay = Learner(game, config), Replay(game, config)
+    learner.restore(
+        {f"{copy}/{name}": array for copy in ("learning", "average") for name, array in net.weights.items()}, 0
+    )
+    replay.add(games[:2])
+    resident = ResidentReplay(replay, game, config, learner.module)
+    resident.add(games[2:])
+    learner.module.eval()  # No dropout.
+    assert learner.find_gradients(resident.sample(3)) == pytest.approx(
+        list(learner.find_gradients(replay.sample(3))), rel=1e-4
+    )
+
+
+async def test_a_device_that_answers_wrongly_is_found_at_the_start(monkeypatch):
+    net, config = set_up(TICTACTOE, DEEP, "cpu")
+    await check_device(net, config)
+    judge = TorchEvaluator.judge
+    monkeypatch.setattr(TorchEvaluator, "judge", lambda *given: [each + 0.5 for each in judge(*given)])
+    with pytest.raises(azasync.AzasyncError, match=r"differ from the CPU's.*self_play=coroutines"):
+        await check_device(net, config)
+
+
+def test_the_loop_on_the_cpu_learns_tictactoe_until_it_loses_no_line():
+    settings = {"self_play": "resident", "device": "cpu"}
+    for _ in range(6):
+        net = azasync.train("tictactoe", iterations=40, settings=settings)
+        lost = [line for side in (0, 1) for line in lost_lines(net, side, azasync.Position.start(net.game))]
+        if not lost:
+            break
+    assert not lost and net.provenance.config["self_play"] == "resident"
+
+
+@EACH_DEVICE
+def test_a_chess_run_goes_on_across_both_paths(device):
+    quick = {"num_simulations": 4, "max_plies": 12, "batch_size": 16, "num_workers": 1}
+    steps = []
+    for call, path in enumerate(["resident", "coroutines", "resident"], 1):
+        place = {"self_play": path, "device": device if path == "resident" else "cpu"}
+        past = azasync.train("chess", games=5, settings=quick | place).provenance
+        assert past.games == 5 * call and past.config["self_play"] == path
+        steps.append(past.steps)
+    assert 0 < steps[0] < steps[1] < steps[2]
+    assert open_run("runs/chess").replay.ring.newest(10**6).has_policy.sum() == past.positions
+
+
+@pytest.mark.parametrize(
+    ("game", "settings", "message"),
+    [
+        (Nim(), {}, "as a FastGame"),
+        ("connect4", {"search": "puct"}, "gumbel"),
+        ("chess", {"encoding": "planes"}, "encoding planes"),
+    ],
+)
+def test_what_cannot_be_resident_is_refused_with_the_reason(game, settings, message):
+    with pytest.raises(azasync.AzasyncError, match=message):
+        azasync.train(game, games=1, settings={"self_play": "resident", **settings})
+
+
+def test_bench_says_where_the_time_goes(cli):
+    out = cli("bench", "--game", "tictactoe", "--set", "self_play=resident", "--seconds", 1).out
+    assert all(part in out for part in ("simulations a second", "% net", "% tree", "% rules and features"))
