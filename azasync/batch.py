@@ -4,6 +4,7 @@ A *state* is a row of int64, seen from the side to move. A *wave* is what a sear
 an action followed by the state to play it in. A `Batch` is the answer to several waves.
 """
 
+import reprlib
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, Protocol
 
@@ -16,6 +17,7 @@ Array = NDArray[Any]
 State = NDArray[np.int64]
 Wave = NDArray[np.int64]
 
+SHOWN_ROWS = 8  # When a batch is printed.
 NO_ACTION = -1  # In a wave: describe the state itself, not a child of it.
 LOSS, DRAW, WIN, ONGOING = -1, 0, 1, 2  # Outcomes, for the side to move.
 
@@ -49,6 +51,14 @@ class Batch(NamedTuple):
     rows: Array  # [positions] of ROW
     moves: Array  # [moves] The legal actions of each position, end to end.
     logits: Array  # [moves]
+
+    def __repr__(self) -> str:
+        lines = [f"Batch of {len(self.rows)} positions and {len(self.moves)} legal moves"]
+        for index in range(min(len(self.rows), SHOWN_ROWS)):
+            row = self.row(index)
+            verdict = f"value {row.value:+z.3f}" if row.outcome == ONGOING else f"result {row.outcome}"
+            lines.append(f"  {index}: {verdict}, actions {reprlib.repr(self.legal_actions(index).tolist())}")
+        return "\n".join(lines)
 
     def row(self, index: int) -> Row:
         """What is known of one position."""

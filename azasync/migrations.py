@@ -46,9 +46,19 @@ RETIRED_VALUES: dict[str, dict[str, tuple[Any, ...]]] = {
 RETIRED_VALUES["chess-long"] = RETIRED_VALUES["chess"]
 
 
+STARTED_FROM = "started from"  # How a net names the ancestor whose weights it began with.
+
+
 def migrated(stored: Mapping[str, Any], record: type[BaseModel]) -> dict[str, Any]:
     """Stored values, with those of the record's keys that were added since."""
     return {key: value for key, value in ADDED_KEYS.items() if key in record.model_fields} | dict(stored)
+
+
+def migrated_provenance(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Before format 3, only the length of its warm-up tells how many steps a net's first weights had behind them."""
+    has_inherited = any(ancestor.startswith(STARTED_FROM) for ancestor in stored.get("ancestors", ()))
+    steps = stored.get("config", {}).get("warmup_steps", 0) if has_inherited else 0
+    return {"inherited_steps": steps, **stored}
 
 
 def came_from_preset(preset: str, key: str, value: Any) -> bool:

@@ -54,10 +54,10 @@ class HopelessError(Exception):
 class ResigningPlayer(LevelPlayer):
     """Gives up a hopeless game, which nearly halves the cost of a match."""
 
-    def choose(self, turn: Turn, analysis: Analysis) -> int:
+    def choose(self, turn: Turn, action: int, analysis: Analysis) -> int:
         if analysis.value < HOPELESS:
             raise HopelessError(turn.position)
-        return super().choose(turn, analysis)
+        return action
 
 
 class MatchWithResigning(Match):
@@ -108,7 +108,7 @@ class Referee:
 
     def match(self, first: LevelPlayer, second: Player, second_name: str, most_games: int, seed: int) -> Score:
         """Long searches play fewer games, and trials half as many."""
-        games = np.clip(3_000 / math.sqrt(first.simulations), 30, most_games) * (0.5 if seed == TRIAL_SEED else 1)
+        games = np.clip(3_000 / math.sqrt(first.level.simulations), 30, most_games) * (0.5 if seed == TRIAL_SEED else 1)
         pairs = math.ceil(self.scale * games / 2)
         file = self.folder / f"{first.name}-{second_name}-{pairs}-{seed}.json"
         if not file.exists():

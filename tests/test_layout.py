@@ -8,13 +8,14 @@ from tests.helpers import ROOT
 
 PACKAGE = ROOT / "azasync"
 GAME_FREE = ["support", "search", "nets", "inference", "engine", "arena", "selfplay", "training", "teaching", "runs"]
-CHESS_ONLY = "uci.py", "archive.py", "recorded_games.py"  # Outside engines and PGN are for chess only.
+#: Outside engines and PGN are for chess only, and the levels and the review know more of it than of other games.
+KNOW_CHESS = {"uci.py", "archive.py", "recorded_games.py", "chess", "levels.py", "review"}
 FOLDERS = sorted(path.parent for path in PACKAGE.rglob("*/__init__.py"))
 
 
 @pytest.mark.parametrize("package", GAME_FREE)
 def test_a_game_free_package_names_no_game(package):
-    sources = [path for path in (PACKAGE / package).rglob("*.py") if path.name not in CHESS_ONLY]
+    sources = [path for path in (PACKAGE / package).rglob("*.py") if not KNOW_CHESS & {path.name, path.parent.name}]
     naming = [path.name for path in sources if re.search(r"chess|connect ?4|tic-?tac", path.read_text(), re.I)]
     assert sources and not naming
 

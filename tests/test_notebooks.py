@@ -11,7 +11,7 @@ from tests.helpers import ROOT
 
 SMALL = {
     "RUN": "My Drive/run",
-    "TRAINING": "--games 4 --workers 1 --set n_blocks=1 --set n_channels=8 --set max_plies=6",
+    "TRAINING": "--games 4 --workers 1 --set max_plies=6",
     "MATCH": "--opponent random --games 2 --simulations 2",
     "REPORT": "--games 2 --simulations 2",
 }
@@ -32,4 +32,5 @@ def test_a_notebook_runs_and_its_training_cell_continues_the_run(game, monkeypat
             assert not shell.user_ns.get("_exit_code"), source
         if "parameters" in tags:
             shell.user_ns.update(SMALL)
+            shell.user_ns["TRAINING"] += " --set n_blocks=1 --set n_channels=8" * (game == "connect4")
     assert azasync.load_net(SMALL["RUN"]).provenance.games == 8

@@ -1,9 +1,10 @@
 """Playing many games at once between two players."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from numbers import Integral
 
 import numpy as np
@@ -11,8 +12,10 @@ import numpy as np
 from azasync.arena.players.player import Mover, Player, Turn
 from azasync.arena.score import Score
 from azasync.engine.clock import TimeControl
-from azasync.errors import ConfigError
+from azasync.errors import AzasyncError, ConfigError
 from azasync.games.position import Position
+from azasync.support.children import linked_child
+from azasync.support.link import Link, LinkClosedError
 from azasync.support.machine import task_group
 
 MAX_GAMES = 100_000
@@ -50,6 +53,7 @@ class Match:
     games: int
     seed: int = 0
     clock: TimeControl | None = None
+    workers: int = 1  # Processes to play in. Who plays a game makes no difference to its moves.
     finished: list[MatchGame] = field(default_factory=list, init=False)
 
     @property
@@ -64,11 +68,37 @@ class Match:
 
     async def play(self, on_game: Callable[[MatchGame], None] = lambda _: None) -> Score:
         """Play all games. Raises `AzasyncError` if a player fails, and then its game is not counted."""
-        numbers = iter(range(self.games))
-        async with self.first, self.second, task_group() as tables:
-            for _ in range(min(self.games, self.first.max_tables, self.second.max_tables)):
-                tables.create_task(self._run_table(numbers, on_game))
+        shares = [range(worker, self.games, self.workers) for worker in range(min(self.workers, self.games))]
+        async with task_group() as workers:
+            for numbers in shares[1:]:
+                workers.create_task(self._play_elsewhere(numbers, on_game))
+            await self._play_here(shares[0], on_game)
         return self.score
+
+    async def _play_here(self, numbers: range, on_game: Callable[[MatchGame], None]) -> None:
+        most_tables = math.ceil(min(self.first.max_tables, self.second.max_tables) / self.workers)
+        waiting = iter(numbers)
+        async with self.first, self.second, task_group() as tables:
+            for _ in range(min(len(numbers), most_tables)):
+                tables.create_task(self._run_table(waiting, on_game))
+
+    async def _play_elsewhere(self, numbers: range, on_game: Callable[[MatchGame], None]) -> None:
+        async with linked_child(_play_share) as (link, _):
+            link.send((replace(self), numbers))
+            for _ in numbers:
+                try:
+                    answer = await link.receive()
+                except LinkClosedError:
+                    answer = AzasyncError("a process of the match has died (was it killed for lack of memory?)")
+                if isinstance(answer, AzasyncError):
+                    raise answer
+                number, actions = answer
+                end = reduce(Position.play, actions, self._opening_of(number))
+                self.finished.append(MatchGame(number, number % 2, end))
+                on_game(self.finished[-1])
+
+    def _opening_of(self, number: int) -> Position:
+        return self.openings[number // 2 % len(self.openings)]
 
     async def _run_table(self, numbers: Iterator[int], on_game: Callable[[MatchGame], None]) -> None:
         async with self.first.seat() as first, self.second.seat() as second:
@@ -78,8 +108,7 @@ class Match:
                 on_game(game)
 
     async def _play_game(self, number: int, first: Mover, second: Mover) -> MatchGame:
-        pair, side = divmod(number, 2)
-        position = self.openings[pair % len(self.openings)]
+        side, position = number % 2, self._opening_of(number)
         movers = (second, first) if side else (first, second)
         rng = np.random.default_rng([self.seed, number])
         clocks = [self.clock.seconds] * 2 if self.clock else []
@@ -96,6 +125,21 @@ class Match:
                 clocks[position.mover] = seconds_left + increment
             position = position.play(action)
         return MatchGame(number, side, position)
+
+
+async def _play_share(link: Link) -> None:
+    """In a child process: play some games of a match, and send back the moves of each."""
+    match, numbers = await link.receive()
+
+    def send(game: MatchGame) -> None:
+        played = game.end.history()[len(match._opening_of(game.number).history()) :]
+        link.send((game.number, [position.last_action for position in played]))
+
+    try:
+        await match._play_here(numbers, send)
+    except AzasyncError as error:
+        link.send(error)
+    await link.receive()  # The parent ends this process, once it has read all.
 
 
 def check_game_count(games: int) -> int:

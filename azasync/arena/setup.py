@@ -1,5 +1,7 @@
 """The one place where a match is put together: its players, its openings and its clock."""
 
+import pickle
+import sys
 from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
@@ -11,6 +13,7 @@ from azasync.arena.players.player import NetPlayer, Player
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.timed import TimedNetPlayer
 from azasync.arena.players.translated import in_game
+from azasync.arena.players.uci import EnginePlayer
 from azasync.engine.clock import TimeControl
 from azasync.engine.searcher import simulations_for
 from azasync.errors import AzasyncError, ConfigError
@@ -19,8 +22,10 @@ from azasync.games.profiles import profile_of
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import find_net
 from azasync.nets.net import Net, read_net
+from azasync.support.machine import usable_cores
 
 USUAL_GAMES = 100
+SIMULATIONS_A_WORKER = 10_000  # Times the plies of a game: some seconds of work.
 GAMES_AGAINST_PERFECT_PLAY = 200  # There the question is whether any game at all is lost.
 
 
@@ -37,6 +42,7 @@ def set_up_match(
     device: str = "auto",
     name: str = "azasync",
     fewest_plies: int = 0,
+    workers: int | None = 1,
 ) -> Match:
     """A match of `net`, which is called `name`, that is ready to be played.
 
@@ -74,7 +80,24 @@ def set_up_match(
         games = GAMES_AGAINST_PERFECT_PLAY if second.is_perfect else USUAL_GAMES
     pairs = (check_game_count(games) + 1) // 2
     starts = read_openings(game, openings, pairs) if openings else random_openings(game, pairs, seed, fewest_plies)
-    return Match(net_player(net, name), second, starts, games, seed, time_control)
+    match = Match(net_player(net, name), second, starts, games, seed, time_control)
+    match.workers = _workers_for(match, workers)
+    return match
+
+
+def _workers_for(match: Match, wanted: int | None) -> int:
+    """With None, one for each core, if the match is long enough to pay for starting them."""
+    first, second = match.first, match.second
+    is_timed = match.clock or (isinstance(second, EnginePlayer) and second.strength.time_per_move)
+    if wanted == 1 or is_timed or not isinstance(first, NetPlayer) or first.net.architecture.kind.is_dense:
+        return 1  # A clock needs a quiet machine, and torch has threads of its own.
+    if type(first.net.game).__module__ == "__main__" or sys.platform == "win32":
+        return 1
+    try:
+        pickle.dumps(match)
+    except Exception:  # A game or a player of the user's may hold anything.
+        return 1
+    return wanted or max(min(usable_cores(), match.games * first.simulations // SIMULATIONS_A_WORKER), 1)
 
 
 def _load_opponent(name: str, game: Game) -> Net:

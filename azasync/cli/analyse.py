@@ -12,7 +12,9 @@ from azasync.cli.nets import ChosenNet
 from azasync.cli.terminal.boards import draw, has_colour
 from azasync.cli.terminal.console import say
 from azasync.engine.analysis import Analysis, MoveAnalysis
+from azasync.engine.chess.pawns import pawn_scale
 from azasync.errors import AzasyncError, NotationError
+from azasync.games.chess.pawns import PawnScale
 from azasync.games.game import Game
 from azasync.games.pictures.drawing import draws_itself
 from azasync.games.position import Position
@@ -24,10 +26,12 @@ FILE_SUFFIXES = (".pgn", ".epd", ".fen", ".csv", ".txt", *PACKED_SUFFIXES)
 SHOWN_PLIES = 8
 
 
-def analyse_command(chosen: ChosenNet, text: str, simulations: int | None, top: int, as_json: bool) -> int:
+def analyse_command(
+    chosen: ChosenNet, text: str, simulations: int | None, threads: int, top: int, as_json: bool
+) -> int:
     """Analyse the position or the file that `text` gives. Returns the exit status: 1 if any record was bad."""
     records = _records(chosen.net.game, text)
-    return run(_analyse_all(chosen, records, simulations, top, as_json))
+    return run(_analyse_all(chosen, records, simulations, threads, top, as_json))
 
 
 def _records(game: Game, text: str) -> Iterable[Record | NotationError]:
@@ -37,7 +41,12 @@ def _records(game: Game, text: str) -> Iterable[Record | NotationError]:
 
 
 async def _analyse_all(
-    chosen: ChosenNet, records: Iterable[Record | NotationError], simulations: int | None, top: int, as_json: bool
+    chosen: ChosenNet,
+    records: Iterable[Record | NotationError],
+    simulations: int | None,
+    threads: int,
+    top: int,
+    as_json: bool,
 ) -> int:
     describe = _as_json if as_json else _as_table
     verdicts: list[bool | None] = []  # Whether each position was solved.
@@ -45,6 +54,8 @@ async def _analyse_all(
     has_told_file_wide = False
     async with NetPlayer(chosen.net, simulations, device=chosen.device) as player:
         searcher = player.new_searcher()
+        searcher.use_threads(chosen.net, chosen.device, threads)
+        scale = await pawn_scale(chosen.net, chosen.device)
         for record in records:
             if isinstance(record, NotationError):
                 bad_records += 1
@@ -59,7 +70,7 @@ async def _analyse_all(
             verdicts.append(is_solved)
             if draws_itself(record.position.game) and not as_json:
                 _print_board(record.position)
-            print(describe(record, analysis, is_solved), flush=True)
+            print(describe(record, analysis, is_solved, scale), flush=True)
     _print_totals(verdicts, bad_records, as_json)
     return 1 if bad_records else 0
 
@@ -80,20 +91,25 @@ def _print_totals(verdicts: list[bool | None], bad_records: int, as_json: bool) 
         say(f"{bad_records} of the file's records could not be read")
 
 
-def _as_json(record: Record, analysis: Analysis, is_solved: bool | None) -> str:
+def _as_json(record: Record, analysis: Analysis, is_solved: bool | None, scale: PawnScale | None) -> str:
     position = record.position
     best = analysis.best
+
+    def in_pawns(value: float | None) -> dict[str, object]:
+        return {"centipawns": None if value is None else scale.centipawns(value, position.state)} if scale else {}
 
     def summary(move: MoveAnalysis) -> dict[str, object]:
         name = position.game.action_name(position.state, move.action)
         value = None if move.value is None else round(move.value, 4)
-        return {"move": name, "prior": round(move.prior, 4), "visits": move.visits, "value": value, "mate": move.mate}
+        row = {"move": name, "prior": round(move.prior, 4), "visits": move.visits, "value": value, "mate": move.mate}
+        return row | in_pawns(move.value)
 
     line = position.names(best.line) if best else []
     row = {
         "position": position.game.position_name(position),
         "best": line[0] if line else None,
         "value": round(analysis.value, 4),
+        **in_pawns(analysis.value if best else None),
         "mate": best.mate if best else None,
         "pv": line,
         "outcome": position.ending,
@@ -108,22 +124,29 @@ def _as_json(record: Record, analysis: Analysis, is_solved: bool | None) -> str:
     return json.dumps(row)
 
 
-def _as_table(record: Record, analysis: Analysis, is_solved: bool | None) -> str:
+def _as_table(record: Record, analysis: Analysis, is_solved: bool | None, scale: PawnScale | None) -> str:
     position = record.position
     place = f"{record.place}:" if record.place else ""
     name = position.game.position_name(position) or "The start"
     title = printable(" ".join(part for part in (place, record.name, name) if part))
     if not analysis.best:
         return f"{title}\nThe game is over: {position.ending}\n"
+
+    def shown(value: float) -> str:
+        return f"{scale.centipawns(value, position.state) / 100 if scale else value:+z.2f}"
+
+    def worth(move: MoveAnalysis) -> str:
+        return _mate(move.mate) if move.mate else "untried" if move.value is None else shown(move.value)
+
     lines = [
         title,
-        f"For {position.game.sides[position.mover]}, the net alone says {analysis.net_value:+z.2f};"
-        f" after {counted(analysis.simulations, 'simulation')}, {_value(analysis.best)}",
-        f"  {'move':<8}{'prior':>7}{'visits':>10}{'value':>13}  line",
+        f"For {position.game.sides[position.mover]}, the net alone says {shown(analysis.net_value)};"
+        f" after {counted(analysis.simulations, 'simulation')}, {worth(analysis.best)}",
+        f"  {'move':<8}{'prior':>7}{'visits':>10}{'pawns' if scale else 'value':>13}  line",
     ]
     for move in analysis.moves:
         first, *rest = position.names(move.line[:SHOWN_PLIES], for_people=True)
-        lines.append(f"  {first:<8}{move.prior:>7.1%}{move.visits:>10,}{_value(move):>13}  {' '.join(rest)}".rstrip())
+        lines.append(f"  {first:<8}{move.prior:>7.1%}{move.visits:>10,}{worth(move):>13}  {' '.join(rest)}".rstrip())
     if is_solved is not None:
         lines.append("Solved" if is_solved else f"Not solved: {_solution(record)}")
     return "\n".join(lines) + "\n"
@@ -135,12 +158,6 @@ def _solution(record: Record) -> str:
     if record.mate and not moves:
         return f"{position.game.sides[position.mover]} {_mate(record.mate)}"
     return f"{'play' if record.best else 'avoid'} {' or '.join(moves)}"
-
-
-def _value(move: MoveAnalysis) -> str:
-    if move.mate:
-        return _mate(move.mate)
-    return "untried" if move.value is None else f"{move.value:+z.2f}"
 
 
 def _mate(moves: int) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from azasync.cli.terminal.console import say
 from azasync.games.profiles import DEFAULT_GAME, profile_of
-from azasync.games.registry import name_of, name_with_arguments
+from azasync.games.registry import train_command
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import BUNDLED_FOLDER, NET_FILE, find_net
 from azasync.nets.net import Net, read_net
@@ -24,7 +24,7 @@ class ChosenNet:
 
 def choose_net(game_name: str | None, checkpoint: str | None, device: str | None) -> ChosenNet:
     """Load the net that the flags mean, and say which it is. Raises `AzasyncError` if that fails."""
-    path = find_net(checkpoint, name_of(game_name or DEFAULT_GAME))
+    path = find_net(checkpoint, game_name or DEFAULT_GAME)
     net = read_net(path, game_name)
     run = path.parent if path.name == NET_FILE else None
     name = "bundled" if path.parent == BUNDLED_FOLDER else str(run or path)
@@ -47,7 +47,7 @@ def advise_if_barely_trained(net: Net, run: Path | None) -> None:
     if net.provenance.positions + net.provenance.inherited_positions >= profile_of(net.game).barely_trained:
         return
     where = "" if run in (None, Path("runs", game)) else f" --run {shlex.quote(str(run))}"
-    command = f"azasync train {shlex.quote(name_with_arguments(net.game))}{where} --minutes 5"
+    command = f"{train_command(net.game)}{where} --minutes 5"
     say(f"This net is barely trained, so it plays badly. To train it on: {command}")
     if (BUNDLED_FOLDER / f"{game}.safetensors").exists():
         say("Or use the net that comes with azasync: add --checkpoint bundled to eval, play or analyse")

@@ -40,7 +40,9 @@ def play_command(
         check_pgn_file(pgn, game)
     human = position.mover if side is None else _side_number(game.sides, side)
     if simulations is None and is_rated(chosen.net):
-        say(f"This level is rated about {rating_of(level or 'best')}, where Stockfish 15.1 at UCI_Elo 1800 is 1800")
+        say(
+            f"This level is rated about {rating_of(level or 'best')} on the CCRL list of engines, not by FIDE or a site"
+        )
     elif level and level.isdecimal() and level not in NUMBERED_LEVELS:
         say("The ratings are those of the bundled chess net. With this net, the level's own is not known")
     table = Table(chosen.net, strength, position, human, chosen.device)

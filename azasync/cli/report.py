@@ -25,7 +25,7 @@ def report_command(paths: Sequence[Path], output: Path | None, games: int, simul
     runs = [read_nets(RunFolder(path)) for path in paths]
     own_picture = RunFolder(paths[0]).path / "report.png"
     output = output or (own_picture if len(paths) == 1 else COMPARISON_FILE)
-    check_picture_file(output, is_runs_own=output == own_picture)
+    check_picture_file(output)
     total = sum(map(len, runs))
     with Display() as display:
 

@@ -13,11 +13,13 @@ from azasync.cli.terminal.console import on_stop_signal, say
 from azasync.cli.terminal.display import Display
 from azasync.cli.terminal.live_board import LiveBoard
 from azasync.games.game import Game
+from azasync.games.registry import name_with_arguments
 from azasync.nets.net import Net
 from azasync.presets import Recipe
 from azasync.runs.budget import Budget
 from azasync.runs.curriculum import Curriculum
 from azasync.runs.lineage import Parent
+from azasync.runs.machine.local_ranks import local_ranks
 from azasync.runs.monitor import Progress
 from azasync.runs.pretraining import pretrain_run
 from azasync.runs.session import Request, train_run
@@ -37,12 +39,12 @@ _Show = Callable[[Progress], None]
 
 
 def train_command(
-    game: Game, recipe: Recipe, budget: Budget, folder: Path | None, fresh: bool, parent: Parent | None = None
+    game: Game, recipe: Recipe, budget: Budget, folder: Path | None, fresh: bool, parent: Parent | None, ranks: int
 ) -> bool:
     """Train with a live display, and close with what to type next. True if a signal stopped the run."""
-    request = Request(game, recipe, budget, folder, fresh, _command_line(), parent=parent)
     stop = asyncio.Event()
-    net = run(_with_display(request, stop, partial(train_run, request)))
+    with local_ranks(Request(game, recipe, budget, folder, fresh, _command_line(), parent=parent), ranks) as request:
+        net = run(_with_display(request, stop, partial(train_run, request)))
     if request.ranks.rank == 0:
         _advise(net, request.folder.path)
     return stop.is_set()
@@ -62,7 +64,7 @@ def pretrain_command(
     request = Request(game, recipe, budget, folder, fresh, _command_line(), parent=parent)
     net = run(_with_display(request, asyncio.Event(), partial(pretrain_run, request, curriculum)))
     path = request.folder.path
-    _advise(net, path, f"train {shlex.quote(game.name)} --run {shlex.quote(str(path))}")
+    _advise(net, path, f"train {shlex.quote(name_with_arguments(game))} --run {shlex.quote(str(path))}")
 
 
 def progress_lines(progress: Progress) -> list[str]:

@@ -7,9 +7,8 @@ from azasync.cli.nets import describe_net
 from azasync.cli.terminal.console import on_stop_signal, say
 from azasync.errors import AzasyncError
 from azasync.games.profiles import DEFAULT_GAME
-from azasync.games.registry import name_of
 from azasync.nets.devices import pick_device
-from azasync.nets.finding import BUNDLED_FOLDER, NET_FILE, RUNS, find_net
+from azasync.nets.finding import BUNDLED_FOLDER, NET_FILE, find_net, run_nets
 from azasync.nets.net import read_net
 from azasync.runs.store.folder import RunFolder
 from azasync.support.machine import run
@@ -19,7 +18,9 @@ from azasync.web.server import serve
 from azasync.web.source import Source
 
 
-def ui_command(path: Path | None, game: str | None, port: int | None, opens_browser: bool, device: str | None) -> None:
+def ui_command(
+    path: Path | None, game: str | None, host: str | None, port: int | None, opens_browser: bool, device: str | None
+) -> None:
     """Serve the page until Ctrl-C."""
     net_file = _net_file(path, game)
     net = read_net(net_file, game)
@@ -30,7 +31,7 @@ def ui_command(path: Path | None, game: str | None, port: int | None, opens_brow
 
     async def serve_until_stopped() -> None:
         stop = asyncio.Event()
-        with listen(port) as listener, on_stop_signal(stop.set):
+        with listen(port, host) as listener, on_stop_signal(stop.set):
             name = f"Run: {printable(str(folder.path))}" if folder else "There is no run yet. Net: bundled"
             say(f"{name} ({describe_net(net)})")
             print(f"The page is at {address_of(listener)} until you press Ctrl-C.", flush=True)
@@ -48,7 +49,7 @@ def _net_file(path: Path | None, game: str | None) -> Path:
         if not file.is_file():
             raise AzasyncError(f"there is no run in {path}: give the folder that `azasync train` named")
         return file
-    runs = [file for file in RUNS.glob(f"*/{NET_FILE}") if not file.parent.suffix.startswith(".old")]
+    runs = run_nets()
     if runs and game is None:
         return max(runs, key=lambda file: file.stat().st_mtime)
-    return find_net(None, name_of(game) if game else DEFAULT_GAME)
+    return find_net(None, game or DEFAULT_GAME)

@@ -4,6 +4,7 @@ A weak level errs as a weak player does. It looks at few positions, so it overlo
 The weakest do not look ahead at all, and play any of the few moves that look natural. None plays a move at random.
 """
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from azasync.engine.analysis import Analysis
 from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS
 from azasync.errors import ConfigError
+from azasync.games.chess import Chess
+from azasync.games.chess.board import KING, THEM
 from azasync.games.position import Position
 from azasync.nets.net import Net
 from azasync.search.settings import SearchSettings
@@ -20,6 +23,12 @@ BEST_SLOW_SIMULATIONS = 200  # Or what the net trained with, if that is more.
 MOST_CANDIDATES = 5  # No level plays a move that ranks lower than this.
 VARIED_PLIES = 6  # For so long no level is stricter than `OPENING_STRICTNESS`, so that its games differ.
 OPENING_STRICTNESS = 0.6
+# In chess, a good move of the first ten is swapped for any that is as good, by a search of its own.
+CHESS_VARIED_PLIES = 20
+GLANCE_SIMULATIONS = 400
+AS_GOOD = 0.015  # In value.
+FIRST_MOVES = 4
+FINISHING_SIMULATIONS = 4_000  # Against a lone king, or in place of a stalemate.
 NUMBERED_LEVELS = {"1": "beginner", "2": "casual", "3": "club", "4": "strong", "5": "best"}
 
 
@@ -30,16 +39,41 @@ class Level:
     simulations: int
     strictness: float = 1.0  # It plays any move that has this share of its favourite's appeal. With 1, only that one.
     settings: SearchSettings | None = None  # Those that its rating was measured with. With None, the net's own.
+    is_rung: bool = False  # Whether it is one of the scale's, which vary their openings and finish won games.
 
     @classmethod
     def of_effort(cls, effort: float) -> "Level":
         """All levels lie on one scale. Each step up from 0 doubles the search, and each down halves the strictness."""
-        return cls(round(2**effort)) if effort >= 0 else cls(1, strictness=2**effort)
+        return cls(round(2 ** max(effort, 0)), strictness=2 ** min(effort, 0), is_rung=True)
+
+    @property
+    def most_simulations(self) -> int:
+        """Of any one search in `choose`."""
+        return max(self.simulations, FINISHING_SIMULATIONS * self.is_rung)
+
+    async def choose(
+        self, position: Position, search: Callable[[int], Awaitable[Analysis]], rng: np.random.Generator
+    ) -> tuple[int, Analysis]:
+        """The move to play, and the search that found it. `search` starts afresh, with so many simulations."""
+        analysis = await search(self.simulations)
+        action = self.pick(position, analysis, rng)
+        if not (self.is_rung and isinstance(position.game, Chess)):
+            return action, analysis
+        if 1 < self.simulations < FINISHING_SIMULATIONS and _needs_finishing(position, action):
+            analysis = await search(FINISHING_SIMULATIONS)
+            return analysis.moves[0].action, analysis
+        if _is_opening(position, CHESS_VARIED_PLIES):
+            glance = analysis if self.simulations >= GLANCE_SIMULATIONS else await search(GLANCE_SIMULATIONS)
+            if action in (good := _good_moves(position, glance)) or not position.parent:
+                return int(rng.choice(good)), glance
+        return action, analysis
 
     def pick(self, position: Position, analysis: Analysis, rng: np.random.Generator) -> int:
         """The move to play. A move's appeal is its visits or, for a level that does not look ahead, its prior."""
         favourite = analysis.moves[0]
-        strictness = min(self.strictness, OPENING_STRICTNESS) if _is_opening(position) else self.strictness
+        strictness = (
+            min(self.strictness, OPENING_STRICTNESS) if _is_opening(position, VARIED_PLIES) else self.strictness
+        )
         if strictness == 1 or favourite.mate:
             return favourite.action
         moves = [move for move in analysis.moves[:MOST_CANDIDATES] if not move.mate]
@@ -74,7 +108,8 @@ def level_rated(elo: int, net: Net) -> Level:
     if net.architecture.kind.is_fast:
         return level
     affordable = max(int(net.provenance.config.get("num_simulations", 0)), BEST_SLOW_SIMULATIONS)
-    return replace(level, simulations=affordable if elo >= HIGHEST_ELO else min(level.simulations, affordable))
+    simulations = affordable if elo >= HIGHEST_ELO else min(level.simulations, affordable)
+    return replace(level, simulations=simulations, is_rung=False)
 
 
 def is_rated(net: Net) -> bool:
@@ -82,6 +117,18 @@ def is_rated(net: Net) -> bool:
     return net.digest == RATINGS.weights
 
 
-def _is_opening(position: Position) -> bool:
+def _is_opening(position: Position, plies: int) -> bool:
     history = position.history()
-    return len(history) <= VARIED_PLIES and history[0].key == Position.start(position.game).key
+    return len(history) <= plies and history[0].key == Position.start(position.game).key
+
+
+def _good_moves(position: Position, analysis: Analysis) -> list[int]:
+    moves, best = analysis.moves[:MOST_CANDIDATES], analysis.value
+    if not position.parent:
+        return [move.action for move in moves[:FIRST_MOVES]]
+    others = [move for move in moves[1:] if move.value is not None and move.value >= best - AS_GOOD and not move.mate]
+    return [move.action for move in [moves[0], *others]]
+
+
+def _needs_finishing(position: Position, action: int) -> bool:
+    return position.state[THEM] & ~position.state[KING] == 0 or position.play_on(action).ending == "stalemate"

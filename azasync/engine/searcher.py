@@ -12,13 +12,15 @@ from azasync.games.compiled import CompiledGame
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
 from azasync.games.profiles import profile_of
-from azasync.inference.queue import InferenceQueue
+from azasync.inference.queue import DirectQueue, InferenceQueue
 from azasync.nets.net import Net
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.lookahead import Rules
 from azasync.search.play import MAX_VISITS, check_mates_in_one, search_for_play
 from azasync.search.settings import MAX_WAVE, SearchSettings
+from azasync.search.threads import MOST_THREADS, Crew
 from azasync.search.tree import TYPICAL_MOVES, Tree, node_bytes
+from azasync.support.machine import usable_cores
 
 MAX_TREE_BYTES = 1 << 30
 COMPILED_STEPS_PER_SIMULATION = 32  # In a game that is written in Python, a step is most of a simulation.
@@ -41,23 +43,34 @@ def simulations_for(net: Net, wanted: int | None) -> int:
     return int(net.provenance.config.get("num_simulations", 50))
 
 
+def usable_threads(net: Net, device: str, wanted: int) -> int:
+    """How many of the threads that are wanted can search at once. That takes a game and a net that are kernels."""
+    are_kernels = isinstance(net.game, CompiledGame) and net.architecture.kind.is_fast and device == "cpu"
+    return min(wanted, usable_cores()) if are_kernels and wanted > 1 else 1
+
+
 class Searcher:
     """Searches one position at a time, in a tree of `size` bytes. Several searchers may share a queue."""
 
     def __init__(
-        self, queue: InferenceQueue, settings: SearchSettings, size: int, moves_per_node: int = TYPICAL_MOVES
+        self,
+        queue: InferenceQueue | DirectQueue,
+        settings: SearchSettings,
+        size: int,
+        moves_per_node: int = TYPICAL_MOVES,
     ) -> None:
         game = queue.game
         self.tree = Tree.within(size, settings, len(game.initial_state()), game.max_moves, moves_per_node)
         self._queue = queue
         self._rules = Rules(game.step, COMPILED_STEPS_PER_SIMULATION if isinstance(game, CompiledGame) else 1)
         self._root: Position | None = None  # None if the tree cannot be used again.
+        self._crew: Crew | None = None
         self._net_value = 0.0
         self._net_logits: dict[int, float] = {}
 
     @classmethod
     def sized_for(
-        cls, simulations: int, queue: InferenceQueue, settings: SearchSettings, may_prune: bool = True
+        cls, simulations: int, queue: InferenceQueue | DirectQueue, settings: SearchSettings, may_prune: bool = True
     ) -> "Searcher":
         """A searcher with room for that many simulations, up to `MAX_TREE_BYTES`.
 
@@ -69,6 +82,11 @@ class Searcher:
         if size > MAX_TREE_BYTES:
             return cls(queue, settings, MAX_TREE_BYTES)
         return cls(queue, settings, size, moves_per_node)
+
+    def use_threads(self, net: Net, device: str, wanted: int) -> None:
+        """Search with so many threads, as far as that is possible. `net` is the queue's."""
+        helpers = min(usable_threads(net, device, wanted), MOST_THREADS) - 1
+        self._crew = Crew([DirectQueue(net.game, net.evaluator()).expand for _ in range(helpers)]) if helpers else None
 
     async def analyse(self, position: Position, simulations: int, most_moves: int | None = None) -> Analysis:
         """Search a position in a new tree, and report its `most_moves` best moves: by default all."""
@@ -112,7 +130,7 @@ class Searcher:
 
     async def search(self, simulations: int, keep_going: Callable[[], bool] = lambda: True, lines: int = 1) -> None:
         """Add up to `simulations` visits to the tree, while `keep_going()`. See `search_for_play`."""
-        await search_for_play(self.tree, self._queue.expand, self._rules, simulations, keep_going, lines)
+        await search_for_play(self.tree, self._queue.expand, self._rules, simulations, keep_going, lines, self._crew)
 
     async def think(
         self, has_time: Callable[[], bool], simulations: int = MAX_VISITS, lines: int = 1, is_on_clock: bool = False

@@ -1,5 +1,7 @@
 """A game between a person and a net. The terminal and the page both play through it."""
 
+from functools import partial
+
 import numpy as np
 
 from azasync.engine.analysis import Analysis
@@ -55,8 +57,8 @@ class Table:
 
     @property
     def can_undo(self) -> bool:
-        """Whether the person has made a move."""
-        return any(position.mover != self.human for position in self.played)
+        """Whether the person has made a move, or has resigned."""
+        return self.has_resigned or any(position.mover != self.human for position in self.played)
 
     def players(self, net_name: str) -> tuple[str, str]:
         """The names of the first side and of the second, for the game's record."""
@@ -68,11 +70,13 @@ class Table:
         self.position = past_pass(self.position.play(action))
 
     def undo(self) -> None:
-        """Take back the person's last move, with any reply to it. Does nothing unless `can_undo`."""
+        """Take back the person's resignation, or else their last move with any reply to it."""
+        if self.has_resigned:
+            self.has_resigned = False
+            return
         for position in reversed(self.played):
             if position.mover != self.human and position.parent:
                 self.position = position.parent
-                self.has_resigned = False
                 return
 
     async def reply(self) -> Analysis | None:
@@ -81,8 +85,10 @@ class Table:
         if len(position.legal_actions) == 1:
             self.play(position.legal_actions[0])
             return None
-        analysis = await self.analyse(self.level.simulations, self.level.settings)
-        self.play(self.level.pick(position, analysis, self._rng))
+        action, analysis = await self.level.choose(
+            position, partial(self.analyse, settings=self.level.settings), self._rng
+        )
+        self.play(action)
         return analysis
 
     async def hint(self) -> int:

@@ -1,4 +1,4 @@
-"""The paper's search, stopped after any simulation to show what that one did.
+"""The paper's search or Gumbel search, stopped after any simulation to show what that one did.
 
 The work is done by the same tree and kernels as in self-play. What a simulation did is read off the tree, by
 comparing it with a copy from just before.
@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from azasync.batch import Array, Evaluator, wave_of
+from azasync.batch import Array, Evaluator, Expand, wave_of
 from azasync.errors import ConfigError, NotationError
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
@@ -42,12 +42,15 @@ class Simulation:
     """What one simulation did."""
 
     path: list[ScoredMove]  # From the root down, each as it stood when it was chosen.
+    choices: list[list[ScoredMove]]  # For each step of the path, all moves as they then stood.
     leaf: Literal["new", "finished", "repeated"]  # The kind of position that it came to.
     value: float  # Of that position, for the player who moved into it.
 
 
 class TracedSearch:
     """One tree that grows on request. Raises `NotationError` if the game is over at `position`."""
+
+    limit = MAX_SIMULATIONS
 
     def __init__(self, position: Position, evaluator: Evaluator, c_puct: float = 1.5, temperature: float = 1.0) -> None:
         if position.result is not None:
@@ -78,8 +81,8 @@ class TracedSearch:
 
     async def grow_to(self, simulations: int) -> None:
         """Search on until there are this many simulations, and trace the last. Raises `ConfigError` past the limit."""
-        if not 0 <= simulations <= MAX_SIMULATIONS:
-            raise ConfigError(f"this search has from 0 to {MAX_SIMULATIONS:,} simulations, not {simulations:,}")
+        if not 0 <= simulations <= self.limit:
+            raise ConfigError(f"this search has from 0 to {self.limit:,} simulations, not {simulations:,}")
         tree = self._tree
         async with InferenceQueue(self.position.game, self._evaluator) as queue:
             if not self._has_root:
@@ -91,31 +94,35 @@ class TracedSearch:
                 return
             self.last = None
             try:
-                await puct_search(tree, queue.expand, simulations - 1)
+                await self._search(queue.expand, simulations - 1)
                 edges_before = tree.arrays.edges[: tree.arrays.header[0].edge_count].copy()
-                await puct_search(tree, queue.expand, simulations)
+                await self._search(queue.expand, simulations)
             finally:
                 tree.abandon_wave()  # A search that was cancelled can go on later.
         self.last = self._trace(edges_before)
 
+    async def _search(self, expand: Expand, simulations: int) -> None:
+        await puct_search(self._tree, expand, simulations)
+
     def _trace(self, edges_before: Array) -> Simulation:
         """Follow the edges that have gained a visit."""
-        path = []
+        path, choices = [], []
         node = ROOT
         while True:
             record = self._tree.arrays.nodes[node]
             after = self._tree.edges(node)
             before = edges_before[record.first_edge : record.first_edge + record.edge_count]
             taken = int((after["visits"] - before["visits"]).argmax())
-            path.append(self._score(before[taken], int(record.visits) - 1))
+            choices.append([self._score(edge, int(record.visits) - 1) for edge in before])
+            path.append(choices[-1][taken])
             if path[-1].child is None:
                 break
             node = path[-1].child
         value = float(after[taken]["value_sum"] - before[taken]["value_sum"])
         child = after[taken]["child"]
         if child > ROOT:
-            return Simulation(path, "new", value)
-        return Simulation(path, "repeated" if child == REPEATED else "finished", value)
+            return Simulation(path, choices, "new", value)
+        return Simulation(path, choices, "repeated" if child == REPEATED else "finished", value)
 
     def _score(self, edge: Array, node_visits: int) -> ScoredMove:
         prior = float(edge["prior"])

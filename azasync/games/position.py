@@ -32,6 +32,9 @@ class Position:
     parent: Position | None
     last_action: int
 
+    def __repr__(self) -> str:
+        return f"<Position of {self.game.name}: {self.game.position_name(self) or 'the start'}>"
+
     @classmethod
     def start(cls, game: Game, state: State | None = None, mover: int = 0) -> Position:
         """A position with no history: by default the game's first.

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shlex
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -92,6 +93,11 @@ def name_with_arguments(game: Game) -> str:
         return game.name
     stored = StoredGame.of(game)
     return call_text(stored.game_class or stored.game, type(game), arguments_of(game))
+
+
+def train_command(game: Game | str) -> str:
+    """What to type to train a game, with its arguments."""
+    return f"azasync train {shlex.quote(game if isinstance(game, str) else name_with_arguments(game))}"
 
 
 def name_of(game: Game | str) -> str:

@@ -1,13 +1,18 @@
-"""What a review says of a game's moves, as plain data. `engine/review.py` makes it."""
+"""What a review says of a game's moves, as plain data. `engine/review` makes it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from azasync.games.chess.pawns import PawnScale, value_of
 from azasync.games.position import Position
 
-#: The least that a move gives away to earn each judgement, in points of winning chance out of 100. Mildest first.
-JUDGEMENTS = {"inaccuracy": 10, "mistake": 15, "blunder": 25}
+JUDGEMENTS = ("inaccuracy", "mistake", "blunder")
+#: The least that a move gives away to earn each, in points of winning chance out of 100. Chess has Lichess's.
+CHESS_THRESHOLDS, THRESHOLDS = (5, 10, 15), (10, 15, 25)
+DECIDED = 1_000  # Centipawns. A larger lead brings no more winning chance.
+#: A mate that is missed or allowed is a blunder, unless the game stands beyond these anyway.
+MISTAKE_BEYOND, INACCURACY_BEYOND = 700, 999
+SHORT_MATE = 3  # Moves. In the other games, only a win in one is short.
 SHOWN_PLIES = 6  # Of a better line.
 
 
@@ -28,35 +33,68 @@ class MoveReview:
     estimate: Estimate  # Of the position after the move.
     best_line: list[int]  # The best move and the play after it. Empty where the game was drawn, and went on unclaimed.
     best_estimate: Estimate  # Of the position after the best move.
+    refutation: list[int]  # The best play after the move.
+    scale: PawnScale | None  # In chess.
+
+    @property
+    def is_best(self) -> bool:
+        """Whether nothing better was found."""
+        return self.best_line[:1] == [self.action]
+
+    def centipawns(self, estimate: Estimate) -> int | None:
+        """One of its estimates, for the first side. None in another game than chess."""
+        return self.scale and self.scale.centipawns(estimate.value, self.before.state)
+
+    def lead(self, estimate: Estimate) -> float:
+        """The first side's prospects, from -1 to 1. In chess they are a human's, by Lichess's curve."""
+        centipawns = self.centipawns(estimate)
+        return estimate.value if centipawns is None else value_of(max(-DECIDED, min(centipawns, DECIDED)))
+
+    def chance(self, estimate: Estimate) -> float:
+        """The mover's winning chance, in points out of 100. A draw counts as half a win."""
+        return 50 + 50 * self._sign * self.lead(estimate)
 
     @property
     def loss(self) -> float:
-        """The points of winning chance, out of 100, that the move gave away. A draw counts as half a win."""
-        return 50 * abs(self.best_estimate.value - self.estimate.value)
+        """The winning chance that the move gave away."""
+        return self.chance(self.best_estimate) - self.chance(self.estimate)
+
+    @property
+    def missed_mate(self) -> int | None:
+        """The moves of a short win that the mover had, if the move is slower."""
+        best, played = (self._moves_to_win(each, self._sign) for each in (self.best_estimate, self.estimate))
+        return best + 1 if best is not None and best < self._short and best != played else None
+
+    @property
+    def allowed_mate(self) -> int | None:
+        """The moves of a short win that the move gives the opponent, if there was a way round all such wins."""
+        best, played = (self._moves_to_win(each, -self._sign) for each in (self.best_estimate, self.estimate))
+        return played if played and played <= self._short and (best is None or best > self._short) else None
 
     @property
     def judgement(self) -> str | None:
         """The worst of `JUDGEMENTS` that the move has earned, or None."""
-        earned = [name for name, least_loss in JUDGEMENTS.items() if self.loss >= least_loss]
-        return earned[-1] if earned else None
+        grade = sum(self.loss >= least for least in (CHESS_THRESHOLDS if self.scale else THRESHOLDS))
+        if self.allowed_mate:
+            grade = max(grade, self._grade_of_mate(self.best_estimate, -self._sign))
+        if self.missed_mate:
+            grade = max(grade, self._grade_of_mate(self.estimate, self._sign))
+        return JUDGEMENTS[grade - 1] if grade else None
 
+    @property
+    def _sign(self) -> int:
+        return -1 if self.before.mover else 1
 
-@dataclass(frozen=True)
-class PlayerSummary:
-    """How one side played."""
+    @property
+    def _short(self) -> int:
+        return SHORT_MATE if self.scale else 1
 
-    moves: int
-    best_moves: int
-    mean_loss: float
-    judgements: dict[str, int]  # How many moves earned each.
+    @staticmethod
+    def _moves_to_win(estimate: Estimate, sign: int) -> int | None:
+        return abs(estimate.mate) if estimate.mate is not None and sign * estimate.value > 0 else None
 
-    @classmethod
-    def of(cls, reviews: Iterable[MoveReview], side: int) -> "PlayerSummary":
-        """The summary of those of `reviews` that are of this side's moves."""
-        own = [review for review in reviews if review.before.mover == side]
-        return cls(
-            moves=len(own),
-            best_moves=sum(review.best_line[:1] == [review.action] for review in own),
-            mean_loss=sum(review.loss for review in own) / max(len(own), 1),
-            judgements={name: sum(review.judgement == name for review in own) for name in JUDGEMENTS},
-        )
+    def _grade_of_mate(self, without_it: Estimate, winners_sign: int) -> int:
+        """From 1 for an inaccuracy to 3 for a blunder, by how far the winner leads even without the mate."""
+        if (centipawns := self.centipawns(without_it)) is None:
+            return 1
+        return 1 + sum(winners_sign * centipawns <= lead for lead in (MISTAKE_BEYOND, INACCURACY_BEYOND))

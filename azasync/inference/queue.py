@@ -29,3 +29,18 @@ class InferenceQueue(Batcher[Wave, Answer]):
             await self.evaluator.evaluate(batch)
         first_rows = accumulate(map(len, waves[:-1]), initial=0)
         return zip(repeat(batch), first_rows)
+
+
+class DirectQueue:
+    """In place of a queue, for one search that has a thread to itself: each wave is its own batch."""
+
+    def __init__(self, game: Game, evaluator: Evaluator) -> None:
+        self.game = game
+        self.evaluator = evaluator
+
+    async def expand(self, wave: Wave) -> Answer:
+        """The positions of a wave, evaluated."""
+        batch = self.game.step(wave)
+        if len(batch.moves):
+            await self.evaluator.evaluate(batch)
+        return batch, 0

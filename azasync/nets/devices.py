@@ -1,6 +1,8 @@
 """Choosing where a net runs, and in what precision."""
 
 import platform
+import re
+import shutil
 import sys
 import warnings
 
@@ -11,6 +13,9 @@ from azasync.nets.architecture import Architecture
 from azasync.support.text import first_line
 
 TENSOR_CORES = 7, 0  # The first CUDA capability at which float16 is always faster than float32.
+INSTALL_TORCH = "pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/"
+OLDER = "for a driver before 580 or a card before Turing (RTX 20, T4)"
+_TOO_OLD = re.compile("too old|insufficient|no kernel image", re.IGNORECASE)
 
 
 def present_gpu() -> str | None:
@@ -34,8 +39,11 @@ def gpu_obstacle() -> str | None:
     if not gpu and sys.platform == "darwin":
         return f"torch {torch.__version__} finds no MPS device, which needs Apple silicon and a recent macOS"
     if not gpu and not torch.backends.cuda.is_built():
-        return f"torch {torch.__version__} is built without CUDA"
+        remedy = f". For an NVIDIA card: {INSTALL_TORCH}cu130, or cu126 {OLDER}" if shutil.which("nvidia-smi") else ""
+        return f"torch {torch.__version__} is built without CUDA{remedy}"
     failure = _failure_on(gpu or "cuda")
+    if failure and _TOO_OLD.search(failure) and not str(torch.version.cuda).startswith(("11.", "12.")):
+        return f"torch {torch.__version__} says: {failure}. Take its build for CUDA 12, {OLDER}: {INSTALL_TORCH}cu126"
     return failure and f"torch {torch.__version__} says: {failure}"
 
 

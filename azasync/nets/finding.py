@@ -5,7 +5,7 @@ from pathlib import Path
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.profiles import DEFAULT_GAME
-from azasync.games.registry import folder_name, name_of
+from azasync.games.registry import folder_name, name_of, train_command
 from azasync.nets.net import Net, read_net
 from azasync.support.storage import user_path
 
@@ -15,11 +15,12 @@ NET_FILE = "net.safetensors"
 RUNS = Path("runs")
 
 
-def find_net(checkpoint: str | Path | None, game: str) -> Path:
+def find_net(checkpoint: str | Path | None, wanted: Game | str) -> Path:
     """The file for a net's path, a run's folder or "bundled". For None: the game's run, else the bundled net.
 
     Raises `AzasyncError` if there is no such file.
     """
+    game = name_of(wanted)
     bundled = BUNDLED_FOLDER / f"{game}.safetensors"
     if checkpoint is None:
         candidates = [*_nets_of_runs(game), bundled]
@@ -31,13 +32,18 @@ def find_net(checkpoint: str | Path | None, game: str) -> Path:
         if path.is_file():
             return path
     if checkpoint in (None, BUNDLED):
-        raise AzasyncError(f"there is no net for {game} yet: run `azasync train {game}`, or give --checkpoint")
+        raise AzasyncError(f"there is no net for {game} yet: run `{train_command(wanted)}`, or give --checkpoint")
     raise AzasyncError(f"there is no net at {checkpoint}: give a net's file, a run's folder, or `bundled`")
 
 
 def load_net(checkpoint: str | Path | None = None, game: Game | str | None = None) -> Net:
     """Find a net as `find_net` does, for `game` or the default game, and read it as `read_net` does."""
-    return read_net(find_net(checkpoint, name_of(game or DEFAULT_GAME)), game)
+    return read_net(find_net(checkpoint, game or DEFAULT_GAME), game)
+
+
+def run_nets() -> list[Path]:
+    """The net of each run in `runs/` that has not been set aside."""
+    return [path for path in RUNS.glob(f"*/{NET_FILE}") if not path.parent.suffix.startswith(".old")]
 
 
 def _nets_of_runs(game: str) -> list[Path]:

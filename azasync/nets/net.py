@@ -12,11 +12,12 @@ from azasync.batch import Evaluator
 from azasync.errors import AzasyncError, ConfigError
 from azasync.games.game import Game
 from azasync.games.registry import StoredGame, name_of
-from azasync.migrations import format_1_encoding, migrated
+from azasync.migrations import format_1_encoding, migrated, migrated_provenance
 from azasync.nets.architecture import Architecture
 from azasync.search.settings import SearchSettings, settings_for_play
 from azasync.support.checks import path_text
 from azasync.support.storage import Arrays, read_arrays, user_path, write_arrays
+from azasync.support.text import without_folders
 
 if TYPE_CHECKING:
     from torch import nn
@@ -35,8 +36,27 @@ class Provenance(pydantic.BaseModel, frozen=True):
     ancestors: tuple[str, ...] = ()
     #: The positions that those nets, and theirs, were trained on.
     inherited_positions: int = 0
+    #: The gradient steps that its first weights had behind them.
+    inherited_steps: int = 0
     #: The files of games and the engines that it or an ancestor has learnt from. A net that has none is zero.
     outside_sources: tuple[str, ...] = ()
+    #: Whether its values were last taught by an engine's scores.
+    has_engines_values: bool = False
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, stored: Any) -> Any:
+        return migrated_provenance(stored) if isinstance(stored, dict) else stored
+
+    @property
+    def all_steps(self) -> int:
+        """The gradient steps that have shaped its weights, in this run and in those that it started from."""
+        return self.steps + self.inherited_steps
+
+    def to_share(self) -> "Provenance":
+        """Without the names of its owner's folders."""
+        config = {key: value for key, value in self.config.items() if key not in ("log_dir", "checkpoint_dir")}
+        return self.model_copy(update={"commands": tuple(map(without_folders, self.commands)), "config": config})
 
     @property
     def descent(self) -> list[str]:
@@ -98,7 +118,7 @@ class Net:
             "architecture": self.architecture.model_dump(),
             "play": self.play_settings.model_dump(),
             "is_tuned": self.play_settings != settings_for_play(self.provenance.config),  # The usual ones can change.
-            "provenance": self.provenance.model_dump(),
+            "provenance": self.provenance.to_share().model_dump(),
         }
         write_arrays(user_path(path_text("path", path)), "net", header, self.weights)
 

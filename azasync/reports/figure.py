@@ -1,6 +1,7 @@
 """The picture that `azasync report` draws."""
 
 import io
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,23 +15,23 @@ from azasync.errors import ConfigError
 from azasync.reports.history import Round, curve
 from azasync.reports.piece_values import PIECES, on_book_scale
 from azasync.reports.survey import Stage
-from azasync.support.storage import write_atomically
+from azasync.runs.store.own_files import PICTURE_MARK, is_own_picture
+from azasync.support.storage import keep_aside, write_atomically
+
+log = logging.getLogger(__name__)
 
 Rounds = Sequence[Round]
 PieceValues = Sequence[Mapping[str, float]]  # One for each stage, or none if the game is not chess.
 
 FORMATS = (".png", ".svg", ".pdf")
-MARK = "drawn by azasync"  # In a picture's metadata. No file without it is replaced.
 MOST_POINTS = 80
 SHOWN_MOVES = 7
 
 
-def check_picture_file(path: Path, is_runs_own: bool) -> None:
+def check_picture_file(path: Path) -> None:
     """Raise `ConfigError` if the picture could not be saved. Call it before the matches, which take long."""
     if path.suffix.lower() not in FORMATS or not os.access(path.parent, os.W_OK):
         raise ConfigError(f"cannot write {path}: it must end in {', '.join(FORMATS)}, in a folder that can be written")
-    if path.exists() and not is_runs_own and MARK.encode() not in path.read_bytes():
-        raise ConfigError(f"{path} is not a picture that azasync drew: move it, or give another file with --output")
 
 
 def draw_report(
@@ -60,7 +61,9 @@ def draw_report(
 def save_figure(figure: Figure, path: Path) -> None:
     """Write the picture, in the format that its suffix names. Raises `AzasyncError` on a full disk."""
     picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:], dpi=90, metadata={"Creator": MARK})
+    figure.savefig(picture, format=path.suffix[1:], dpi=90, metadata={"Creator": PICTURE_MARK})
+    if path.exists() and not is_own_picture(path):
+        log.warning("%s may be yours, so it is kept as %s", path, keep_aside(path).name)
     write_atomically(path, picture.getvalue())
 
 

@@ -1,10 +1,8 @@
 """Looking back on a run: its log, and what its saved nets could do."""
 
-import json
 import logging
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,15 +15,6 @@ from azasync.runs.store.folder import RunFolder
 log = logging.getLogger(__name__)
 
 Round = dict[str, float]  # The counters and figures of one entry of the log, by name.
-
-
-def read_entries(folder: RunFolder) -> Iterator[dict[str, Any]]:
-    """Every entry of the log that is whole: a killed run can leave half a line."""
-    for line in folder.log.read_bytes().splitlines() if folder.log.is_file() else []:
-        with suppress(ValueError):
-            entry = json.loads(line)
-            if isinstance(entry, dict) and "event" in entry and _is_number(entry.get("seconds")):
-                yield entry
 
 
 def rounds_among(entries: Iterable[dict[str, Any]]) -> list[Round]:
@@ -41,7 +30,7 @@ def rounds_among(entries: Iterable[dict[str, Any]]) -> list[Round]:
 
 def read_rounds(folder: RunFolder) -> list[Round]:
     """The rounds in a run's log."""
-    return rounds_among(read_entries(folder))
+    return rounds_among(folder.entries())
 
 
 def curve(rounds: Sequence[Round], name: str, most_points: int) -> Array:

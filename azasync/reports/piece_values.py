@@ -15,6 +15,7 @@ import numpy as np
 from azasync.batch import Array, Evaluator
 from azasync.games.chess import Chess
 from azasync.games.chess.board import STATE_WIDTH
+from azasync.games.chess.even_boards import is_calm, trade_pieces
 from azasync.games.chess.inputs.history import HISTORY_STATE_WIDTH
 from azasync.games.chess.notation import to_board, to_state
 from azasync.games.position import Position
@@ -75,7 +76,7 @@ def _removals() -> _Removals:
         for square, piece in board.piece_map().items():
             reduced = board.copy()
             reduced.remove_piece_at(square)
-            if piece.piece_type != chess.KING and _is_calm(reduced):
+            if piece.piece_type != chess.KING and is_calm(reduced):
                 sign = 1 if piece.color == board.turn else -1
                 rows.append((to_state(reduced), origin, piece.piece_type - chess.PAWN, sign))
     whole = np.array([to_state(board) for board in boards])
@@ -89,24 +90,7 @@ def _even_boards() -> list[chess.Board]:
     boards: list[chess.Board] = []
     while len(boards) < POSITIONS:
         board = to_board(start.play_randomly(RANDOM_PLIES + len(boards) % 2, rng).state)
-        _trade_pieces(board, rng)
-        if _is_calm(board) and not any(board.generate_legal_captures()):
+        trade_pieces(board, TRADED_SHARE, rng)
+        if is_calm(board) and not any(board.generate_legal_captures()):
             boards.append(board)
     return boards
-
-
-def _trade_pieces(board: chess.Board, rng: np.random.Generator) -> None:
-    """Take pieces off at random, and leave both sides with as many of each kind."""
-    board.castling_rights = chess.BB_EMPTY
-    board.ep_square = None
-    for kind in range(chess.PAWN, chess.KING):
-        sides = [list(board.pieces(kind, colour)) for colour in chess.COLORS]
-        kept = rng.binomial(min(map(len, sides)), 1 - TRADED_SHARE)
-        for squares in sides:
-            for square in rng.permutation(squares)[kept:]:
-                board.remove_piece_at(int(square))
-
-
-def _is_calm(board: chess.Board) -> bool:
-    """Whether the position is possible, with no king in check and the game not over."""
-    return board.is_valid() and not board.is_check() and not board.is_game_over()

@@ -39,7 +39,11 @@ class Curriculum(ABC):
 
     @abstractmethod
     async def source_for(self, run: Run) -> Source:
-        """The source. From now on, the run's net says that it has learnt from it."""
+        """The source."""
+
+    @abstractmethod
+    def credit(self, run: Run, source: Source) -> None:
+        """Have the run's net say that it has learnt from the source, whose first game has come."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class FromFiles(Curriculum):
 
     paths: Sequence[Path]
     ratings: Ratings
-    passes: int
+    passes: int | None  # With None, as many as the held-out games gain from.
     has_end = True
 
     async def check(self, game: Game, config: Config) -> str:
@@ -59,9 +63,12 @@ class FromFiles(Curriculum):
     async def source_for(self, run: Run) -> Source:
         archive = Archive(self.paths, self.ratings, self.passes, run.game, run.config, run.bookmark)
         archive.next_number = run.next_game
-        run.bookmark = archive.bookmark
-        run.past = with_outside_sources(run.past, *archive.names)
         return archive
+
+    def credit(self, run: Run, source: Source) -> None:
+        assert isinstance(source, Archive)
+        run.bookmark = source.bookmark
+        run.past = with_outside_sources(run.past, *source.names)
 
 
 @dataclass(frozen=True)
@@ -80,8 +87,10 @@ class FromNet(Curriculum):
     async def source_for(self, run: Run) -> Source:
         config = self._own_config(run.config)
         await warm_up(self.teacher.net.game, config)
-        run.past = self.teacher.passed_on(run.past, "taught by")
         return NetTeacher(self.teacher.net, run.game, config, run.next_game)
+
+    def credit(self, run: Run, source: Source) -> None:
+        run.past = self.teacher.passed_on(run.past, "taught by")
 
     def _own_config(self, config: Config) -> Config:
         """The run's settings of self-play, with the teacher's net in the pupil's place."""
@@ -111,8 +120,10 @@ class FromEngine(Curriculum):
         return f"{self.engine.name}, at {self.engine.budget}"
 
     async def source_for(self, run: Run) -> Source:
-        run.past = with_outside_sources(run.past, self.engine.name)
         return EngineTeacher(self.engine, run.game, run.config, run.next_game)
+
+    def credit(self, run: Run, source: Source) -> None:
+        run.past = with_outside_sources(run.past, self.engine.name).model_copy(update={"has_engines_values": True})
 
 
 def teacher_named(name: str, game: Game, strength: Strength) -> Curriculum:

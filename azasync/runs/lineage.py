@@ -23,13 +23,13 @@ class Parent:
     @classmethod
     def find(cls, checkpoint: str, game: Game) -> "Parent":
         """Read a net's file, a run's folder or "bundled". Raises `AzasyncError` if it is not a net for `game`."""
-        path = find_net(checkpoint, game.name)
+        path = find_net(checkpoint, game)
         return cls(read_net(path, game), _short_name(path))
 
     @classmethod
     def find_teacher(cls, checkpoint: str, game: Game) -> "Parent":
         """Like `find`, but the net may be for another class of game, which must have the same rules."""
-        path = find_net(checkpoint, game.name)
+        path = find_net(checkpoint, game)
         is_for_game = (peek_header(path) or {}).get("game") == game.name
         net = read_net(path, game if is_for_game else None)
         Translation(game, net.game)  # Raises if the rules differ.
@@ -47,7 +47,7 @@ class Parent:
                 difference = f"{self.name} has {key} = {shape[key]}, not {getattr(asked, key)}"
                 raise ConfigError(f"{difference}: to teach another design, use `azasync pretrain --teacher`")
         # Replay starts empty. At the full rate, its first few games would undo what the net has learnt from many.
-        warmup_steps = max(asked.warmup_steps, self.net.provenance.steps)
+        warmup_steps = max(asked.warmup_steps, self.net.provenance.all_steps)
         return dataclasses.replace(recipe, changes={"warmup_steps": warmup_steps, **recipe.changes, **shape})
 
     def passed_on(self, heir: Provenance, relation: str) -> Provenance:

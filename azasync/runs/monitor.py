@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -79,6 +79,7 @@ class Monitor:
         self.run = run
         self.budget = budget
         self.tally = Tally(run.seconds, 0)
+        self.results = Counter[int | None]()  # Of this call's games, for the first player.
         self._journal = journal
         self._on_progress = on_progress
         self._figures = defaultdict[str, dict[str, float]](dict)  # By event: a round and a match both have "draws".
@@ -108,6 +109,7 @@ class Monitor:
     def count_games(self, games: Sequence[GameRecord]) -> None:
         """Take note of games that have just gone into replay."""
         self.tally.add(games=games)
+        self.results.update(game.result for game in games)
         self._keeper.offer(games, self.before.seconds + self.elapsed)
 
     def count_step(self, losses: Losses) -> None:

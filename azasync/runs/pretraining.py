@@ -10,18 +10,22 @@ from contextlib import suppress
 from azasync.errors import AzasyncError, ConfigError
 from azasync.nets.devices import use_threads
 from azasync.nets.net import Net
-from azasync.runs.curriculum import Curriculum
+from azasync.runs.curriculum import Curriculum, FromFiles
 from azasync.runs.machine.warm_up import warm_up
 from azasync.runs.monitor import Monitor, Progress
+from azasync.runs.passes import Passes
 from azasync.runs.run import Run
 from azasync.runs.session import Request
 from azasync.runs.settings import settings_for
 from azasync.runs.store.journal import open_journal
+from azasync.runs.store.state import keeping_state
 from azasync.selfplay.examples import GameRecord
 from azasync.support.machine import in_background, usable_cores
 from azasync.support.text import counted, printable
-from azasync.teaching.held_out import HeldOut
+from azasync.teaching.archive import Archive
+from azasync.teaching.held_out import measure
 from azasync.teaching.lessons import Lessons
+from azasync.teaching.source import Bookmark
 from azasync.training.lockstep import StoppedError
 from azasync.training.loop import train
 
@@ -43,7 +47,7 @@ async def pretrain_run(
     folder = request.folder
     _, config = settings_for(request.game, request.recipe)
     subject = await curriculum.check(request.game, config)
-    with folder.locked():
+    with folder.locked(), keeping_state(folder.state, stop.is_set) as begin:
         if request.fresh:
             folder.set_aside()
         run = Run(request.game, request.recipe, folder, request.command, request.ranks, request.parent, pretrains=True)
@@ -51,18 +55,22 @@ async def pretrain_run(
         await warm_up(run.game, run.config)
         source = await curriculum.source_for(run)
         budget = request.budget if curriculum.has_end else request.budget.or_else(run.config)
-        lessons = Lessons(source, HeldOut(run.game), run.config.positions_per_iteration, budget.games)
+        lessons = Lessons(source, run.config.positions_per_iteration, budget.games)
+        lessons.on_first_game = lambda: curriculum.credit(run, source)
+        is_open_ended = isinstance(curriculum, FromFiles) and curriculum.passes is None
+        begin()
         with open_journal(folder) as journal:
             monitor = Monitor(run, budget, journal, on_progress, lambda: source.share_used)
-            await _learn_and_save(run, lessons, monitor, stop)
-        _conclude(run, lessons, monitor)
-        return run.publish()
+            await _learn_and_save(run, lessons, LessonSchedule(run, lessons, monitor, is_open_ended), monitor, stop)
+    _conclude(lessons, monitor, stop)
+    return run.publish()
 
 
 class LessonSchedule:
     """The loop's `Schedule`, in pretraining."""
 
-    def __init__(self, run: Run, lessons: Lessons, monitor: Monitor) -> None:
+    def __init__(self, run: Run, lessons: Lessons, monitor: Monitor, is_open_ended: bool) -> None:
+        self._passes = Passes(run, lessons.held_out) if is_open_ended else None
         self._run = run
         self._lessons = lessons
         self._monitor = monitor
@@ -85,28 +93,45 @@ class LessonSchedule:
         """Record the round, and measure the net on the held-out games if that is due."""
         self._run.rounds += 1
         self._monitor.end_round(self._lessons)
+        if self._lessons.has_run_out and isinstance(self._lessons.source, Archive):
+            await self._end_pass(self._lessons.source)
         self.budget_used = self._monitor.budget_used
         if time.monotonic() >= self._next_measurement:
             await self.measure()
 
+    async def _end_pass(self, archive: Archive) -> None:
+        """Begin another, if there is more to gain."""
+        lessons, bookmark = self._lessons, archive.bookmark
+        has_games = lessons.has_taught or archive.is_continued
+        if not has_games and lessons.held_out.examples:  # All of them would be held out.
+            archive.hold_out_nothing()
+            lessons.held_out.clear()
+        elif has_games and self._passes and not bookmark.has_stopped_gaining and await self._passes.is_gaining():
+            archive.add_pass()
+        else:
+            bookmark.has_stopped_gaining |= self._passes is not None
+            return
+        lessons.has_run_out = False
+
     async def measure(self) -> None:
         """Record how well the published net does on the held-out games."""
         started = time.monotonic()
-        evaluator = self._run.publish().evaluator(self._run.config.device)
-        if figures := await self._lessons.held_out.measure(evaluator):
-            self._monitor.record("held_out", figures)
+        if examples := self._lessons.held_out.examples:
+            evaluator = self._run.publish().evaluator(self._run.config.device)
+            self._monitor.record("held_out", await measure(self._run.game, examples, evaluator))
         ended = time.monotonic()
         self._next_measurement = ended + max(MEASURING_SECONDS, (ended - started) / MEASURING_SHARE)
 
 
-async def _learn_and_save(run: Run, lessons: Lessons, monitor: Monitor, stop: asyncio.Event) -> None:
+async def _learn_and_save(
+    run: Run, lessons: Lessons, schedule: LessonSchedule, monitor: Monitor, stop: asyncio.Event
+) -> None:
     """Run the loop. The run is saved, however this ends, together with its place in the games."""
     use_threads(min(run.config.num_workers, usable_cores()) if run.config.kind.is_dense else 1)
     run.save()
     run.learner.on_step = monitor.count_step
     run.lockstep.wants_to_stop = lambda: stop.is_set() or monitor.is_time_up
     lessons.wait_for = run.lockstep.wait_for
-    schedule = LessonSchedule(run, lessons, monitor)
     with monitor.saving_at_end(lessons):
         async with lessons.source.opened(), in_background(monitor.watch(lessons)):
             with suppress(StoppedError):
@@ -121,10 +146,17 @@ def _introduce(run: Run, subject: str) -> None:
     run.introduce()
 
 
-def _conclude(run: Run, lessons: Lessons, monitor: Monitor) -> None:
+def _conclude(lessons: Lessons, monitor: Monitor, stop: asyncio.Event) -> None:
     """Say what was skipped and how well the net does. Raises `AzasyncError` if it has had nothing to learn from."""
-    skipped = ", ".join(f"{count:,} {reason}" for reason, count in run.bookmark.skipped.items())
-    if lessons.has_run_out and not run.games:
+    source = lessons.source
+    bookmark = source.bookmark if isinstance(source, Archive) else Bookmark()
+    skipped = ", ".join(f"{count:,} {reason}" for reason, count in bookmark.skipped.items())
+    once_more = f"To go through them once more: --passes {bookmark.passes + 1}"
+    if not lessons.has_taught and not stop.is_set():
+        if not lessons.has_run_out:
+            raise AzasyncError("the time was up before the first game came: give more --minutes")
+        if isinstance(source, Archive) and source.is_continued:
+            raise AzasyncError(f"this run has read these games already. {once_more}")
         raise AzasyncError(f"no game could be learnt from: {skipped}")
     if skipped:
         log.info("Games skipped: %s", skipped)
@@ -133,4 +165,5 @@ def _conclude(run: Run, lessons: Lessons, monitor: Monitor) -> None:
         accuracy, error = figures["move_accuracy"], figures["value_error"]
         log.info("On %s: %.1f%% of moves are right, and the value is off by %.3f", positions, 100 * accuracy, error)
     if lessons.has_run_out:
-        log.info("All games have been read. To go through them once more: --passes %d", run.bookmark.passes + 1)
+        reason = ", and the last brought no gain" if bookmark.has_stopped_gaining else ""
+        log.info("The games were read in %s%s. %s", counted(bookmark.passes, "pass", "passes"), reason, once_more)

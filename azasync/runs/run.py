@@ -11,6 +11,7 @@ from azasync.config import Config
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.registry import StoredGame
+from azasync.migrations import STARTED_FROM
 from azasync.nets.net import Net, Provenance, check_weights, read_net
 from azasync.presets import Recipe
 from azasync.runs.lineage import Parent
@@ -66,6 +67,7 @@ class Run:
             remedy = "give the checkpoint_dir that it was trained with, or use --fresh"
             raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: {remedy}")
         self._pretrains = pretrains
+        self._replay_room = 0
         self.games_counted = 0  # This rank's, in this call.
         if own:
             self._check_may_continue(own.manifest, parent)
@@ -82,7 +84,10 @@ class Run:
         self.replay.positions_played = (self.positions + self.past.inherited_positions) // ranks.size
         if own:
             self._check_game(own.manifest)
-            check_unchanged(stored_config(game, own.manifest), self.config)
+            stored = stored_config(game, own.manifest)
+            check_unchanged(stored, self.config)
+            last_capacity = stored.pretrain_window if own.manifest.is_pretraining else stored.replay_buffer_capacity
+            self._replay_room = max(own.manifest.replay_room, last_capacity)
             self._store.fill(self.replay.ring, own)
             if self._is_net_file_of(own):
                 folder.mark_net_as_own()
@@ -123,7 +128,7 @@ class Run:
 
     def publish(self) -> Net:
         """The net as it now is, with the record of its training."""
-        return dataclasses.replace(self.learner.published_net(), provenance=self._manifest().provenance)
+        return dataclasses.replace(self.learner.published_net(), provenance=self._manifest().provenance.to_share())
 
     @uninterrupted()
     def save(self, open_games: Sequence[GameRecord] = ()) -> None:
@@ -165,10 +170,9 @@ class Run:
             self.learner.taught_steps = past.steps if manifest.is_pretraining else manifest.taught_steps
 
     def _inherit(self, parent: Parent) -> None:
-        weights = parent.net.weights
-        state = {f"{copy}/{name}": weights[name] for copy in ("learning", "average") for name in weights}
-        self.learner.restore(state, steps=0)
-        self.past = parent.passed_on(self.past, "started from")
+        self.learner.start_from(parent.net.weights)
+        steps = {"inherited_steps": parent.net.provenance.all_steps}
+        self.past = parent.passed_on(self.past, STARTED_FROM).model_copy(update=steps)
         self._parent_digest = parent.net.digest
 
     def _is_net_file_of(self, checkpoint: Checkpoint) -> bool:
@@ -217,7 +221,9 @@ class Run:
             config=self.config.model_dump(),
             ancestors=self.past.ancestors,
             inherited_positions=self.past.inherited_positions,
+            inherited_steps=self.past.inherited_steps,
             outside_sources=self.past.outside_sources,
+            has_engines_values=self.past.has_engines_values and self._pretrains,
         )
         return Manifest(
             **StoredGame.of(self.game).model_dump(),
@@ -231,6 +237,7 @@ class Run:
             is_pretraining=self._pretrains,
             taught_steps=self.learner.taught_steps,
             bookmark=self.bookmark,
+            replay_room=self._replay_room,
         )
 
 

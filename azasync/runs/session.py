@@ -14,7 +14,7 @@ from azasync.nets.net import Net
 from azasync.presets import Recipe
 from azasync.runs.budget import Budget
 from azasync.runs.lineage import Parent
-from azasync.runs.machine.advice import advise_on_device
+from azasync.runs.machine.advice import advise_on_device, advise_on_endings
 from azasync.runs.machine.cores import torch_threads
 from azasync.runs.machine.warm_up import warm_up
 from azasync.runs.monitor import Monitor, Progress
@@ -23,6 +23,7 @@ from azasync.runs.schedule import RunSchedule
 from azasync.runs.settings import describe, settings_for
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.journal import open_journal
+from azasync.runs.store.state import keeping_state
 from azasync.selfplay.resident.players import ResidentPlayers, check_device
 from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool, open_pool
 from azasync.support.machine import in_background
@@ -67,7 +68,7 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
     folder = request.folder.of_rank(ranks.rank)
     if request.fresh or not folder.path.exists():  # Bad settings must not touch the folder.
         settings_for(request.game, request.recipe)
-    with ranks.joined(), _take_folder(folder, ranks, request.fresh):
+    with ranks.joined(), _take_folder(folder, ranks, request.fresh), keeping_state(folder.state, stop.is_set) as begin:
         run = Run(request.game, request.recipe, folder, request.command, ranks, request.parent)
         if ranks.rank == 0:
             _introduce(run)
@@ -76,9 +77,12 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
         if run.config.self_play == "resident":
             await check_device(run.publish(), run.config)
         await ranks.start_together()
+        begin()
         with open_journal(folder) as journal:
             monitor = Monitor(run, request.budget.or_else(run.config), journal, on_progress)
             await _train_and_save(run, monitor, stop)
+        if ranks.rank == 0 and not stop.is_set():
+            advise_on_endings(run.game, run.config, monitor.results)
         return run.publish()
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from azasync.batch import Expand
 from azasync.search.lookahead import Rules
 from azasync.search.mate import MateSearch, OutOfBudgetError
+from azasync.search.threads import ALONE_UNTIL, Crew
 from azasync.search.tree import Tree
 
 MAX_VISITS = 2_000_000_000  # Visits are counted in 32 bits.
@@ -25,10 +26,11 @@ async def search_for_play(
     simulations: int,
     keep_going: Callable[[], bool] = lambda: True,
     lines: int = 1,
+    crew: Crew | None = None,
 ) -> None:
     """Add up to `simulations` visits, while `keep_going()`. It ends early once the `lines` best moves are exact."""
     start = tree.visits
-    search = _Search(tree, expand, rules, min(start + simulations, MAX_VISITS), keep_going, lines)
+    search = _Search(tree, expand, rules, min(start + simulations, MAX_VISITS), keep_going, lines, crew)
     settings = tree.settings
     try:
         if settings.mate_proofs:  # The net can be blind to a mate, so a long search also tries every short line.
@@ -70,6 +72,7 @@ class _Search:
     goal: int
     keep_going: Callable[[], bool]
     lines: int
+    crew: Crew | None
 
     async def grow(self, visits: int, past_proof: bool = False) -> None:
         """Run PUCT until the root has `visits` or is proven. With `past_proof`, go on with its unproven moves."""
@@ -81,6 +84,9 @@ class _Search:
                 return
             if tree.fill >= 1:
                 tree.prune()
+            if self.crew and done >= ALONE_UNTIL and not past_proof and tree.has_room(self.crew.size):
+                await self.crew.grow(tree, self.expand, target, self.keep_going)
+                continue
             wave_size = min(1 + done // settings.visits_per_leaf, settings.max_wave, target - done)
             tree.back_up(await self.expand(select(wave_size)))
 

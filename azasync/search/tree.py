@@ -8,11 +8,12 @@ import numpy as np
 
 from azasync.batch import Answer, Array, Wave
 from azasync.search.kernels import backup, pruning, selection
-from azasync.search.kernels.arrays import EDGE, HEADER, KERNEL_SETTINGS, LEAF, NODE, ROOT, TreeArrays
+from azasync.search.kernels.arrays import EDGE, HEADER, KERNEL_SETTINGS, LEAF, NODE, ROOT, TreeArrays, edge_value
 from azasync.search.settings import MAX_WAVE, SearchSettings
 from azasync.support.jit import direct
 
 TYPICAL_MOVES = 40  # A tree that may be pruned has room for this many edges a node.
+SHOWN_MOVES = 10
 HISTORY_SLOTS = 1 << 15
 CONTENDER_SHARE = 1 / 8  # A move with less than this share of the most visits is ranked by its visits.
 _NO_KEYS = np.empty(0, np.int64)
@@ -46,6 +47,17 @@ class Tree:
         self._edge_counts = self.arrays.nodes["edge_count"]
         self._nodes_used = self.arrays.header["node_count"]
         self._edges_used = self.arrays.header["edge_count"]
+
+    def __repr__(self) -> str:
+        if not self._nodes_used[0]:
+            return "Tree with no root"
+        edges = self.edges()[self.ranking()[:SHOWN_MOVES]]
+        lines = [f"Tree of {self._nodes_used[0]} positions, after {self.visits} simulations"]
+        lines.append("  action   prior  visits      Q")
+        for edge in edges:
+            q = f"{edge_value(edge):+z.3f}" if edge["visits"] else ""
+            lines.append(f"  {edge['action']:6}  {edge['prior']:6.3f}  {edge['visits']:6} {q:>6}".rstrip())
+        return "\n".join(lines + [f"  and {self.move_count - len(edges)} more"] * (self.move_count > len(edges)))
 
     @classmethod
     def within(
@@ -83,6 +95,12 @@ class Tree:
         nodes_needed = int(self._nodes_used[0]) + MAX_WAVE
         edges_needed = int(self._edges_used[0]) + MAX_WAVE * self._max_moves
         return max(nodes_needed / len(self.arrays.nodes), edges_needed / len(self.arrays.edges))
+
+    def has_room(self, waves: int) -> bool:
+        """Whether so many more waves are sure to fit."""
+        nodes_left = len(self.arrays.nodes) - int(self._nodes_used[0])
+        edges_left = len(self.arrays.edges) - int(self._edges_used[0])
+        return min(nodes_left, edges_left // self._max_moves) >= waves * MAX_WAVE
 
     def edges(self, node: int = ROOT) -> Array:
         """A view of a node's edges: [moves] of EDGE."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from azasync.batch import Array, Batch, State, moves_of
+from azasync.batch import SHOWN_ROWS, Array, Batch, State, moves_of
 from azasync.games.symmetry import Symmetry
 from azasync.support.jit import kernel
 
@@ -20,6 +20,15 @@ class Examples(NamedTuple):
     weights: Array  # [positions, top k] In 16 bits; 0 where a position has fewer moves.
     values: Array  # [positions] For the position's mover.
     draws: Array  # [positions] The chance of a draw.
+
+    def __repr__(self) -> str:
+        lines = [f"Examples of {self.size} positions"]
+        for index, (actions, weights) in enumerate(zip(self.actions[:SHOWN_ROWS], self.weights, strict=False)):
+            shares = [
+                f"{a}: {weight / weights.sum():.0%}" for a, weight in zip(actions, weights, strict=True) if weight
+            ]
+            lines.append(f"  {index}: value {self.values[index]:+z.3f}, policy {', '.join(shares[:4]) or 'none'}")
+        return "\n".join(lines)
 
     @classmethod
     def blank(cls, size: int, state_width: int, top_k: int) -> "Examples":

@@ -55,7 +55,7 @@ class SelfPlay:
         turn = await self._reach(plan.state, NO_ACTION, ())
         for ply in range(self.config.max_plies):
             tree.set_root(turn.answer, turn.keys)
-            choice = await self._choose(search, tree, len(plan.opening_actions) + ply)
+            choice = await self.choose(search, tree, len(plan.opening_actions) + ply)
             action, is_decided = _note_search(notes, tree.arrays, *choice, turn.row.clock, turn.row.value)
             turn = await self._reach(turn.state, action, turn.keys)
             if turn.result is not None:
@@ -71,7 +71,8 @@ class SelfPlay:
         keys = extend_keys(keys, row.key, row.clock)
         return Turn(answer, batch.states[index], row, keys, game_result(row.outcome, keys))
 
-    async def _choose(self, search: SelfPlaySearch, tree: Tree, ply: int) -> Choice:
+    async def choose(self, search: SelfPlaySearch, tree: Tree, ply: int) -> Choice:
+        """Search one position. Its simulations count while it runs."""
         self._searching.add(tree)
         choice = await search.choose(tree, self.expand, ply)
         self._searching.remove(tree)

@@ -4,9 +4,10 @@ import asyncio
 import os
 import signal
 import threading
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from azasync.support.signals import ask_then_interrupt
@@ -18,6 +19,8 @@ except ImportError:  # There is no uvloop for Windows.
 
 Result = TypeVar("Result")
 
+OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
 
 def usable_cores() -> int:
     """How many cores this process may run on, and a container's CPU limit lets it keep busy."""
@@ -27,8 +30,19 @@ def usable_cores() -> int:
 
 
 def total_memory() -> float:
-    """This computer's memory in bytes, or infinity where the system does not say."""
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
+    """The bytes of memory that this process may use: the computer's, or a container's limit. Infinity if unknown."""
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
+    return min([installed, *_memory_limits()])
+
+
+def _memory_limits() -> Iterator[int]:
+    """Those of this process's control groups, of either version, and of the groups above them."""
+    for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.is_file() else []:
+        _, controllers, group = line.split(":", 2)
+        name = "memory.limit_in_bytes" if controllers else "memory.max"
+        for place in (Path(group), *Path(group).parents):
+            with suppress(OSError, ValueError):  # No such limit, or "max".
+                yield int((GROUPS / controllers / place.relative_to("/") / name).read_text())
 
 
 def run(main: Coroutine[Any, Any, Result]) -> Result:

@@ -76,9 +76,12 @@ class Recompiler:
         used = sorted(set(_names_in(code)))
         known = {**function.__globals__, **names}
         scope = known | {name: self._stand_in(known[name], used) for name in used if name in known}
+        scope["__name__"] = __name__  # numba imports this module when it loads a cached kernel.
         cells = tuple(CellType(self._stand_in(cell.cell_contents, used)) for cell in function.__closure__ or ())
         self._digest.update(repr((list(_instructions_in(code)), function.__defaults__)).encode())
-        return FunctionType(code, scope, function.__name__, function.__defaults__, cells)
+        copy = FunctionType(code, scope, function.__name__, function.__defaults__, cells)
+        copy.__qualname__ = f"{function.__module__}.{function.__qualname__}"
+        return copy
 
     def compile(self, function: Any, is_inlined: bool) -> Any:
         """A function that only other copies call."""

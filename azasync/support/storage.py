@@ -1,6 +1,7 @@
 """The one file format: safetensors, with a JSON header, a format version and a checksum."""
 
 import hashlib
+import itertools
 import json
 import os
 import shutil
@@ -101,6 +102,25 @@ def write_atomically(path: Path, content: bytes) -> None:
     """Replace `path` so that a crash or a full disk leaves either the old file or the new one."""
     with _replacing(path) as new:
         new.write_bytes(content)
+
+
+def append_whole(path: Path, content: bytes) -> None:
+    """Add all of `content` to a file, or else none of it and raise `AzasyncError`."""
+    with writing_to(path), path.open("ab", buffering=0) as file:
+        size = path.stat().st_size
+        try:
+            while content:
+                content = content[file.write(content) :]
+        except BaseException:
+            if path.is_file():
+                file.truncate(size)
+            raise
+
+
+def keep_aside(path: Path) -> Path:
+    """Rename a file that is in the way, as in `net.kept1.safetensors`, and return its new path."""
+    names = (path.with_stem(f"{path.stem}.kept{number}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def replace_file(new: Path, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,19 +14,20 @@ from azasync.errors import AzasyncError, ConfigError
 
 PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")  # Text has none. Escape and DOS's Ctrl-Z pass.
+_FOLDERS = re.compile(r"^((?:[^=/\\]*=)*).*[/\\]", re.DOTALL)  # After any `--flag=` or `key=`.
 _SAMPLE = 4096  # Characters that are enough to tell text from other data.
 
 
 @contextmanager
-def open_text(path: Path, keep_stray_bytes: bool = False) -> Iterator[TextIO]:
-    """Open a UTF-8 file for reading, and unpack it if it is gzip, zstd, bzip2 or xz.
+def open_text(path: Path, keep_stray_bytes: bool = False, encoding: str | None = None) -> Iterator[TextIO]:
+    """Open a file for reading, as UTF-8 unless told otherwise, and unpack it if it is gzip, zstd, bzip2 or xz.
 
     A byte that is not UTF-8, such as 0xBD, becomes U+FFFD or, with `keep_stray_bytes`, the lone surrogate U+DCBD.
     Any failure inside the block is taken for the file's and raised as `AzasyncError`, so do nothing there but read.
     """
     errors = "surrogateescape" if keep_stray_bytes else "replace"
     try:
-        with xopen(path, "rt", threads=0, encoding="utf-8-sig", errors=errors) as file:
+        with xopen(path, "rt", threads=0, encoding=encoding or "utf-8-sig", errors=errors) as file:
             yield file
     except Exception as error:  # Each decompressor has classes of its own.
         system_reason = error.strerror if isinstance(error, OSError) else None
@@ -103,3 +105,10 @@ def parse_assignments(
         if not (equals and key.strip()):
             raise ConfigError(f"{form}, not {(key + equals + value)[:40]!r}")
     return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs}
+
+
+def without_folders(command: str) -> str:
+    """A command line in which each path is cut down to its last name."""
+    if not re.search(r"[/\\]", command):
+        return command
+    return shlex.join(_FOLDERS.sub(r"\1", word.rstrip("/\\")) for word in shlex.split(command))

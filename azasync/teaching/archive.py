@@ -1,6 +1,7 @@
 """Files of recorded games as a source. They are streamed, and read in several processes."""
 
 import asyncio
+import hashlib
 import logging
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 PIECES_AHEAD = 2  # For each worker.
 PROBLEMS_SHOWN = 3
+SAMPLES, SAMPLE_BYTES = 256, 1 << 20
 ALMOST_ALL = 0.999  # A decompressor reads ahead, so the count of bytes reaches the end before the games do.
 
 
@@ -53,24 +55,49 @@ def check_files(paths: Sequence[Path], game: Game, config: Config) -> None:
             raise AzasyncError(f"{path} is not a PGN that can be read: {cause}")
 
 
+def _digest_of(path: Path) -> str:
+    """A hash of a file's size and bytes. Of one that is large, evenly spaced samples must do."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for offset in range(0, size, max(SAMPLE_BYTES, size // SAMPLES)):
+            file.seek(offset)
+            digest.update(file.read(SAMPLE_BYTES))
+    return digest.hexdigest()
+
+
 class Archive(Source):
-    """Reads the files `passes` times over, from where `bookmark` stands. It moves the bookmark as it gives games."""
+    """Reads the files `passes` times over, or else to the end of this pass.
+
+    It starts where `bookmark` stands, and moves its own copy of that as it gives games.
+    """
 
     def __init__(
-        self, paths: Sequence[Path], ratings: Ratings, passes: int, game: Game, config: Config, bookmark: Bookmark
+        self,
+        paths: Sequence[Path],
+        ratings: Ratings,
+        passes: int | None,
+        game: Game,
+        config: Config,
+        bookmark: Bookmark,
     ) -> None:
         self.names = [mark_stray_bytes(path.name) for path in paths]
         self._paths = paths
         self._sizes = [path.stat().st_size for path in paths]
-        self._passes = passes
         self._config = config
         self._how_to_read = game, config, ratings
         files = repr([*zip(self.names, self._sizes, strict=True), ratings.least, ratings.most])
-        self.bookmark = bookmark if bookmark.files == files else Bookmark(files=files)
+        digest = hashlib.sha256(repr([*map(_digest_of, paths), ratings]).encode()).hexdigest()
+        #: Whether the run has learnt from these files before.
+        self.is_continued = bookmark.digest == digest if bookmark.digest else bookmark.files == files
+        self.bookmark = (bookmark if self.is_continued else Bookmark(files=files)).model_copy(update={"digest": digest})
+        self.holds_out = self.bookmark.holds_out
+        self._passes = passes or self.bookmark.passes + (not self.bookmark.has_stopped_gaining)
         self._jobs = deque[_Job]()
         self._pieces = self._every_piece()
         self._bytes_skipped = self._bytes_given = 0
         self._problems_shown = 0
+        self._has_warned = False  # Of a file that is cut short.
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
@@ -94,6 +121,18 @@ class Archive(Source):
             games = self._take(await asyncio.shield(self._jobs[0].reading), most)
         return games
 
+    def add_pass(self) -> None:
+        """Go through the files once more, after `next_games` has run out. `share_used` starts again."""
+        self._passes = self.bookmark.passes + 1
+        self._pieces = self._every_piece()
+        self._bytes_given = 0
+
+    def hold_out_nothing(self) -> None:
+        """Start again, and give the learner all games."""
+        self.holds_out = self.bookmark.holds_out = False
+        self.bookmark.passes, self.bookmark.skipped = 0, {}
+        self._pieces = self._every_piece()
+
     @property
     def share_used(self) -> float:
         left = self._passes * sum(self._sizes) - self._bytes_skipped
@@ -116,7 +155,9 @@ class Archive(Source):
                     for index, piece in enumerate(read_pieces(self._paths[file])):
                         yield _Place(passes, file, index), bytes_before + piece.bytes_read, piece
                 except AzasyncError as error:  # People download only the start of a large archive.
-                    log.warning("%s; going on with the games before that", printable(str(error)))
+                    if passes == start.passes and not self._has_warned:
+                        log.warning("%s; going on with the games before that", printable(str(error)))
+        self._has_warned = True
 
     async def _read_ahead(self) -> None:
         while len(self._jobs) < PIECES_AHEAD * self._config.num_workers and (found := next(self._pieces, None)):
@@ -145,7 +186,7 @@ class Archive(Source):
     def _move_to(self, place: _Place) -> None:
         bookmark = self.bookmark
         if place.passes != bookmark.passes:
-            bookmark.number = 0  # So each pass holds out the same games.
+            bookmark.number = 0
         if place != self._place:
             bookmark.passes, bookmark.file, bookmark.piece = place
             bookmark.game = 0

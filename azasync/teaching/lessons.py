@@ -14,12 +14,14 @@ GAMES_AT_ONCE = 16  # Bounds by how much a round overshoots.
 class Lessons:
     """Gives up to `most_games` of a source's games, and passes some others to `held_out`."""
 
-    def __init__(self, source: Source, held_out: HeldOut, round_positions: int, most_games: float) -> None:
+    def __init__(self, source: Source, round_positions: int, most_games: float) -> None:
         self.source = source
-        self.held_out = held_out
+        self.held_out = HeldOut()
         self.has_run_out = False
         self.games_handed_over = 0
         self.wait_for: Callable[[Coroutine[Any, Any, None]], Awaitable[None]] = lambda work: work
+        self.on_first_game: Callable[[], None] = lambda: None
+        self.has_taught = False
         self._round_positions = round_positions
         self._games_left = most_games
         self._round: list[GameRecord] = []
@@ -54,9 +56,12 @@ class Lessons:
             games = await self.source.next_games(int(min(self._games_left, GAMES_AT_ONCE)))
             self.has_run_out = not games
             for game in games:
-                if is_held_out(game):
+                if self.source.holds_out and is_held_out(game):
                     self.held_out.add(game)
                 else:
+                    if not self.has_taught:
+                        self.has_taught = True
+                        self.on_first_game()
                     self._round.append(game)
                     self._games_left -= 1
                     positions += game.examples.size

@@ -1,21 +1,31 @@
 """From the games in a piece of PGN to examples: each position, the move played in it, and the game's result."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+import chess
+
 from azasync.config import Config
 from azasync.errors import ConfigError, NotationError
+from azasync.games.chess.files.pgn import RESULTS
 from azasync.games.chess.files.pgn_game import PgnGame
 from azasync.games.chess.files.pgn_pieces import Piece
 from azasync.games.chess.notation import to_position
 from azasync.games.game import Game
+from azasync.games.position import Position
 from azasync.selfplay.examples import GameRecord
 from azasync.teaching.source import examples_of_moves
 
 # Why a game is skipped.
 BAD, UNFINISHED, FILTERED = "bad", "without a result or moves", "outside the ratings"
+OFF_THE_BOARD, CONTRADICTED = "decided on time or by forfeit", "with a result that the board contradicts"
+#: What sites and the standard write in the Termination tag of a game whose result says nothing of its position.
+_OFF_THE_BOARD = re.compile(
+    r"\b(on time|timeout|forfeit|abandoned|infraction|illegal|stalled|death|emergency|unterminated)\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -51,9 +61,12 @@ def read_piece(piece: Piece, game: Game, config: Config, ratings: Ratings) -> Re
     reading = Reading()
     for recorded in piece.games():
         try:
-            if not ratings.admit(recorded):
+            board = recorded.board() if ratings.admit(recorded) else None
+            if board is None:
                 reading.skipped[FILTERED] += 1
-            elif record := _record_of(recorded, game, config):
+            elif reason := _fault_of_result(recorded, board):
+                reading.skipped[reason] += 1
+            elif record := _record_of(to_position(game, board), recorded.result or 0, config):
                 reading.games.append(record)
             else:
                 reading.skipped[UNFINISHED] += 1
@@ -63,19 +76,24 @@ def read_piece(piece: Piece, game: Game, config: Config, ratings: Ratings) -> Re
     return reading
 
 
-def _record_of(recorded: PgnGame, game: Game, config: Config) -> GameRecord | None:
-    history = to_position(game, recorded.board()).history()
+def _fault_of_result(recorded: PgnGame, board: chess.Board) -> str | None:
+    """Why a game's result would teach what is false, if it would."""
     if recorded.result is None:
-        return None
+        return UNFINISHED
+    if board.is_checkmate() or board.is_stalemate() or board.is_insufficient_material():
+        return None if board.result() == RESULTS[recorded.result] else CONTRADICTED
+    return OFF_THE_BOARD if _OFF_THE_BOARD.search(recorded.tag("Termination")) else None
+
+
+def _record_of(end: Position, whites_result: int, config: Config) -> GameRecord | None:
+    history = end.history()
     moves, values = [], []
     for ply, (position, child) in enumerate(pairwise(history)):
         if position.result is None:  # People play on after a draw that nobody has claimed.
-            result = -recorded.result if position.mover else recorded.result
+            result = -whites_result if position.mover else whites_result
             plies_left = len(history) - 2 - ply
             moves.append((position, child.last_action))
             values.append(result * config.discount**plies_left)
-    return (
-        GameRecord(0, examples_of_moves(moves, values, recorded.result == 0, config), recorded.result)
-        if moves
-        else None
-    )
+    if not moves:
+        return None
+    return GameRecord(0, examples_of_moves(moves, values, whites_result == 0, config), whites_result)

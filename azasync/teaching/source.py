@@ -17,6 +17,7 @@ class Source(ABC):
 
     simulations = 0  # Run so far.
     next_number = 0  # A game number above all that it has played.
+    holds_out = True  # Whether some of its games are kept from the learner.
 
     @abstractmethod
     def opened(self) -> AbstractAsyncContextManager[None]:
@@ -49,7 +50,10 @@ def examples_of_moves(
 class Bookmark(BaseModel):
     """A place in the files, and the counts up to it."""
 
-    files: str = ""  # Their names and sizes, and the ratings. With any others, reading starts again.
+    files: str = ""  # Their names and sizes, and the ratings. Format 2 knows the files by these alone.
+    digest: str = ""  # Of their content and the ratings. With any other, reading starts again.
+    holds_out: bool = True  # False if that would leave no game to learn from.
+    has_stopped_gaining: bool = False
     passes: int = 0  # That are complete.
     file: int = 0
     piece: int = 0  # Of that file.

@@ -118,6 +118,11 @@ class Learner:
                     arrays[f"optimizer/{name}/{moment}"] = tensor.cpu().numpy().copy()
         return arrays
 
+    def start_from(self, weights: Arrays) -> None:
+        """Take a net's weights, for the learning net and for its average."""
+        load_weights(self.module, weights)
+        load_weights(self.average, weights)
+
     def restore(self, arrays: Arrays, steps: int) -> None:
         """Go on from a `state`, which may come from another device."""
         self.steps = steps

@@ -4,10 +4,13 @@ import asyncio
 import datetime
 import os
 import re
+import socket
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 import torch.distributed as distributed
@@ -20,6 +23,7 @@ from azasync.support.text import first_line
 TIMEOUT = datetime.timedelta(seconds=45)  # Ranks keep talking while they play, so silence means that one is lost.
 START_TIMEOUT = datetime.timedelta(minutes=15)  # At first a rank may have kernels to compile, and replay to load.
 POLL_SECONDS = 0.001
+LOOPBACK = "127.0.0.1"
 
 #: How gloo and NCCL tell of a peer that has gone. They raise the same classes for other errors.
 _LOST_PEER = re.compile(r"gloo.transport|connection (closed|reset)|timed out|timeout|remote process exited", re.I)
@@ -31,6 +35,7 @@ class Ranks:
 
     rank: int = 0
     size: int = 1
+    has_started: bool = field(default=False, init=False)  # Whether all were ready to train.
     _group: distributed.ProcessGroup | None = field(default=None, init=False)  # With the short timeout.
 
     @classmethod
@@ -53,8 +58,10 @@ class Ranks:
         os.environ.update(TORCH_NCCL_BLOCKING_WAIT="1", TORCH_NCCL_ASYNC_ERROR_HANDLING="0")
         has_nccl = present_gpu() == "cuda" and distributed.is_nccl_available()
         try:
-            distributed.init_process_group("cpu:gloo,cuda:nccl" if has_nccl else "gloo", timeout=START_TIMEOUT)
-        except (RuntimeError, ValueError) as error:
+            meeting = self._keep_to_loopback() if _is_on_one_machine() else {}
+            backend = "cpu:gloo,cuda:nccl" if has_nccl else "gloo"
+            distributed.init_process_group(backend, timeout=START_TIMEOUT, **meeting)
+        except (RuntimeError, ValueError, OSError) as error:
             raise AzasyncError(f"cannot join the other ranks: {first_line(error)}") from error
         try:
             yield
@@ -62,12 +69,26 @@ class Ranks:
             self._group = None
             distributed.destroy_process_group()
 
+    def _keep_to_loopback(self) -> dict[str, Any]:
+        """Nothing is authenticated, and torch would listen on every address. Returns how the ranks then meet."""
+        for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
+            os.environ.setdefault(name, "lo0" if sys.platform == "darwin" else "lo")
+        if os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True":  # torchrun holds the meeting itself.
+            return {}
+        port = int(os.environ.get("MASTER_PORT", ""))
+        listener = socket.create_server((LOOPBACK, port)).detach() if self.rank == 0 else None
+        store = distributed.TCPStore(
+            LOOPBACK, port, self.size, self.rank == 0, START_TIMEOUT, master_listen_fd=listener
+        )
+        return {"store": store, "rank": self.rank, "world_size": self.size}
+
     async def start_together(self) -> None:
         """Wait until every rank is ready to train. From then on, one that is silent for `TIMEOUT` is lost."""
         if self.size > 1:
             await self.total(0)
             with _contact():
                 self._group = distributed.new_group(timeout=TIMEOUT)
+        self.has_started = True
 
     def share(self, data: bytes) -> bytes:
         """Rank 0's `data`, on every rank."""
@@ -110,6 +131,11 @@ class Ranks:
                 await asyncio.sleep(POLL_SECONDS)
             work.wait()  # NCCL looks at the clock only here.
         return tensor
+
+
+def _is_on_one_machine() -> bool:
+    are_all_here = os.environ.get("LOCAL_WORLD_SIZE", "") == os.environ.get("WORLD_SIZE")
+    return are_all_here or os.environ.get("MASTER_ADDR") in (LOOPBACK, "localhost")
 
 
 @contextmanager

@@ -8,9 +8,18 @@ import chess.svg
 import pydantic
 
 from azasync.games.chess import Chess
+from azasync.games.chess.files.pgn_tokens import without_result
 from azasync.games.chess.notation import to_board
 from azasync.games.game import Game
-from azasync.games.pictures.diagram import cells_of, checked_cell, diagram, diagram_shape, last_move_cells
+from azasync.games.pictures.diagram import (
+    castling_rook_cell,
+    cells_of,
+    checked_cell,
+    diagram,
+    diagram_shape,
+    last_move_cells,
+    winning_cells,
+)
 from azasync.games.pictures.drawing import layout
 from azasync.games.position import Position, moves_made, past_pass, turns
 from azasync.games.records import parse_record
@@ -34,6 +43,8 @@ class Line(Message, frozen=True):
     def position(self, game: Game) -> Position:
         """Where the line ends. Raises `AzasyncError` if the text or a move is wrong."""
         text = " ".join(self.start.split())
+        if isinstance(game, Chess):
+            text = without_result(text)
         is_only_moves = text and "/" not in text and "moves" not in text and text != "startpos"
         if isinstance(game, Chess) and is_only_moves:
             text = f"startpos moves {_MOVE_NUMBER.sub(' ', text)}"
@@ -62,14 +73,16 @@ def describe_game(game: Game) -> Json:
 
 def picture(position: Position) -> Json:
     """What it takes to draw a position."""
-    marks = {"cells": diagram(position), "last": last_move_cells(position), "check": checked_cell(position)}
+    marks: Json = {"cells": diagram(position), "last": last_move_cells(position), "check": checked_cell(position)}
+    if won := winning_cells(position):
+        marks["won"] = won
     texts = [cell.text for cell in cells_of(position)]
     return {**marks, "texts": texts} if texts else marks
 
 
 def film(end: Position) -> Json:
     """The moves of a game, and the pictures before and after each."""
-    return {"actions": line_of(end)["actions"], "pictures": [picture(position) for position in turns(end)]}
+    return {**line_of(end), "pictures": [picture(position) for position in turns(end)]}
 
 
 def describe(position: Position) -> Json:
@@ -78,6 +91,7 @@ def describe(position: Position) -> Json:
     history = position.history()
     moves = [
         {"action": action, "label": game.action_label(position.state, action), **picture(position.play(action))}
+        | {"rook": castling_rook_cell(position, action)}
         for action in position.legal_actions
     ]
     return {

@@ -10,12 +10,12 @@ from pathlib import Path
 from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler
 
+from azasync.errors import AzasyncError
 from azasync.web.address import LOOPBACK
 from azasync.web.boards import Json, piece_picture
+from azasync.web.shelf import FIRST, Shelf
 from azasync.web.source import Source
-from azasync.web.strength import Strength
 from azasync.web.tab import Tab
-from azasync.web.views.learnt import Lessons
 
 STATIC = Path(__file__).parent / "static"
 CHART_JS = Path(str(files("chartkick") / "django/static/chartkick/Chart.bundle.js"))
@@ -42,9 +42,8 @@ async def serve(source: Source, listener: socket.socket, stop: asyncio.Event) ->
 
 
 def make_app(source: Source) -> web.Application:
-    """The page of one run."""
-    strength = Strength(source)
-    lessons = Lessons(source)
+    """The page, which shows `source` unless a tab chooses another."""
+    shelf = Shelf(source)
 
     async def talk(request: web.Request) -> web.WebSocketResponse:
         connection = web.WebSocketResponse(max_msg_size=MAX_REQUEST_BYTES, compress=False)
@@ -54,7 +53,13 @@ def make_app(source: Source) -> web.Application:
             with suppress(ConnectionError):  # The tab has just closed.
                 await connection.send_json(answer)
 
-        tab = Tab(source, strength, lessons, send)
+        try:
+            shown = await asyncio.to_thread(shelf.open, request.query.get("show", FIRST))
+        except AzasyncError as error:
+            await send({"refusal": str(error)})
+            await connection.close()
+            return connection
+        tab = Tab(shelf, shown, send)
         try:
             async for message in connection:
                 tab.receive(message.data if message.type == WSMsgType.TEXT else "")

@@ -1,10 +1,10 @@
 """What the page shows: a game, and perhaps a run's folder, which another process may be writing."""
 
 import functools
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from azasync.batch import Evaluator
 from azasync.errors import AzasyncError
@@ -13,13 +13,13 @@ from azasync.nets.devices import pick_device
 from azasync.nets.finding import BUNDLED, BUNDLED_FOLDER
 from azasync.nets.function import FunctionEvaluator
 from azasync.nets.net import Net, read_net
-from azasync.reports.history import Round, read_entries, rounds_among
+from azasync.reports.history import Round, rounds_among
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.samples import Sample, read_samples
+from azasync.runs.store.state import State, read_state
 
 NEWEST = "newest"  # The name of the run's present net.
 NO_NET = "none"  # Stands for equal priors and a value of 0.
-SILENT_SECONDS = 75  # A trainer saves every 30 s, so one that has written nothing for this long is gone.
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,43 @@ class SavedNet:
     file: FileVersion
 
 
-class Source:
-    """Reads each file again only when it has changed. Without `folder`, there is only the bundled net."""
+class Trainer(NamedTuple):
+    """A call of `train` that has yet to load."""
 
-    def __init__(self, game: Game, folder: RunFolder | None, device: str = "auto") -> None:
+    since: float  # By `time.time`.
+    is_fresh: bool
+
+
+class Log(NamedTuple):
+    """What a run's log says."""
+
+    rounds: list[Round]
+    began: str | None  # The time of its first entry, which tells it from an earlier run in the folder.
+    has_stopped: bool
+
+
+class Source:
+    """Reads each file again only when it has changed. Without `folder`, there is only the bundled net.
+
+    If a `trainer` is on its way, the run is "starting" until that has taken the folder.
+    """
+
+    def __init__(
+        self, game: Game, folder: RunFolder | None, device: str = "auto", trainer: Trainer | None = None
+    ) -> None:
         self.game = game
-        self.folder = folder
-        self._device = device
+        self.path = folder.path if folder else None
+        self.device = device
+        self._folder = folder
+        self._trainer = trainer
         self.read = functools.lru_cache(4)(self._read_net)
         self._log = functools.lru_cache(1)(self._read_log)
         self._samples = functools.lru_cache(1)(lambda file: read_samples(file.path))
+
+    @property
+    def folder(self) -> RunFolder | None:
+        """The run's, unless what it holds is about to be set aside."""
+        return None if self._awaits_trainer() and self._trainer and self._trainer.is_fresh else self._folder
 
     def saved_nets(self) -> list[SavedNet]:
         """The run's snapshots and then its present net, oldest first."""
@@ -92,7 +119,7 @@ class Source:
 
     def device_for(self, net: Net) -> str:
         """Where to run a net. Raises `ConfigError` if the device that the user asked for is not there."""
-        return pick_device(self._device, net.architecture)
+        return pick_device(self.device, net.architecture)
 
     def evaluator(self, name: str) -> Evaluator:
         """A new evaluator for a net, or for `NO_NET`. Threads cannot share one. Raises as `net` does."""
@@ -103,20 +130,34 @@ class Source:
 
     def rounds(self) -> list[Round]:
         """The rounds in the run's log."""
-        return self._log(FileVersion.of(self.folder.log))[0] if self.folder else []
+        return self._log(FileVersion.of(self.folder.log)).rounds if self.folder else []
 
     def samples(self) -> list[Sample]:
         """The run's sample of games, oldest first."""
         return self._samples(FileVersion.of(self.folder.games)) if self.folder else []
 
+    def began(self) -> str | None:
+        """When the run began."""
+        return self._log(FileVersion.of(self.folder.log)).began if self.folder else None
+
+    def state(self) -> State | None:
+        """How the run stands. None without a run."""
+        if not self._folder:
+            return None
+        if self._awaits_trainer():
+            return "starting"
+        log = self._log(FileVersion.of(self._folder.log))
+        by_log: State = "finished" if log.has_stopped or not log.began else "interrupted"  # For a run of format 1 or 2.
+        return read_state(self._folder.state) or (by_log if self._folder.net.exists() else "starting")
+
     def is_training(self) -> bool:
-        """Whether a trainer is at work. Trying its lock would tell for sure, but could shut a trainer out."""
-        if not self.folder:
-            return False
-        log = FileVersion.of(self.folder.log)
-        last_write = max(log.modified, FileVersion.of(self.folder.net).modified)
-        is_open = self._log(log)[1]
-        return is_open and time.time() - last_write < SILENT_SECONDS
+        """Whether a trainer is at work. Trying its lock would tell too, but could shut a trainer out."""
+        return self.state() in ("starting", "training")
+
+    def _awaits_trainer(self) -> bool:
+        return bool(
+            self._trainer and self._folder and FileVersion.of(self._folder.state).modified < self._trainer.since
+        )
 
     def _read_net(self, file: FileVersion) -> Net:
         try:
@@ -124,7 +165,8 @@ class Source:
         except OSError as error:
             raise AzasyncError(f"cannot read {file.path}: {error.strerror}") from error
 
-    def _read_log(self, _file: FileVersion) -> tuple[list[Round], bool]:
-        """The rounds, and whether the last call of `train` has yet to write that it stopped."""
-        entries = list(read_entries(self.folder)) if self.folder else []
-        return rounds_among(entries), bool(entries) and entries[-1]["event"] != "stop"
+    def _read_log(self, _file: FileVersion) -> Log:
+        entries = list(self._folder.entries()) if self._folder else []
+        if not entries:
+            return Log([], None, False)
+        return Log(rounds_among(entries), str(entries[0].get("timestamp")), entries[-1]["event"] == "stop")

@@ -16,10 +16,11 @@ import pydantic
 
 from azasync.errors import AzasyncError
 from azasync.web.boards import Json, Line, Message, describe
+from azasync.web.shelf import Shelf, Shown
 from azasync.web.source import Source
-from azasync.web.strength import Strength
 from azasync.web.threads import in_thread
-from azasync.web.views.learnt import CompareRequest, Lessons, compare_nets
+from azasync.web.views.learn import LearnRequest, LearnView
+from azasync.web.views.learnt import CompareRequest, compare_nets
 from azasync.web.views.play import PlayRequest, play_on
 from azasync.web.views.review import ReviewRequest, review
 from azasync.web.views.search import SearchRequest, SearchView
@@ -40,21 +41,23 @@ class Envelope(Message, frozen=True):
 
 
 class Tab:
-    """Answers through `send`. `strength` and `lessons` are shared with the other tabs."""
+    """Answers about what is `shown`, through `send`."""
 
-    def __init__(self, source: Source, strength: Strength, lessons: Lessons, send: Send) -> None:
+    def __init__(self, shelf: Shelf, shown: Shown, send: Send) -> None:
+        source, strength, lessons = shown.source, shown.strength, shown.lessons
         self._send = send
         self._loop = asyncio.get_running_loop()
         self._latest: dict[str, asyncio.Task[None]] = {}  # By channel.
         self._unfinished: set[asyncio.Task[None]] = set()
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)  # Two threads must never share a tree.
         self._channels: dict[str, tuple[type[Message], Handler]] = {
-            "run": (Message, partial(summarise_run, source, strength)),
+            "run": (Message, partial(summarise_run, source, strength, shelf.choices)),
             "strength": (Message, strength.keep_measuring),
             "games": (GamesRequest, partial(choose_games, source)),
             "pgn": (Message, partial(samples_as_pgn, source)),
             "position": (Line, partial(_read_position, source)),
             "search": (SearchRequest, SearchView(source).answer),
+            "learn": (LearnRequest, LearnView(source).answer),
             "lessons": (Message, lessons.answer),
             "compare": (CompareRequest, partial(compare_nets, source)),
             "play": (PlayRequest, partial(play_on, source)),

@@ -1,15 +1,18 @@
-"""What the public fast path is worth: `PYTHONPATH=docs/examples python bin/bench/fast_games.py [speed] [strength]`.
+"""What the public fast path is worth: `PYTHONPATH=docs/examples python bin/bench/fast_games.py [PART...]`.
 
 speed     self-play of Connect 4 with plain loops, beside the built-in one, and of Breakthrough beside its Python twin
 strength  both Breakthroughs train for two minutes, and then play each other
+go        self-play of Go beside mctx with pgx, on one core. This needs `pip install jax mctx pgx`
 """
 
+import os
 import sys
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from breakthrough import CELLS, EMPTY, MINE, SIZE, THEIRS, Breakthrough
+from go import Go
 
 import azasync
 from azasync import ONGOING, FastGame, Game
@@ -136,6 +139,17 @@ def strength() -> None:
         print(azasync.play_match(*nets, games=100, simulations=50))
 
 
+def go() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # Before JAX counts the cores.
+    from peers import with_mctx
+
+    net, config = net_to_measure(Go(), Recipe.read(Go().name, None, {"num_workers": 1}), None)
+    print(f"azasync, {net.architecture.describe()}: {run(simulations_per_second(net, config, SECONDS)):,.0f}")
+    for its_net in with_mctx.NETS:
+        speeds = {size: round(with_mctx.speed(its_net, size, "go_9x9")) for size in (1, 16, 128)}
+        print(f"mctx, {its_net}, by searches at once: {speeds}", flush=True)
+
+
 if __name__ == "__main__":
     for part in sys.argv[1:] or ["speed", "strength"]:
-        {"speed": speed, "strength": strength}[part]()
+        {"speed": speed, "strength": strength, "go": go}[part]()

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 from azasync.arena.players.player import Mover, NetPlayer, Turn
 from azasync.engine.analysis import Analysis
@@ -14,7 +15,7 @@ class LevelPlayer(NetPlayer):
     """Chooses its moves as `Table.reply` does."""
 
     def __init__(self, net: Net, level: Level, name: str = "azasync") -> None:
-        super().__init__(replace(net, own_settings=level.settings or net.play_settings), level.simulations, name)
+        super().__init__(replace(net, own_settings=level.settings or net.play_settings), level.most_simulations, name)
         self.level = level
 
     @asynccontextmanager
@@ -24,11 +25,11 @@ class LevelPlayer(NetPlayer):
         async def move(turn: Turn) -> int:
             if len(turn.position.legal_actions) == 1:
                 return turn.position.legal_actions[0]
-            analysis = await searcher.analyse(turn.position, self.simulations, MOST_CANDIDATES)
-            return self.choose(turn, analysis)
+            search = partial(searcher.analyse, turn.position, most_moves=MOST_CANDIDATES)
+            return self.choose(turn, *await self.level.choose(turn.position, search, turn.rng))
 
         yield move
 
-    def choose(self, turn: Turn, analysis: Analysis) -> int:
-        """The move to play after a search."""
-        return self.level.pick(turn.position, analysis, turn.rng)
+    def choose(self, turn: Turn, action: int, analysis: Analysis) -> int:
+        """The move to play, once the level has chosen `action`."""
+        return action

@@ -1,13 +1,12 @@
 """How well `review` agrees with Stockfish: `python bin/bench/review.py [FOLDER] [SEED] [GAMES]`.
 
 Weak players play games, Stockfish at full strength values every position, and the bundled net reviews them. The games
-and Stockfish's values are kept in FOLDER. The thresholds were chosen on seed 1, so report another.
+and Stockfish's values are kept in FOLDER.
 """
 
 import math
 import sys
 import time
-from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
 
@@ -25,28 +24,24 @@ from azasync.arena.players.programs import find_stockfish
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.uci import EnginePlayer
 from azasync.engine.levels import Level
-from azasync.engine.review import review_game
+from azasync.engine.review.search import review_game
 from azasync.games.chess.notation import to_game_board
+from azasync.games.chess.pawns import value_of
 from azasync.games.position import Position
-from azasync.games.reviews import MoveReview
+from azasync.games.reviews import DECIDED, MoveReview
 from azasync.support.machine import run
 
-JUDGE = chess.engine.Limit(nodes=60_000)
+JUDGE = chess.engine.Limit(nodes=100_000)
 MOST_PLIES = 80  # The rest of a longer game is left out: it is mostly a decided ending.
-LICHESS_SLOPE = 0.00368208  # Of the logistic curve by which Lichess turns centipawns into a winning chance.
 
 
-def lichess_chance(score: chess.engine.Score, _ply: int) -> float:
-    return 100 / (1 + math.exp(-LICHESS_SLOPE * score.score(mate_score=10_000)))
-
-
-def stockfish_chance(score: chess.engine.Score, ply: int) -> float:
-    """By Stockfish's own model of its games against itself, which is far steeper."""
-    return 100 * score.wdl(model="sf15.1", ply=ply).expectation()
+def chance(score: chess.engine.Score) -> float:
+    """By Lichess's rules."""
+    return 50 + 50 * value_of(np.clip(score.score(mate_score=10_000), -DECIDED, DECIDED))
 
 
 def weak_games(net: Net, count: int, seed: int) -> list[chess.Board]:
-    """A third each: Stockfish at its weakest against itself, against a weak level, and two weak levels."""
+    """A third each: Stockfish at its weakest against itself, against a weak level, and weak against middling."""
 
     def stockfish() -> Player:
         return EnginePlayer("stockfish", Strength(depth=2, options={"Skill Level": 0}))
@@ -54,7 +49,7 @@ def weak_games(net: Net, count: int, seed: int) -> list[chess.Board]:
     pairings = [
         (stockfish(), stockfish()),
         (stockfish(), LevelPlayer(net, Level(12))),
-        (LevelPlayer(net, Level(1, 0.25)), LevelPlayer(net, Level(3))),
+        (LevelPlayer(net, Level(1, 0.25)), LevelPlayer(net, Level(40))),
     ]
     boards = []
     for opening, (first, second) in zip(random_openings(net.game, count, seed), cycle(pairings)):
@@ -87,12 +82,12 @@ def judged_games(net: Net, folder: Path, seed: int, count: int) -> list[chess.pg
         return list(iter(lambda: chess.pgn.read_game(pgn), None))
 
 
-def losses(games: list[chess.pgn.Game], chance: Callable[[chess.engine.Score, int], float]) -> np.ndarray:
+def losses(games: list[chess.pgn.Game]) -> np.ndarray:
     """The points of winning chance [moves] that Stockfish finds each move to lose."""
 
     def loss(node: chess.pgn.ChildNode) -> float:
         mover = node.parent.turn()
-        return chance(node.parent.eval().pov(mover), node.ply()) - chance(node.eval().pov(mover), node.ply())
+        return chance(node.parent.eval().pov(mover)) - chance(node.eval().pov(mover))
 
     return np.array([loss(node) for game in games for node in game.mainline()])
 
@@ -109,7 +104,7 @@ def share(flags: np.ndarray) -> str:
     return f"{flags.sum()} of {count}, {mean:.0%} ({100 * (centre - spread):.0f} to {100 * (centre + spread):.0f})"
 
 
-def main(folder: str = "runs/review-games", seed: str = "2", count: str = "42") -> None:
+def main(folder: str = "runs/review-games", seed: str = "2", count: str = "200") -> None:
     net = load_net("bundled", "chess")
     games = judged_games(net, Path(folder), int(seed), int(count))
     reviews: list[MoveReview] = []
@@ -122,13 +117,11 @@ def main(folder: str = "runs/review-games", seed: str = "2", count: str = "42") 
     judgements = np.array([review.judgement or "" for review in reviews])
     print(f"{len(games)} games, {len(reviews)} moves")
     print(f"Seconds for 40 moves: median {np.median(seconds):.1f}, most {max(seconds):.1f}, in {len(seconds)} games")
-    for chance in (lichess_chance, stockfish_chance):
-        lost = losses(games, chance)
-        print(f"By {chance.__name__}:")
-        print(f"  Moves that lose 30 or more, marked: {share(judgements[lost >= 30] != '')}")
-        print(f"  The same, marked as blunders: {share(judgements[lost >= 30] == 'blunder')}")
-        print(f"  Blunders that lose under 10: {share(lost[judgements == 'blunder'] < 10)}")
-        print(f"  Moves that lose under 2, marked: {share(judgements[lost < 2] != '')}")
+    lost = losses(games)
+    print(f"Stockfish's blunders, marked: {share(judgements[lost >= 15] != '')}")
+    print(f"The same, marked as blunders: {share(judgements[lost >= 15] == 'blunder')}")
+    print(f"Blunders that lose under 5: {share(lost[judgements == 'blunder'] < 5)}")
+    print(f"Moves that lose under 2, marked: {share(judgements[lost < 2] != '')}")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from azasync import AzasyncError, Position, Score, play_match
+from azasync import AzasyncError, Position, Score, load_net, play_match
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings, read_openings
 from azasync.arena.players.player import SimplePlayer
@@ -88,3 +88,13 @@ def test_an_opening_that_comes_again_in_a_file_is_left_out():
         "44",
         "1",
     ]
+
+
+async def test_a_match_in_two_processes_has_the_same_games_as_in_one():
+    net = load_net("bundled", "connect4")
+    matches = [set_up_match(net, "random", games=7, simulations=8, workers=workers) for workers in (1, 2)]
+    for match in matches:
+        await match.play()
+    one, two = ({game.number: (game.course, game.result) for game in match.finished} for match in matches)
+    assert matches[1].workers == 2 and one == two and len(one) == 7
+    assert set_up_match(net, net, clock="1", workers=2).workers == 1

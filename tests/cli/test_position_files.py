@@ -43,3 +43,10 @@ def test_a_fault_of_the_whole_file_is_told_once(cli, content, cause):
 
 def test_one_simulation_is_named_in_the_singular(cli):
     assert "after 1 simulation, " in cli("analyse", "startpos", "--simulations", 1).out
+
+
+def test_an_id_keeps_its_comma_and_moves_may_end_in_their_result(cli):
+    Path("a.epd").write_text('7k/8/6K1/8/8/8/8/R7 w - - bm Ra8, Ra7; id "a,b";\n')
+    row = json.loads(cli("analyse", "a.epd", "--json", "--simulations", 100).out)
+    assert (row["id"], row["solved"]) == ("a,b", True)
+    assert cli("analyse", "startpos moves e4 e5 1-0", "--simulations", 1).status == 0

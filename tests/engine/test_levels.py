@@ -7,6 +7,7 @@ import pytest
 from azasync import load_net, search_position
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
+from azasync.arena.players.player import Turn
 from azasync.engine.analysis import Analysis, MoveAnalysis
 from azasync.engine.levels import Level, is_rated, level_named
 from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS
@@ -29,7 +30,7 @@ def test_a_higher_rating_never_gets_a_weaker_search():
     assert all(
         low.simulations <= high.simulations and low.strictness <= high.strictness for low, high in pairwise(levels)
     )
-    assert (levels[0].simulations, levels[-1]) == (1, Level(20_000, settings=RATINGS.search))
+    assert (levels[0].simulations, levels[-1]) == (1, Level(20_000, settings=RATINGS.search, is_rung=True))
 
 
 @pytest.mark.parametrize(("number", "name"), list(enumerate(["beginner", "casual", "club", "strong", "best"], 1)))
@@ -75,8 +76,28 @@ async def test_a_level_beats_one_far_below_it():
 
 
 async def test_a_rated_level_searches_as_it_did_when_it_was_rated():
-    position = CHESS.parse_position("startpos moves e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6")
+    position = CHESS.parse_position("r1bqkb1r/1ppp1ppp/p1n2n2/4p3/B3P3/5N2/PPPP1PPP/RNBQK2R w KQkq")
     level = level_named("strong", NET)
     as_rated = search_position(position, replace(NET, own_settings=RATINGS.search), simulations=level.simulations)
     assert await Table(NET, level, position, human=1).reply() == as_rated
     assert LevelPlayer(NET, level).net.play_settings == RATINGS.search
+
+
+@pytest.mark.parametrize("name", ["beginner", "casual", "club"])
+async def test_a_level_against_itself_never_repeats_a_game(name):
+    games, rng = set(), np.random.default_rng(0)
+    async with LevelPlayer(NET, level_named(name, NET)) as player, player.seat() as move:
+        for _ in range(20):
+            position = CHESS.parse_position("")
+            while len(position.history()) <= 20 and position.result is None:
+                position = position.play(await move(Turn(position, rng)))
+            games.add(tuple(each.last_action for each in position.history()[1:]))
+    assert len(games) == 20 and len({game[0] for game in games}) >= 3
+
+
+@pytest.mark.parametrize("fen", ["7k/5Q2/8/4K3/8/8/8/8 w", "8/8/8/3k4/8/8/8/R3K3 w", "8/8/8/3k4/8/8/8/Q3K3 w"])
+async def test_from_1100_up_a_lone_king_is_mated(fen):
+    table = Table(NET, level_named("1100", NET), CHESS.parse_position(fen), human=1)
+    while table.result is None:
+        await table.reply() if table.is_nets_turn else table.play((await table.analyse(200)).best.action)
+    assert table.position.ending == "checkmate"

@@ -1,14 +1,16 @@
 import pytest
 
 from azasync import load_net
-from azasync.engine.review import review_game
-from azasync.games.reviews import Estimate, PlayerSummary
+from azasync.engine.review.reasons import reason_for
+from azasync.engine.review.search import review_game
+from azasync.engine.review.summary import GradedMove, PlayerSummary, summaries_of
+from azasync.games.reviews import Estimate
 from tests.helpers import CHESS, TICTACTOE
 
 
-async def reviews_of(game, text):
+async def reviews_of(game, text, threads=1):
     end = game.parse_position(text)
-    return [review async for review in review_game(end, load_net("bundled", game), 200)][::-1]
+    return [review async for review in review_game(end, load_net("bundled", game), 200, threads=threads)][::-1]
 
 
 def best_move(review):
@@ -26,13 +28,19 @@ async def test_a_queen_that_is_left_hanging_and_not_taken_is_a_blunder_of_each_s
     reviews = await reviews_of(CHESS, "startpos moves e4 e5 Nf3 Qh4 Nc3")
     assert [review.judgement for review in reviews[3:]] == ["blunder", "blunder"]
     assert best_move(reviews[4]) == "Nxh4" and reviews[4].best_estimate == reviews[3].estimate
-    summaries = [PlayerSummary.of(reviews, side) for side in (0, 1)]
+    summaries = summaries_of(reviews)
     assert [(summary.moves, summary.judgements["blunder"]) for summary in summaries] == [(3, 1), (2, 1)]
 
 
-async def test_a_slower_mate_is_no_error_and_a_stalemate_is():
+async def test_a_missed_mate_is_marked_even_in_a_won_game_and_so_is_a_stalemate():
     slower, _, mate = await reviews_of(CHESS, "7k/8/6K1/8/8/8/8/R7 w moves Rb1 Kg8 Rb8#")
-    assert (slower.judgement, slower.estimate.mate, best_move(slower), mate.judgement) == (None, 1, "Ra8#", None)
+    assert (slower.judgement, slower.estimate.mate, best_move(slower), mate.judgement) == (
+        "inaccuracy",
+        1,
+        "Ra8#",
+        None,
+    )
+    assert reason_for(slower) == "misses mate in 1"
     (stalemate,) = await reviews_of(CHESS, "7k/8/6K1/8/8/8/8/5Q2 w moves Qf7")
     assert (stalemate.judgement, stalemate.estimate) == ("blunder", Estimate(0))
 
@@ -47,3 +55,19 @@ async def test_a_game_goes_on_past_draws_that_nobody_claimed():
 async def test_any_game_can_be_reviewed():
     reviews = await reviews_of(TICTACTOE, "15243")
     assert (reviews[3].judgement, best_move(reviews[3])) == ("blunder", "3")
+    assert reason_for(reviews[3]) == "allows a win in 1"
+    slow_win = (await reviews_of(TICTACTOE, "12534"))[-1]  # Cell 9 wins at once, and 4 a move later.
+    assert (slow_win.judgement, reason_for(slow_win)) == ("inaccuracy", "misses a win in 1")
+
+
+async def test_a_dropped_knight_is_a_blunder_with_its_reason_whatever_the_threads():
+    moves = "startpos moves e4 e5 Nf3 Nc6 Nxe5 Nxe5 d4 Nc6"
+    alone, together = [await reviews_of(CHESS, moves, threads) for threads in (1, 2)]
+    assert (alone[4].judgement, reason_for(alone[4])) == ("blunder", "loses a knight to Nxe5")
+    assert [review.estimate for review in alone] == [review.estimate for review in together]
+
+
+def test_accuracy_follows_lichess():
+    moves = [GradedMove(0, 0, loss, None, False, weight) for loss, weight in [(0, 1), (20, 3)]]
+    assert [move.accuracy for move in moves] == pytest.approx([100, 41.02], abs=0.01)
+    assert PlayerSummary.of(moves).accuracy == pytest.approx((55.76 + 58.17) / 2, abs=0.01)

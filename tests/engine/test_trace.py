@@ -3,10 +3,13 @@ import asyncio
 import pytest
 
 from azasync.engine.trace import MAX_SIMULATIONS, TracedSearch
+from azasync.engine.trace_gumbel import TracedGumbel
 from azasync.errors import AzasyncError
 from azasync.nets.function import FunctionEvaluator
 from azasync.search import textbook
-from tests.helpers import CHESS, CONNECT4, TICTACTOE, Uniform, arbitrary
+from azasync.search.gumbel import GumbelSelfPlay
+from azasync.search.settings import SearchSettings
+from tests.helpers import CHESS, CONNECT4, TICTACTOE, Uniform, arbitrary, rooted_tree
 
 
 @pytest.mark.parametrize(("game", "start"), [(TICTACTOE, "152"), (CONNECT4, "4455"), (CHESS, "")])
@@ -49,3 +52,18 @@ async def test_a_finished_game_and_too_many_simulations_are_refused():
         TracedSearch(TICTACTOE.parse_position("14253"), Uniform())
     with pytest.raises(AzasyncError, match="from 0 to"):
         await TracedSearch(TICTACTOE.parse_position(""), Uniform()).grow_to(MAX_SIMULATIONS + 1)
+
+
+async def test_a_traced_gumbel_search_is_self_plays():
+    position, eval_fn = CHESS.parse_position(""), arbitrary(CHESS)
+    search = TracedGumbel(
+        position, FunctionEvaluator(CHESS, eval_fn), simulations=32, candidates=16, c_scale=0.1, seed=3
+    )
+    for count in range(33):
+        await search.grow_to(count)
+    async with rooted_tree(position, SearchSettings(), eval_fn) as (tree, expand):
+        choice = await GumbelSelfPlay(32, 16, 0.1, seed=3).choose(tree, expand, 0)
+    assert [move.visits for move in search.moves()] == tree.edges()["visits"].tolist()
+    assert [each.target for each in search.runners()] == pytest.approx(choice.policy / choice.policy.sum())
+    assert [len(left) for left in search.chosen_by] == [20, 16, 8, 4]
+    assert {each.action for each in search.chosen_by[1][:8]} == {each.action for each in search.chosen_by[2]}

@@ -11,6 +11,7 @@ import azasync
 from azasync import AzasyncError
 from azasync.config import Config
 from azasync.nets import devices
+from azasync.nets.devices import gpu_obstacle
 from azasync.nets.torch_evaluator import fastest_dtype
 from azasync.presets import Recipe
 from azasync.runs.machine.advice import advise_on_device, what_suits
@@ -106,3 +107,20 @@ def test_bench_advises_a_gpu_only_if_it_is_fast(gpu_speed, is_advised):
     with stand_in_gpu("cuda"):
         advice = "\n".join(what_suits(CHESS, lambda config: gpu_speed if config.device == "cuda" else 100_000))
     assert f"{gpu_speed:,} on cuda" in advice and ("--config chess-gpu --device cuda" in advice) == is_advised
+
+
+@pytest.mark.parametrize(
+    "failure", ["The NVIDIA driver on your system is too old", "CUDA error: no kernel image is available"]
+)
+def test_the_owner_of_an_older_card_or_driver_is_told_what_to_install(monkeypatch, failure):
+    monkeypatch.setattr(torch.version, "cuda", "13.0")
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
+    monkeypatch.setattr("azasync.nets.devices._failure_on", lambda _: failure)
+    assert gpu_obstacle().endswith("torch --index-url https://download.pytorch.org/whl/cu126")
+
+
+def test_so_is_one_whose_torch_has_no_cuda_as_on_windows(monkeypatch):
+    monkeypatch.setattr("azasync.nets.devices.present_gpu", lambda: None)
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    assert "whl/cu130" in gpu_obstacle()

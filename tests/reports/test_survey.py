@@ -38,4 +38,5 @@ def test_a_picture_that_is_the_users_is_not_replaced_and_ours_is(cli):
     assert cli(*quick).status == cli(*quick).status == 0
     Path("comparison.png").write_bytes(b"mine")
     status, _, err = cli(*quick)
-    assert status == 1 and "not a picture that azasync drew" in err and Path("comparison.png").read_bytes() == b"mine"
+    assert status == 0 and "is kept as" in err
+    assert [path.read_bytes() for path in Path().glob("comparison.kept*")] == [b"mine"]

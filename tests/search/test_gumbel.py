@@ -3,8 +3,10 @@ import pytest
 
 from azasync import Position
 from azasync.search.gumbel import GumbelSelfPlay, halving_schedule
+from azasync.search.kernels.gumbel import exponential
 from azasync.search.settings import SearchSettings
-from tests.helpers import CHESS, TICTACTOE, arbitrary, rooted_tree
+from azasync.search.textbook_gumbel import gumbel_search
+from tests.helpers import CHESS, CONNECT4, TICTACTOE, arbitrary, rooted_tree
 
 
 def test_schedules_spend_the_budget_exactly():
@@ -40,3 +42,29 @@ async def test_a_win_takes_the_whole_target():
         choice = await GumbelSelfPlay(16, 9, 0.75, seed=0).choose(tree, expand, 4)
     assert tree.edges()[choice.played].action == 2
     assert choice.policy[0] / choice.policy.sum() > 0.999
+
+
+@pytest.mark.parametrize(("simulations", "m"), [(32, 16), (50, 6), (7, 4), (80, 16)])
+@pytest.mark.parametrize(
+    ("game", "moves"),
+    [(TICTACTOE, "15"), (CONNECT4, "44556"), (CHESS, "startpos moves e4 e5 Qh5")],
+    ids=["tictactoe", "connect4", "chess"],
+)
+async def test_with_the_same_noise_the_kernels_give_the_textbooks_visits_and_target(game, moves, simulations, m):
+    position, eval_fn = game.parse_position(moves), arbitrary(game)
+    for seed in range(3):
+        async with rooted_tree(position, SearchSettings(), eval_fn) as (tree, expand):
+            choice = await GumbelSelfPlay(simulations, m, 0.1, seed).choose(tree, expand, ply=5)
+        g = {action: -np.log(exponential(seed, 5, move)) for move, action in enumerate(position.legal_actions)}
+        root, action, policy = gumbel_search(game, position.state, eval_fn, g, simulations, m, 0.1)
+        assert tree.edges()["visits"].tolist() == [move.visits for move in root.children.values()]
+        assert choice.policy / choice.policy.sum() == pytest.approx(list(policy.values()), rel=1e-3, abs=1e-9)
+        assert position.legal_actions[choice.played] == action
+
+
+def test_the_noise_is_gumbels():
+    noise = np.array([-np.log(exponential(seed, ply, move)) for seed, ply, move in np.ndindex(20, 20, 20)])
+    assert (noise.mean(), noise.var()) == (
+        pytest.approx(np.euler_gamma, abs=0.04),
+        pytest.approx(np.pi**2 / 6, abs=0.1),
+    )

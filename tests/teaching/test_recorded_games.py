@@ -15,7 +15,8 @@ from azasync.games.chess.files.pgn_pieces import Piece, read_pieces
 from azasync.games.chess.files.pgn_reader import read_games
 from azasync.games.chess.notation import to_board, to_move
 from azasync.support.text import numbered_lines
-from azasync.teaching.recorded_games import BAD, FILTERED, UNFINISHED, Ratings, read_piece
+from azasync.teaching.held_out import is_held_out
+from azasync.teaching.recorded_games import BAD, CONTRADICTED, FILTERED, OFF_THE_BOARD, UNFINISHED, Ratings, read_piece
 from tests.helpers import CHESS, open_run
 
 SMALL = "--workers", 1, "--set", "hidden_units=16", "--set", "batch_size=32", "--set", "positions_per_iteration=100"
@@ -96,7 +97,7 @@ def test_pretraining_learns_the_games_moves_and_says_that_its_net_is_not_zero(cl
     Path("fools.pgn").write_text(FOOLS_MATE * 400 + "1. e4 e4 1-0\n")
     status, out, err = cli("pretrain", "chess", "--pgn", "fools.pgn", *SMALL, "--set", "warmup_steps=0", "--passes", 2)
     assert status == 0 and "not zero: learnt from fools.pgn" in out
-    assert "100.0% of moves are right" in err and "Games skipped: 1 bad" in err and "line 801" in err
+    assert "Games skipped: 1 bad" in err and "line 801" in err
     assert azasync.load_net().provenance.outside_sources == ()  # The default net is still the bundled one.
 
     status, out, _ = cli("train", "chess", "--run", "runs/pretrained-chess", "--games", 2, "--set", "max_plies=4")
@@ -111,26 +112,96 @@ def test_a_run_in_several_calls_reads_each_game_once_and_holds_out_the_same(cli,
     games = random_games(60)
     Path("a.pgn").write_text("".join(games[:25]))
     Path("b.pgn.gz").write_bytes(gzip.compress("".join(games[25:]).encode()))
-    command = "pretrain", "chess", "--pgn", "a.pgn", "b.pgn.gz", *SMALL
+    command = "pretrain", "chess", "--pgn", "a.pgn", "b.pgn.gz", *SMALL, "--passes", 1
     assert cli(*command, "--run", "whole").status == 0
-    for budget in (["--games", 7], ["--iterations", 2], ["--games", 1], [], []):
+    for budget in (["--games", 7], ["--iterations", 2], ["--games", 1], []):
         assert cli(*command, "--run", "parts", *budget).status == 0
+    assert "has read these games already" in cli(*command, "--run", "parts").err
     whole, parts = open_run("whole"), open_run("parts")
-    assert whole.games == parts.games == 58
+    assert whole.games == parts.games == sum(not is_held_out(game) for game in read("".join(games)).games)
     assert np.array_equal(whole.replay.ring.newest(9_999).states, parts.replay.ring.newest(9_999).states)
 
 
 def test_replay_holds_no_more_than_the_window(cli):
     Path("a.pgn").write_text("".join(random_games(30)))
-    cli("pretrain", "chess", "--pgn", "a.pgn", *SMALL, "--set", "pretrain_window=50", "--run", "run")
+    cli("pretrain", "chess", "--pgn", "a.pgn", *SMALL, "--set", "pretrain_window=50", "--passes", 1, "--run", "run")
     assert len(open_run("run").replay) == 50
 
 
-def test_an_archive_that_is_cut_short_gives_its_first_games_and_a_warning(cli, small_pieces):
+@pytest.mark.parametrize("name", ["half.pgn.gz", "half.pgn.bz2", "half.pgn.xz"])
+def test_an_archive_that_is_cut_short_gives_all_whole_games_before_the_cut(name):
+    games = random_games(100, plies=60)
+    for part in games[:90], games[90:]:
+        with xopen(name, "at", threads=0) as file:
+            file.write("".join(part))
+    Path(name).write_bytes(Path(name).read_bytes()[:-900])
+    pieces = []
+    with pytest.raises(azasync.AzasyncError, match="cut short"):
+        pieces.extend(read_pieces(Path(name)))
+    given = [game.moves for piece in pieces for game in piece.games()]
+    assert (
+        90 <= len(given) < 100 and given == [game.moves for game in Piece("".join(games), 0, 0).games()][: len(given)]
+    )
+
+
+def test_pretraining_goes_on_with_them_after_a_warning(cli):
     packed = gzip.compress("".join(random_games(150)).encode())
     Path("half.pgn.gz").write_bytes(packed[: len(packed) * 3 // 4])
-    status, _, err = cli("pretrain", "chess", "--pgn", "half.pgn.gz", *SMALL, "--run", "run")
-    assert status == 0 and "cut short" in err and 50 < open_run("run").games < 150
+    status, _, err = cli("pretrain", "chess", "--pgn", "half.pgn.gz", *SMALL, "--run", "run", "--passes", 1)
+    assert status == 0 and "cut short" in err and 95 < open_run("run").games < 150
+
+
+@pytest.mark.parametrize("is_its_turn_to_be_held_out", [False, True])
+def test_by_default_a_players_few_games_are_learnt(cli, monkeypatch, is_its_turn_to_be_held_out):
+    monkeypatch.setattr("azasync.teaching.lessons.is_held_out", lambda _: is_its_turn_to_be_held_out)
+    Path("one.pgn").write_text(FOOLS_MATE * 100)
+    status, _, err = cli("pretrain", "chess", "--pgn", "one.pgn", *SMALL, "--run", "run")
+    analysis = azasync.search_position(CHESS.parse_position(""), azasync.load_net("run"), 1)
+    assert status == 0 and "brought no gain" in err and max(move.prior for move in analysis.moves) > 0.9
+
+
+def test_passes_end_when_the_held_out_games_gain_no_more_and_the_best_net_is_kept(cli, monkeypatch):
+    monkeypatch.setattr("azasync.teaching.held_out.ONE_GAME_IN", 4)
+    Path("random.pgn").write_text("".join(random_games(60)))
+    assert cli("pretrain", "chess", "--pgn", "random.pgn", *SMALL, "--run", "run").status == 0
+    run = open_run("run")
+    last = [entry for entry in run.folder.entries() if entry["event"] == "held_out"][-1]
+    assert run.bookmark.has_stopped_gaining and last["move_accuracy"] < 0.15 and last["move_loss"] < 3.4
+
+
+def test_a_game_is_held_out_wherever_it_stands():
+    games = random_games(200, plies=4)
+    forwards, backwards = (list(map(is_held_out, read("".join(each)).games)) for each in (games, games[::-1]))
+    assert forwards == backwards[::-1] and 0 < sum(forwards) < 15
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ('[Termination "Time forfeit"]\n1. e4 e5 0-1', OFF_THE_BOARD),
+        ('[Termination "ann won on time"]\n1. e4 e5 1-0', OFF_THE_BOARD),
+        ('[Termination "Abandoned"]\n1. e4 1-0', OFF_THE_BOARD),
+        ('[Termination "timelord won by resignation"]\n1. e4 1-0', None),
+        ("1. f3 e5 2. g4 Qh4# 1-0", CONTRADICTED),
+        ('[FEN "7k/8/6K1/8/8/8/8/5Q2 w - - 0 1"]\n1. Qf7 1-0', CONTRADICTED),
+    ],
+)
+def test_a_result_that_says_nothing_of_the_board_is_not_taught(text, reason):
+    reading = read(text + "\n")
+    assert (len(reading.games), reading.skipped) == ((0, {reason: 1}) if reason else (1, {}))
+
+
+def test_a_file_is_known_by_its_content_and_one_that_teaches_nothing_leaves_no_mark(cli):
+    def pretrain(folder, text, name="games.pgn"):
+        Path(folder).mkdir()
+        Path(folder, name).write_text(text)
+        return cli("pretrain", "chess", "--pgn", f"{folder}/{name}", *SMALL, "--run", "run", "--passes", 1).status
+
+    assert pretrain("jan", "1. e4 e5 1-0\n") == pretrain("feb", "1. d4 d5 1-0\n") == 0
+    before = open_run("run")
+    assert pretrain("mar", "1. c4 c5 *\n", "unfinished.pgn") == 1
+    after = open_run("run")
+    assert (after.games, after.past.outside_sources, after.bookmark) == (2, ("games.pgn",), before.bookmark)
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,16 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 import torch.distributed as distributed
 
 from azasync import AzasyncError
+from azasync.runs.store.state import read_state
 from azasync.training.ranks import Ranks
-from tests.helpers import ROOT
+from tests.helpers import ROOT, processes, wait_until
 
 # Rank 1 is ready only after the timeout has passed, and later falls silent.
 RANK = """
@@ -71,3 +73,36 @@ def test_a_job_that_cannot_meet_says_why(monkeypatch):
     monkeypatch.setattr(os, "environ", {"RANK": "0", "WORLD_SIZE": "2"})
     with pytest.raises(AzasyncError, match=r"cannot join the other ranks: .*MASTER_ADDR"), Ranks(0, 2).joined():
         pass
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_ranks_on_one_machine_listen_on_the_loopback_address_only():
+    command = [
+        sys.executable,
+        "-m",
+        "azasync",
+        "train",
+        "tictactoe",
+        "--ranks",
+        "2",
+        "--workers",
+        "1",
+        "--minutes",
+        "9",
+    ]
+    with subprocess.Popen(command) as job:
+        try:
+            wait_until(lambda: read_state(Path("runs/tictactoe/rank-1/.state")) == "training")
+            pids = [job.pid, *(pid for pid, _ in processes("--ppid", str(job.pid)))]
+            own = {
+                os.path.realpath(link).rpartition("[")[2][:-1]
+                for pid in pids
+                for link in Path(f"/proc/{pid}/fd").iterdir()
+            }
+            rows = [line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()]
+            addresses = {row[1].partition(":")[0] for row in rows if row[3] == "0A" and row[9] in own}
+            job.terminate()
+            assert job.wait(60) == 0
+        finally:
+            job.kill()
+    assert addresses == {"0100007F"} and read_state(Path("runs/tictactoe/rank-1/.state")) == "finished"

@@ -22,8 +22,10 @@ def open_tab(browser):
     """Opens an address in a new tab. The test fails on an error in a script, and on a request to another host."""
     problems = []
 
-    def open_at(address, width=1280):
-        tab = stack.enter_context(browser.new_page(viewport={"width": width, "height": 800}, reduced_motion="reduce"))
+    def open_at(address, width=1280, height=800, **device):
+        tab = stack.enter_context(
+            browser.new_page(viewport={"width": width, "height": height}, reduced_motion="reduce", **device)
+        )
         own = address.partition("#")[0]
         tab.set_default_timeout(PATIENCE_MS)
         tab.on("pageerror", problems.append)
@@ -41,8 +43,8 @@ def open_view(open_tab):
     """Serves a run, and opens one of its views."""
     tabs = []
 
-    def open_run(game, folder, view, width=1280):
-        tabs.append(open_tab(f"{stack.enter_context(serving(game, folder))}#{view}", width))
+    def open_run(game, folder, view, **device):
+        tabs.append(open_tab(f"{stack.enter_context(serving(game, folder))}#{view}", **device))
         return tabs[-1]
 
     with ExitStack() as stack:

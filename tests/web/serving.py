@@ -44,6 +44,11 @@ def add_stage(folder, net, seconds):
         journal.write("round", counters, figures)
 
 
+def says(folder, state):
+    """As a trainer would, just now."""
+    folder.state.write_text(state)
+
+
 def finished_run(path, game, final_net=None):
     """A run with a random net after 1 s, and `final_net` after 60 s."""
     folder = RunFolder(path)
@@ -55,9 +60,9 @@ def finished_run(path, game, final_net=None):
 
 
 @contextmanager
-def serving(game, folder):
+def serving(game, folder, port=0):
     """Gives the page's address."""
-    listener, loop, stop = listen(0), asyncio.new_event_loop(), asyncio.Event()
+    listener, loop, stop = listen(port), asyncio.new_event_loop(), asyncio.Event()
     thread = threading.Thread(target=loop.run_until_complete, args=(serve(Source(game, folder), listener, stop),))
     address = address_of(listener)
     thread.start()
@@ -90,8 +95,12 @@ def point_of(tab, cell):
     return box["x"] + box["width"] * (column + 0.5) / columns, box["y"] + box["height"] * (row + 0.5) / rows
 
 
-def click_cells(tab, *cells):
+def await_moves(tab):
     expect(tab.locator(".movable[data-moves]:not([data-moves='0'])").first).to_be_visible()
+
+
+def click_cells(tab, *cells):
+    await_moves(tab)
     for cell in cells:
         tab.mouse.click(*point_of(tab, cell))
 

@@ -42,7 +42,7 @@ def test_ui_opens_the_newest_run_and_ends_quietly_on_ctrl_c(open_tab):
     finished_run(Path("runs/mine"), CONNECT4)
     with started("ui") as (server, address):
         tab = open_tab(address)
-        expect(tab.locator("#run-name")).to_have_text("runs/mine")
+        expect(tab.locator("#run-name option:checked")).to_have_text("runs/mine")
         expect(tab.locator(".seat[data-seconds]")).to_have_count(4)
         server.send_signal(signal.SIGINT)
         assert "Traceback" not in server.communicate(timeout=60)[1] and server.returncode == 0
@@ -57,6 +57,7 @@ def test_ui_opens_the_newest_run_and_ends_quietly_on_ctrl_c(open_tab):
         ("ui run --device tpu", "unknown device"),
         ("ui run --port 70000", "Invalid value for '--port'"),
         ("ui run --port {port}", "already in use"),
+        ("ui run --host 192.0.2.1", "an address of this computer"),
         ("train connect4 --watch --port {port}", "already in use"),
         ("train connect4 --watch --no-browser --set n_blocks=2", "no effect"),
         ("train connect4 --no-browser", "for --watch"),

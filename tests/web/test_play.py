@@ -56,7 +56,7 @@ def test_chess_promotes_hints_flips_and_saves_a_pgn(open_view):
     fen = "8/8/8/8/8/6k1/p7/7K b - - 0 40"
     type_position(tab, fen)
     expect(tab.locator(".status")).to_have_text("Your move, as Black")
-    expect(tab.locator(".value-bar span")).to_have_text("\u22121.00")
+    expect(tab.locator(".value-bar span")).to_have_text("#\u22121")
     click_cells(tab, 63 - square("a2"))  # Black sees the board from its own side.
     expect(tab.locator(".choices .target")).to_have_count(1)
     press(tab, "Flip")

@@ -144,3 +144,11 @@ async def test_the_drawn_tree_fits_its_room_and_holds_the_last_path(address):
     assert tips(node) == 10 and len(search["last"]["path"]) > 2
     for move in search["last"]["path"]:
         (node,) = [child for child in node["children"] if child["action"] == move["action"]]
+
+
+async def test_another_address_can_be_listened_on_and_a_tab_can_show_only_what_is_listed(address, tmp_path):
+    with listen(0, "127.0.0.2") as other:
+        assert other.getsockname()[0] == "127.0.0.2"
+    finished_run(tmp_path / "private", CONNECT4)
+    async with aiohttp.ClientSession() as session, session.ws_connect(f"{address}socket?show=private") as socket:
+        assert "not there" in (await socket.receive_json())["refusal"]

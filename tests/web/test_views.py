@@ -20,6 +20,7 @@ from tests.web.serving import (
     downloaded,
     finished_run,
     press,
+    says,
     square,
     type_position,
 )
@@ -75,8 +76,9 @@ def test_a_run_that_is_empty_fills_while_the_page_is_open_and_its_name_stays_tex
     folder = RunFolder(tmp_path / "<img src=x>")
     tab = open_view(CONNECT4, folder, "watch")
     expect(tab.get_by_text("Waiting for the first games")).to_be_visible()
-    expect(tab.locator("#run-name")).to_have_text(str(folder.path))
+    expect(tab.locator("#run-name option:checked")).to_have_text(str(folder.path))
     add_stage(folder, random_net(CONNECT4), 5)
+    says(folder, "training")
     expect(tab.locator("#run-state")).to_have_text("training")
     expect(tab.locator(".seat[data-seconds='5']")).to_have_count(4)
 
@@ -167,8 +169,14 @@ def test_an_old_run_without_games_opens_and_every_view_fits_a_phone(open_view, t
     folder = finished_run(tmp_path, CHESS)
     folder.games.unlink()
     tab = open_view(CHESS, folder, "watch", width=400)
-    ready = {"Watch": "text=has kept no games", "Search": "tbody tr", "What it has": ".seat", "Play": "text=Your move"}
+    ready = {
+        "Watch": "text=has kept no games",
+        "Search": "tbody tr",
+        "Learn": ".policy-loss",
+        "What it has": ".seat",
+        "Play": "text=Your move",
+    }
     for view, selector in ready.items():
-        tab.get_by_role("link", name=view).click()
+        tab.get_by_role("link", name=view).first.click()
         expect(tab.locator(selector).first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth") == 400

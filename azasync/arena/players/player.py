@@ -50,6 +50,10 @@ class Player(ABC):
     async def __aexit__(self, *_: object) -> None:
         await self._resources.aclose()
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy for another process prepares itself there."""
+        return {name: value for name, value in vars(self).items() if name not in ("_resources", "_queue")}
+
     async def prepare(self, resources: AsyncExitStack) -> None:  # noqa: B027
         """Get what all tables share. Raises `AzasyncError` if the player cannot play."""
 

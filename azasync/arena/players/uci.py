@@ -16,6 +16,7 @@ from azasync.arena.players.uci_options import ponders, tables_for, values_to_set
 from azasync.engine.clock import TimeControl
 from azasync.errors import EngineError
 from azasync.games.chess.notation import to_action, to_game_board, to_move
+from azasync.games.chess.pawns import value_of
 from azasync.games.position import Position
 
 Reply = TypeVar("Reply")
@@ -25,6 +26,7 @@ Judge = Callable[[Position, int], Awaitable[tuple[int, float]]]
 # How long a search that has no time limit may take, before the engine counts as hung.
 SLOWEST_NODES_PER_SECOND = 10_000
 SECONDS_PER_DEPTH = 10
+MATE_CENTIPAWNS = 100_000
 
 
 class EnginePlayer(Player):
@@ -86,8 +88,8 @@ class EnginePlayer(Player):
                 reply = await self._wait_for(thinking, seconds)
                 if not reply.move or "score" not in reply.info:
                     raise EngineError(f"{self.name} gave no move or no score in a game that is not over")
-                expected_score = reply.info["score"].relative.wdl(model="lichess").expectation()
-                return to_action(position.state, reply.move), 2 * expected_score - 1
+                centipawns = reply.info["score"].relative.score(mate_score=MATE_CENTIPAWNS)
+                return to_action(position.state, reply.move), value_of(centipawns)
 
             yield judge
 

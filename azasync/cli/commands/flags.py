@@ -20,6 +20,9 @@ Device = Annotated[str | None, Option(help="auto, cpu, cuda or mps. Default: aut
 Port = Annotated[
     int | None, Option(min=0, max=65535, help="The page's port. Default: 8765, or any free one if that is in use.")
 ]
+Host = Annotated[
+    str | None, Option(help="The address that the page listens on. Default: 127.0.0.1. In a container, 0.0.0.0.")
+]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the page's address, and do not open it.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Minutes = Annotated[float | None, Option(help="Stop after this long.")]

@@ -12,6 +12,7 @@ from azasync.cli.commands.flags import (
     ConfigSource,
     Device,
     Fresh,
+    Host,
     Json,
     Minutes,
     NoBrowser,
@@ -34,15 +35,17 @@ def train(
     fresh: Fresh = False,
     start: Start = None,
     workers: Workers = None,
+    ranks: Annotated[int, Option(min=1, max=64, help="Ranks on this machine, such as one for each GPU.")] = 1,
     device: Device = None,
     seed: Seed = None,
     watch: Annotated[bool, Option("--watch", help="Show the run in the browser, as `azasync ui` does.")] = False,
     port: Port = None,
+    host: Host = None,
     no_browser: NoBrowser = False,
 ) -> None:
     """Learn a game by self-play, or continue a run. Ctrl-C saves and stops."""
-    if not watch and (port is not None or no_browser):
-        raise typer.BadParameter("--port and --no-browser are for --watch")
+    if not watch and (port is not None or host or no_browser):
+        raise typer.BadParameter("--port, --host and --no-browser are for --watch")
     from azasync.cli.recipe import read_recipe, starting_from
     from azasync.runs.budget import Budget
 
@@ -53,12 +56,12 @@ def train(
     def train_now() -> bool:
         from azasync.cli.train import train_command
 
-        return train_command(rules, recipe, budget, run, fresh, parent)
+        return train_command(rules, recipe, budget, run, fresh, parent, ranks)
 
     if watch:
         from azasync.cli.watch import train_with_page
 
-        train_with_page(train_now, rules, recipe, run, port, not no_browser)
+        train_with_page(train_now, rules, recipe, run, fresh, host, port, not no_browser)
     else:
         train_now()
 

@@ -43,6 +43,9 @@ def evaluate(
     openings: Annotated[Path | None, Option(help="A file of positions or a PGN. Default: a few random moves.")] = None,
     pgn: Annotated[Path | None, Option(help="Add the games to this file.")] = None,
     seed: Annotated[int, Option(min=0, help="For the openings and the opponent's random choices.")] = 0,
+    workers: Annotated[
+        int | None, Option(min=1, help="Processes that play. Default: one for each core, unless moves are timed.")
+    ] = None,
     game: Game = None,
     checkpoint: Checkpoint = None,
     device: Device = None,
@@ -67,6 +70,7 @@ def evaluate(
         strength=Strength(elo, time_per_move, nodes, depth, parse_assignments(options, OPTION_FORM)),
         openings=openings,
         seed=seed,
+        workers=workers,
         device=device or "auto",
         name=f"azasync {chosen.name}",
     )

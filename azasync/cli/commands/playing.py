@@ -39,6 +39,7 @@ def analyse(
     ] = None,
     simulations: Simulations = None,
     top: Annotated[int, Option(min=1, help="How many moves to show.")] = 5,
+    threads: Annotated[int, Option(min=1, help="Threads on the search. With one, it always gives the same.")] = 1,
     game: Game = None,
     checkpoint: Checkpoint = None,
     device: Device = None,
@@ -49,7 +50,7 @@ def analyse(
     from azasync.cli.nets import choose_net
 
     chosen = choose_net(game, checkpoint, device)
-    raise typer.Exit(analyse_command(chosen, " ".join(position or []), simulations, top, as_json))
+    raise typer.Exit(analyse_command(chosen, " ".join(position or []), simulations, threads, top, as_json))
 
 
 def review(
@@ -57,10 +58,12 @@ def review(
     number: Annotated[
         int | None, Option("--game", min=1, metavar="N", help="Review only the file's Nth game. Default: all.")
     ] = None,
-    pgn: Annotated[Path | None, Option(help="Write the games to this file, with the review in them.")] = None,
+    pgn: Annotated[Path | None, Option(help="Add the games to this file, with the review in them.")] = None,
     simulations: Annotated[
         int | None, Option(help="Simulations a move. Default: 4,000 for the sparse net, else as in training.")
     ] = None,
+    threads: Annotated[int | None, Option(min=1, help="Moves to review at once. Default: one for each core.")] = None,
+    encoding: Annotated[str | None, Option(help="The file's, such as cp1251. The review is then in UTF-8.")] = None,
     checkpoint: Annotated[str, Option(help="A net's file, a run's folder, or 'bundled'.")] = "bundled",
     device: Device = None,
     as_json: Json = False,
@@ -70,7 +73,7 @@ def review(
     from azasync.cli.review import review_command
 
     chosen = choose_net("chess", checkpoint, device)
-    raise typer.Exit(review_command(chosen, file, number, simulations, pgn, as_json))
+    raise typer.Exit(review_command(chosen, file, number, simulations, threads, pgn, encoding, as_json))
 
 
 def uci(checkpoint: Annotated[str, Option(help="A net's file, a run's folder, or 'bundled'.")] = "bundled") -> None:

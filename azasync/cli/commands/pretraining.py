@@ -28,7 +28,9 @@ def pretrain(
     ] = None,
     min_elo: Annotated[int | None, Option(help="Only games whose players both have at least this rating.")] = None,
     max_elo: Annotated[int | None, Option(help="Only games whose players both have at most this rating.")] = None,
-    passes: Annotated[int | None, Option(min=1, help="Go through the files this often. Default: once.")] = None,
+    passes: Annotated[
+        int | None, Option(min=1, help="Go through the files this often. Default: while that gains.")
+    ] = None,
     teacher: Annotated[
         str | None, Option(help="Learn from a net's file, a run's folder, 'bundled', or a UCI engine's name or path.")
     ] = None,
@@ -75,5 +77,5 @@ def pretrain(
         )
     else:
         paths = [user_path(path) for path in [*(pgn or []), *(more_files or [])]]
-        curriculum = FromFiles(paths, Ratings(min_elo, max_elo), passes or 1)
+        curriculum = FromFiles(paths, Ratings(min_elo, max_elo), passes)
     pretrain_command(game, recipe, budget, run, fresh, parent, curriculum)

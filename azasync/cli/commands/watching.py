@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from azasync.cli.commands.flags import GAMES, Device, NoBrowser, Port
+from azasync.cli.commands.flags import GAMES, Device, Host, NoBrowser, Port
 
 
 def ui(
@@ -13,6 +13,7 @@ def ui(
         Path | None, Argument(help="The run's folder. Default: the newest in runs/, or else only the bundled net.")
     ] = None,
     port: Port = None,
+    host: Host = None,
     no_browser: NoBrowser = False,
     game: Annotated[str | None, Option(help=f"{GAMES}. Default: the run's own, or chess.")] = None,
     device: Device = None,
@@ -20,7 +21,7 @@ def ui(
     """Watch a run learn, step through its search, and play it, in the browser."""
     from azasync.cli.ui import ui_command
 
-    ui_command(run, game, port, not no_browser, device)
+    ui_command(run, game, host, port, not no_browser, device)
 
 
 def report(

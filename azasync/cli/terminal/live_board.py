@@ -44,4 +44,5 @@ class LiveBoard:
 
     def _outcome(self, sample: Sample) -> str:
         first, second = self._game.sides
-        return {1: f"{first} wins", 0: "a draw", -1: f"{second} wins", None: "cut off"}[sample.result]
+        outcome = {1: f"{first} wins", 0: "a draw", -1: f"{second} wins", None: "cut off"}[sample.result]
+        return f"{outcome} by resignation" if sample.is_resigned else outcome

@@ -10,22 +10,26 @@ import chess
 import numpy as np
 
 from azasync.cli.nets import describe_net
-from azasync.cli.uci.info import info_lines
+from azasync.cli.uci.info import Reporter
 from azasync.cli.uci.limits import Go
 from azasync.cli.uci.options import SPINS, Options
 from azasync.engine.analysis import Analysis
+from azasync.engine.chess.pawns import pawn_scale
+from azasync.engine.chess.tablebase import Tablebase
 from azasync.engine.clock import Pace
 from azasync.engine.levels import MOST_CANDIDATES, Level, level_rated
 from azasync.engine.searcher import Searcher
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.notation import parse_fen, to_action
+from azasync.games.chess.pawns import LICHESS
 from azasync.games.chess.rules import FIFTY_MOVES
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import load_net
 from azasync.search.play import MAX_VISITS
+from azasync.support.text import counted
 
 FIRST_INFO_SECONDS = 0.1
 INFO_SECONDS = 0.5
@@ -41,6 +45,10 @@ class Engine:
         self._resources = AsyncExitStack()
         self._net_name: str | None = None  # Of the net that is loaded.
         self._tree_megabytes = 0  # Of the tree that has been made for that net.
+        self._threads = 1  # Of that tree's searcher.
+        self._syzygy_path = ""
+        self._tables = Tablebase("")
+        self._is_chess960 = False  # When the last `position` command was read.
         self._words: list[str] = []  # Of the last `position` command that was good.
         self._position: Position | None = None  # None after a bad one.
         self._rng = np.random.default_rng()
@@ -56,6 +64,14 @@ class Engine:
         if self._options.numbers["Hash"] != self._tree_megabytes:
             self._make_tree()
             await self._searcher.warm_up()
+            self._threads = 1
+        if self._options.numbers["Threads"] != self._threads:
+            self._threads = self._options.numbers["Threads"]
+            self._searcher.use_threads(self._net, self._device, self._threads)
+        if self._options.syzygy_path != self._syzygy_path:
+            self._syzygy_path = self._options.syzygy_path
+            self._tables = Tablebase(self._syzygy_path)
+            self._send(f"info string found {counted(self._tables.files, 'Syzygy file')}")
 
     async def close(self) -> None:
         """Stop the inference queue."""
@@ -72,14 +88,22 @@ class Engine:
         position = self._position
         self._position = None
         words_read = len(self._words)  # A game's commands each repeat the one before, which is not read again.
-        if not position or words[:words_read] != self._words:
+        is_chess960 = self._options.checks["UCI_Chess960"]
+        if not position or words[:words_read] != self._words or is_chess960 != self._is_chess960:
+            self._is_chess960 = is_chess960
             words_read = words.index("moves") + 1
-            self._board = parse_fen(" ".join(word for word in words[: words_read - 1] if word != "fen"))
+            self._board = parse_fen(
+                " ".join(word for word in words[: words_read - 1] if word != "fen"), is_chess960 or None
+            )
             position = self.game.position_of(self._board)
         for text in words[words_read:]:
             move = self._legal_move(text)
-            position = position.play_on(to_action(position.state, move))
             self._board.push(move)
+            if move:
+                position = position.play_on(to_action(position.state, move))
+            else:  # The rules have no null move, so the game starts anew after it.
+                self._board.clear_stack()
+                position = self.game.position_of(self._board)
         self._position = position
         self._words = words
 
@@ -96,33 +120,39 @@ class Engine:
             self._send(f"info depth 1 score cp 0 pv {(chosen or legal)[0]}")
             return (chosen or legal)[0].uci()
         if self._board.halfmove_clock >= FIFTY_MOVES:  # Nobody has claimed the draw, so play goes on.
-            position = self.game.parse_position(self._board.epd())
-        only = [to_action(position.state, move) for move in chosen]
-        if self._options.limits_strength and not go.is_infinite:  # A GUI's analysis stays at full strength.
-            level = level_rated(self._options.numbers["UCI_Elo"], self._net)
-            self._searcher.tree.use_settings(level.settings or self._net.play_settings)
-            await self._searcher.set_position(position, only=only)  # A kept tree would add to its strength.
-            return await self._play_at(level, position, go)
+            position = self.game.position_of(parse_fen(self._board.epd(), self._board.chess960))
+        checks = self._options.checks
+        is_limited = checks["UCI_LimitStrength"] and not go.is_infinite  # A GUI's analysis stays at full strength.
+        verdict = None if is_limited else self._tables.verdict(self._board, chosen or legal)
+        known_result = verdict.result if verdict else None
+        reporter = Reporter(position, self._scale, checks["UCI_Chess960"], checks["UCI_ShowWDL"], known_result)
+        only = [to_action(position.state, move) for move in (verdict.moves if verdict else chosen)]
+        if is_limited:
+            return await self._play_at(level_rated(self._options.numbers["UCI_Elo"], self._net), reporter, only, go)
         self._searcher.tree.use_settings(self._net.play_settings)
         await self._searcher.set_position(position, self._may_reuse, only)
         self._may_reuse = True
-        return _best_move_text(position, await self._search(position, go))
+        return reporter.best_move(await self._search(reporter, go))
 
-    async def _play_at(self, level: Level, position: Position, go: Go) -> str:
+    async def _play_at(self, level: Level, reporter: Reporter, only: list[int], go: Go) -> str:
         """Choose a move as `azasync play` does at this level, unless the limits of `go` end the search sooner."""
         searcher = self._searcher
+        searcher.tree.use_settings(level.settings or self._net.play_settings)
         pace = Pace.fixed(go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"]))
-        await searcher.search(1)  # However little time there is.
-        await searcher.search(int(min(go.simulations(), level.simulations)) - 1, lambda: go.has_time(pace))
-        analysis = searcher.report(MOST_CANDIDATES)
-        action = level.pick(position, analysis, self._rng)
-        played = replace(analysis, moves=[move for move in analysis.moves if move.action == action])
-        elapsed = time.monotonic() - go.received
-        for line in info_lines(position, played, played.simulations, elapsed, searcher.tree.fill):
-            self._send(line)
-        return _best_move_text(position, played)
 
-    async def _search(self, position: Position, go: Go) -> Analysis:
+        async def search(simulations: int) -> Analysis:
+            await searcher.set_position(reporter.position, only=only)  # A kept tree would add to its strength.
+            await searcher.search(1)  # However little time there is.
+            await searcher.search(int(min(go.simulations(), simulations)) - 1, lambda: go.has_time(pace))
+            return searcher.report(MOST_CANDIDATES)
+
+        action, analysis = await level.choose(reporter.position, search, self._rng)
+        played = replace(analysis, moves=[move for move in analysis.moves if move.action == action])
+        for line in reporter.info_lines(played, played.simulations, time.monotonic() - go.received, searcher.tree.fill):
+            self._send(line)
+        return reporter.best_move(played)
+
+    async def _search(self, reporter: Reporter, go: Go) -> Analysis:
         searcher = self._searcher
         lines = self._options.numbers["MultiPV"]
         is_white = self._board.turn == chess.WHITE
@@ -133,7 +163,7 @@ class Engine:
         def send_info() -> Analysis:
             analysis = searcher.report(lines)
             elapsed = time.monotonic() - go.received
-            for line in info_lines(position, analysis, analysis.simulations - reused, elapsed, searcher.tree.fill):
+            for line in reporter.info_lines(analysis, analysis.simulations - reused, elapsed, searcher.tree.fill):
                 self._send(line)
             return analysis
 
@@ -151,7 +181,9 @@ class Engine:
     async def _load_net(self) -> None:
         try:
             net = load_net(self._options.net, self.game)
-            queue = InferenceQueue(net.game, net.evaluator(pick_device("auto", net.architecture)))
+            device = pick_device("auto", net.architecture)
+            queue = InferenceQueue(net.game, net.evaluator(device))
+            scale = await pawn_scale(net, device)
         except (AzasyncError, OSError, MemoryError) as error:
             problem = "there is not enough memory for the net" if isinstance(error, MemoryError) else str(error)
             if not self._net_name:
@@ -161,7 +193,7 @@ class Engine:
             return
         await self.close()
         self._queue = await self._resources.enter_async_context(queue)
-        self._net = net
+        self._net, self._device, self._scale = net, device, scale or LICHESS
         self._net_name = self._options.net
         self._tree_megabytes = 0
         self._send(f"info string net {self._net_name} ({describe_net(net)})")
@@ -181,11 +213,7 @@ class Engine:
 
     def _legal_move(self, text: str) -> chess.Move:
         with suppress(ValueError):
-            if move := self._board.parse_uci(text.lower()):  # The null move, 0000, is false.
+            move = self._board.parse_uci(text.lower())
+            if move or not self._board.is_check():  # The null move, 0000, is false.
                 return move
         raise NotationError(f"{text[:40]} is not a legal move in {self._board.fen()}")
-
-
-def _best_move_text(position: Position, analysis: Analysis) -> str:
-    """What follows `bestmove`: the first move of `analysis`, and the reply that it expects."""
-    return " ponder ".join(position.names(analysis.moves[0].line[:2]))

@@ -58,7 +58,7 @@ def read_board(words: list[str]) -> chess.Board | None:
             board.push_uci(move)
     except ValueError:
         return None
-    return board if board.is_valid() and all(board.move_stack) else None
+    return board if board.is_valid() else None
 
 
 def move_without_net(board: chess.Board, only: list[str]) -> str:
@@ -76,7 +76,7 @@ def move_without_net(board: chess.Board, only: list[str]) -> str:
         board.pop()
         return not allows_mate
 
-    legal = list(board.legal_moves)
+    legal = sorted(board.legal_moves, key=board.is_castling)  # Last, since Chess960 writes it otherwise.
     moves = [move for move in legal if move.uci() in only] or legal
     best = next(filter(mates, moves), None) or next(filter(is_safe, moves), None)
     return (best or next(iter(moves), chess.Move.null())).uci()

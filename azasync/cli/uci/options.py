@@ -21,9 +21,11 @@ SPINS = {
     "Hash": Spin(TREE_MEGABYTES, 1, 32_768),
     "MultiPV": Spin(1, 1, 256),
     "Move Overhead": Spin(round(1000 * MOVE_OVERHEAD), 0, 10_000),
-    "Threads": Spin(1, 1, 1),
+    "Threads": Spin(1, 1, 1_024),
     "UCI_Elo": Spin(1500, LOWEST_ELO, HIGHEST_ELO),
 }
+#: `Ponder` only tells us that the GUI may send `go ponder`.
+CHECKS = ("UCI_LimitStrength", "Ponder", "UCI_Chess960", "UCI_ShowWDL")
 
 
 @dataclass
@@ -32,38 +34,40 @@ class Options:
 
     net: str
     numbers: dict[str, int] = field(default_factory=lambda: {name: spin.default for name, spin in SPINS.items()})
-    limits_strength: bool = False  # Whether to play at `UCI_Elo`.
+    checks: dict[str, bool] = field(default_factory=lambda: dict.fromkeys(CHECKS, False))
+    syzygy_path: str = ""
 
     def declarations(self) -> list[str]:
         """The lines that answer `uci`."""
         lines = [f"option name Net type string default {self.net}"]
         for name, spin in SPINS.items():
             lines.append(f"option name {name} type spin default {spin.default} min {spin.least} max {spin.greatest}")
-        checks = [f"option name {name} type check default false" for name in ("UCI_LimitStrength", "Ponder")]
-        return [*lines, *checks]
+        checks = [f"option name {name} type check default false" for name in CHECKS]
+        return [*lines, *checks, "option name SyzygyPath type string default <empty>"]
 
     def set(self, words: list[str]) -> None:
         """Carry out `setoption name NAME value VALUE`. Raises `ConfigError` for an unknown name or a bad value."""
         name, _, value = f"{' '.join(words[1:])} ".partition(" value ")
         name, value = name.strip(), value.strip()
         spins = {known.lower(): known for known in SPINS}
+        checks = {known.lower(): known for known in CHECKS}
         if name.lower() == "net":
             self.net = "bundled" if value in ("", "<empty>") else value.strip('"')
-        elif name.lower() == "uci_limitstrength":
-            self._set_limits_strength(value)
+        elif name.lower() == "syzygypath":
+            self.syzygy_path = "" if value == "<empty>" else value.strip('"')
+        elif name.lower() in checks:
+            self._set_check(checks[name.lower()], value)
         elif name.lower() == "uci_elo" and value.isdecimal() and len(value) < 10:
             self._set_elo(int(value))
         elif name.lower() in spins:
             self._set_number(spins[name.lower()], value)
-        elif name.lower() != "ponder":  # That only tells us that the GUI may send `go ponder`.
+        else:
             raise ConfigError(f"there is no option {name[:40]}")
 
-    def _set_limits_strength(self, value: str) -> None:
+    def _set_check(self, name: str, value: str) -> None:
         if value.lower() not in ("true", "false"):
-            raise ConfigError(
-                f"UCI_LimitStrength must be true or false, so it stays {str(self.limits_strength).lower()}"
-            )
-        self.limits_strength = value.lower() == "true"
+            raise ConfigError(f"{name} must be true or false, so it stays {str(self.checks[name]).lower()}")
+        self.checks[name] = value.lower() == "true"
 
     def _set_elo(self, wanted: int) -> None:
         """A rating out of range gets the nearest. A GUI may have stored it when the range was another."""

@@ -12,6 +12,7 @@ from azasync.games.chess.actions import NUM_ACTIONS
 from azasync.games.chess.board import STATE_WIDTH
 from azasync.games.chess.files.epd import parse_epd
 from azasync.games.chess.files.formats import chess_records
+from azasync.games.chess.files.pgn_tokens import without_result
 from azasync.games.chess.inputs.features import FEATURE_SETS
 from azasync.games.chess.inputs.history import (
     HISTORY,
@@ -93,7 +94,7 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
         require(isinstance(text, str), "a position", "text", text)
         fen, _, moves = text.strip().strip(QUOTES).partition("moves")
         board = parse_fen(fen.strip().removeprefix("fen ") or "startpos")
-        for move in moves.split():
+        for move in without_result(moves).split():
             board.push(parse_move(board, move))
         return self.position_of(board)
 

@@ -123,3 +123,26 @@ def fill_planes(states: Array, planes: Array) -> None:
                 planes[i, 0, row, column] = mine
                 planes[i, 1, row, column] = theirs
                 planes[i, 2, row, column] = 1 - mine - theirs
+
+
+def feature_in_words(feature: int) -> str:
+    """One of a position's features. Cells are named by their column and their row, from the bottom left."""
+
+    def name(cell: int) -> str:
+        return f"{'abcdefg'[cell // STRIDE]}{cell % STRIDE + 1}"
+
+    owners = ("The mover", "The opponent")
+    feature %= PER_PLAYER
+    if feature < OPEN_LINE:
+        return f"{owners[feature // CELLS]} has a disc on {name(feature % CELLS)}"
+    if feature < THREAT:
+        line, side, discs = np.unravel_index(feature - OPEN_LINE, (len(LINES), 2, 3))
+        first, *_, last = squares(LINES[line])
+        return f"{owners[side]} has {discs + 1} of the open line {name(first)}-{name(last)}"
+    if feature < LANDING:
+        return f"{owners[(feature - THREAT) // CELLS]} would win on {name((feature - THREAT) % CELLS)}"
+    cell, threats = divmod(feature - LANDING, 16)
+    wins = ("the opponent wins there", "the opponent wins above", "the mover wins there", "the mover wins above")
+    return ", ".join(
+        [f"A disc would land on {name(cell)}", *(words for i, words in enumerate(wins) if threats >> i & 1)]
+    )

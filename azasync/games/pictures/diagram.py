@@ -19,6 +19,7 @@ from azasync.games.position import Position
 
 EMPTY = "."
 MARKS = "xo"  # Of the first side and of the second, in any game but chess.
+IN_A_ROW = {"tictactoe": 3, "connect4": 4}
 
 
 class MoveCells(NamedTuple):
@@ -92,6 +93,27 @@ def checked_cell(position: Position) -> int | None:
     board = to_board(position.state)
     king = board.king(board.turn)
     return _cell_of(king) if king is not None and board.is_check() else None
+
+
+def castling_rook_cell(position: Position, action: int) -> int | None:
+    """The cell of the rook, if the move is castling."""
+    if not isinstance(position.game, Chess):
+        return None
+    board, move = to_board(position.state), to_move(position.state, action)
+    return _cell_of(chess.parse_square(board.uci(move, chess960=True)[2:])) if board.is_castling(move) else None
+
+
+def winning_cells(position: Position) -> list[int]:
+    """The marks in a row that have won a game of tic-tac-toe or Connect 4."""
+    length = IN_A_ROW.get(position.game.name)
+    if not length or not position.result:
+        return []
+    _, columns = diagram_shape(position.game)
+    mark = MARKS[1 - position.mover]
+    own = {divmod(cell, columns) for cell, letter in enumerate(diagram(position)) if letter == mark}
+    directions = (0, 1), (1, 0), (1, 1), (1, -1)
+    lines = [{(y + down * i, x + right * i) for i in range(length)} for y, x in own for down, right in directions]
+    return sorted({y * columns + x for line in lines if line <= own for y, x in line})
 
 
 def _cell_of(square: int) -> int:

@@ -39,6 +39,7 @@ class ResNet(NetModule):
     def __init__(self, game: Game, architecture: Architecture) -> None:
         super().__init__()
         self._game = game
+        self._knows_draws = architecture.knows_draws
         planes, height, width = game.plane_shape
         channels, cells = architecture.n_channels, height * width
         blocks = [ResidualBlock(channels) for _ in range(architecture.n_blocks)]
@@ -77,9 +78,12 @@ class ResNet(NetModule):
         """The logits of all actions, legal or not, and the values."""
         if not self._is_channels_last:
             x = self.tower(planes)
-            return self.policy_head(x), self.value_head(x).squeeze(1)
-        x = self.tower(planes.contiguous(memory_format=torch.channels_last))
-        return self.policy_head(x).movedim(1, -1), self.value_head(x).squeeze(1)
+            policy = self.policy_head(x)
+        else:
+            x = self.tower(planes.contiguous(memory_format=torch.channels_last))
+            policy = self.policy_head(x).movedim(1, -1)
+        value = self.value_head(x)
+        return policy, value if self._knows_draws else value[:, 0]
 
     def freeze(self) -> None:
         """Merge each normalisation into the convolution before it."""

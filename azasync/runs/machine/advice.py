@@ -1,11 +1,13 @@
-"""Telling a user which preset and device suit their machine."""
+"""Telling a user which preset and device suit their machine, and why their games do not end."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.games.profiles import profile_of
+from azasync.games.registry import BUILT_IN, train_command
 from azasync.nets.devices import gpu_obstacle, present_gpu
 from azasync.presets import Recipe
 from azasync.runs.settings import describe, settings_for
@@ -21,16 +23,30 @@ def advise_on_device(game: Game, config: Config, recipe: Recipe) -> None:
     if config.device != "cpu":
         return
     if config.kind.is_dense and recipe.places().device == "auto":
-        remedy = f"On a CPU, `azasync train {game.name}` learns far faster; --device cpu silences this"
+        remedy = f"On a CPU, `{train_command(game)}` learns far faster; --device cpu silences this"
         log.warning("this net runs on the CPU, since no GPU can be used (%s). %s", gpu_obstacle(), remedy)
     elif present_gpu():
         log.info("The GPU is not used. To use it: %s", _gpu_command(game))
 
 
+def advise_on_endings(game: Game, config: Config, results: Counter[int | None]) -> None:
+    """Warn if no game of a call has ended, or if most were cut off. `results` counts those as None."""
+    limit = f"max_plies ({config.max_plies})"
+    cause = "If play can go on for ever, give the game reversible_plies, so that a repetition is a draw"
+    if game.name in BUILT_IN:
+        if not results:
+            log.warning("no game has ended in this time: give it more, or lower concurrent_games")
+    elif not results:
+        log.warning("no game has ended in this time. %s, or lower %s. If not, give it more time", cause, limit)
+    elif results[None] > results.total() / 2:
+        share = f"{results[None]:,} of {results.total():,}"
+        log.warning("%s games did not end, and were cut off at %s. %s. If not, raise that limit", share, limit, cause)
+
+
 def what_suits(game: Game, speed_of: Callable[[Config], float]) -> Iterator[str]:
     """Lines of advice. With a GPU, `speed_of` is asked for the simulations a second of two configs."""
     _, default = settings_for(game, Recipe.read(game.name))
-    cpu_advice = f"What suits this machine: azasync train {game.name} ({describe(default)})"
+    cpu_advice = f"What suits this machine: {train_command(game)} ({describe(default)})"
     if obstacle := gpu_obstacle():
         yield f"No GPU can be used: {obstacle}"
         yield cpu_advice
@@ -44,4 +60,4 @@ def what_suits(game: Game, speed_of: Callable[[Config], float]) -> Iterator[str]
 
 
 def _gpu_command(game: Game) -> str:
-    return f"azasync train {game.name} --config {profile_of(game).gpu_preset} --device {present_gpu()}"
+    return f"{train_command(game)} --config {profile_of(game).gpu_preset} --device {present_gpu()}"

@@ -28,7 +28,7 @@ def check_memory(game: Game, config: Config) -> None:
     """Raise `ConfigError` if the config clearly cannot fit in this computer's memory."""
     needs = memory_needs(game, config)
     if (total := sum(needs.values())) > total_memory():
-        sizes = f"about {total / 2**30:,.0f} GB of memory, and there are {total_memory() / 2**30:.0f}"
+        sizes = f"about {total / 2**30:,.1f} GB of memory, and there are {total_memory() / 2**30:.1f}"
         raise ConfigError(f"these settings need {sizes}: lower {max(needs, key=needs.__getitem__)}")
 
 

@@ -1,5 +1,6 @@
 """Compiling the kernels once, before any shard needs them and before any clock starts."""
 
+import numba
 import numpy as np
 
 from azasync.config import Config
@@ -11,8 +12,10 @@ from azasync.training.learner import Learner
 
 async def warm_up(game: Game, config: Config) -> None:
     """Play two moves and learn from them, with a tiny net of the same kind."""
+    if numba.config.DISABLE_JIT:  # Nothing is compiled, and a breakpoint should stop in the run itself.
+        return
     tiny_net = {size: min(getattr(config, size), 1) for size in config.kind.sizes}
-    config = config.model_copy(update={**tiny_net, "num_simulations": 2, "max_plies": 2, "device": "cpu"})
+    config = config.model_copy(update={**tiny_net, "num_simulations": 2, "max_plies": 2, "device": "cpu", "starts": ""})
     learner = Learner(game, config)
     async with InferenceQueue(game, learner.published_net().evaluator()) as queue:
         self_play = SelfPlay(game, config, queue.expand)

@@ -64,7 +64,7 @@ class CheckpointDir:
             target = self._free_folder(name)
             _bind(aside.resolve(), target, _id_of(self.run) or uuid.uuid4().hex)
             (folder / OWNER_FILE).unlink(missing_ok=True)
-            for path in CheckpointStore(folder).files():
+            for path in CheckpointStore(folder).own_files():
                 path.rename(target / path.name)
         elif _id_of(self.run):  # Its checkpoints may be in some other `checkpoint_dir`.
             aside.mkdir(parents=True, exist_ok=True)

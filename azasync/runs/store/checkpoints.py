@@ -39,6 +39,7 @@ class Manifest(StoredGame):
     is_pretraining: bool = False  # Until self-play begins.
     taught_steps: int = 0  # The steps that pretraining had taken when self-play began.
     bookmark: Bookmark = Field(default_factory=Bookmark)
+    replay_room: int = 0  # The largest capacity that replay has had. So much stays on disk, whatever it has now.
     chunks: dict[str, int] = Field(default_factory=dict)  # Each chunk of replay and its size. Names sort by age.
 
 
@@ -98,7 +99,7 @@ class CheckpointStore:
             path = self._write("replay", number, {}, new._asdict())
             self._chunks[path.name] = new.size
             self._positions_stored = replay.added
-        while sum(list(self._chunks.values())[1:]) >= replay.capacity:
+        while sum(list(self._chunks.values())[1:]) >= max(replay.capacity, checkpoint.manifest.replay_room):
             oldest = next(iter(self._chunks))
             del self._chunks[oldest]
 
@@ -112,6 +113,10 @@ class CheckpointStore:
     def files(self) -> list[Path]:
         """Every file that is named like a checkpoint or a chunk."""
         return [*self._named_like("replay"), *self._named_like("checkpoint")]
+
+    def own_files(self) -> list[Path]:
+        """Those of `files` that a run wrote under their names, or that are too damaged to tell."""
+        return [path for path in self.files() if _is_own(path) or peek_header(path) is None]
 
     def _restore(self, examples: Examples, replay: Ring) -> None:
         stored_width = examples.states.shape[1]

@@ -1,10 +1,13 @@
 """The folder that holds a run. Nothing in it is removed or replaced unless the run itself wrote it."""
 
 import itertools
+import json
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import filelock
 
@@ -12,7 +15,9 @@ from azasync.errors import AzasyncError
 from azasync.nets.finding import NET_FILE
 from azasync.nets.net import Net
 from azasync.runs.store.checkpoint_dir import ID_FILE, CheckpointDir
-from azasync.support.storage import replace_file, user_path
+from azasync.runs.store.checkpoints import CheckpointStore
+from azasync.runs.store.own_files import is_own_events, is_own_log, is_own_picture, is_own_sample, is_own_snapshot
+from azasync.support.storage import keep_aside, peek_header, replace_file, user_path
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +39,7 @@ class RunFolder:
         self.net = self.path / NET_FILE
         self.log = self.path / "log.jsonl"
         self.games = self.path / "games.jsonl"
+        self.state = self.path / ".state"
         self.checkpoints = self.path / "checkpoints"  # Until `claim_checkpoints` knows better.
         self._own_net: tuple[int, ...] | None = None  # The stamp of the net's file, if the run wrote that file.
 
@@ -44,6 +50,7 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other trainers out, or raise `AzasyncError`. The system's lock goes when the process does."""
+        self._check_names_are_free()
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
@@ -70,6 +77,7 @@ class RunFolder:
             if (rank := path.name.removeprefix("rank-")).isdecimal() and path.is_dir() and int(rank):
                 self.of_rank(int(rank))._move_to(aside.of_rank(int(rank)))
                 (path / ".lock").unlink(missing_ok=True)
+                (path / ".state").unlink(missing_ok=True)
                 (path / ID_FILE).unlink(missing_ok=True)
                 if not any(path.iterdir()):
                     path.rmdir()
@@ -79,6 +87,14 @@ class RunFolder:
     def snapshots(self) -> list[Path]:
         """The nets that were kept along the way, oldest first. Each is named for its seconds of training."""
         return sorted((self.path / "nets").glob(f"{'[0-9]' * 8}.safetensors"))
+
+    def entries(self) -> Iterator[dict[str, Any]]:
+        """Every entry of the log that is whole: a killed run can leave half a line."""
+        for line in self.log.read_bytes().splitlines() if self.log.is_file() else []:
+            with suppress(ValueError, TypeError, KeyError):
+                entry = json.loads(line)
+                if entry["event"] and math.isfinite(entry["seconds"]):
+                    yield entry
 
     def mark_net_as_own(self) -> None:
         """Note that the net's file, as it now is, was written by this run, which may therefore replace it."""
@@ -90,7 +106,8 @@ class RunFolder:
         net.save(staged)
         stamp = _stamp(staged)
         if self.net.exists() and _stamp(self.net) != self._own_net:
-            self._keep_foreign_net()
+            kept = keep_aside(self.net)
+            log.warning("%s is not the net of the last checkpoint, so it is kept as %s", self.net, kept.name)
         replace_file(staged, self.net)
         self._own_net = stamp
         snapshots = self.snapshots()
@@ -98,21 +115,35 @@ class RunFolder:
         if not snapshots or seconds > SNAPSHOT_GROWTH * int(snapshots[-1].stem):  # So its name is never taken.
             net.save(self.path / "nets" / f"{seconds:08d}.safetensors")
 
-    def _keep_foreign_net(self) -> None:
-        names = (self.path / f"net.kept{number}.safetensors" for number in itertools.count(1))
-        kept = self.net.rename(next(name for name in names if not name.exists()))
-        log.warning("%s is not the net of the last checkpoint, so it is kept as %s", self.net, kept.name)
+    def _check_names_are_free(self) -> None:
+        """Raise `AzasyncError` if a file that a run would write to is the user's."""
+        has_history = is_own_log(self.log) or CheckpointStore(self.path / "checkpoints").files()
+        owners: dict[Path, Callable[[Path], object]] = {
+            self.log: is_own_log,
+            self.games: is_own_sample,
+            self.net: lambda net: has_history or peek_header(net),  # A run's own may be damaged.
+        }
+        for path, is_own in owners.items():
+            if (path.is_file() or path.is_dir()) and not is_own(path):
+                raise AzasyncError(
+                    f"{path} is not a file of azasync's, and a run needs its name: move it, or use --run"
+                )
 
     def _move_to(self, aside: "RunFolder") -> None:
-        names = ["nets", "checkpoints", "report.png", "events.out.*", "net.kept*.safetensors"]
+        files = [self.net, self.log, self.games, *filter(is_own_snapshot, self.snapshots())]
+        files += filter(is_own_picture, [self.path / "report.png"])
+        files += filter(is_own_events, self.path.glob("events.out.*"))
         if shared := self._shared_dir():
             shared.set_aside(aside.path, aside._checkpoint_name(), self._has_trained())
         else:
-            names.append(ID_FILE)
-        for name in [self.net.name, self.log.name, self.games.name, *names]:
-            for path in list(self.path.glob(name)):
-                aside.path.mkdir(parents=True, exist_ok=True)
-                path.rename(aside.path / path.name)
+            files.append(self.path / ID_FILE)
+        for path in filter(Path.exists, files + CheckpointStore(self.path / "checkpoints").own_files()):
+            target = aside.path / path.relative_to(self.path)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(target)
+        for name in ("nets", "checkpoints"):
+            with suppress(OSError):  # It stays if the user has files in it.
+                (self.path / name).rmdir()
 
     def _has_trained(self) -> bool:
         return self.net.exists() or self.log.exists()

@@ -45,7 +45,7 @@ def read_replay(folder: RunFolder, game: Game | str | None = None, newest: int |
 
 def _stored_examples(net: Net, folder: RunFolder) -> Examples:
     checkpoints = folder.checkpoints
-    if shared := net.provenance.config.get("checkpoint_dir"):
+    if shared := _checkpoint_dir(net, folder):
         checkpoints = CheckpointDir(user_path(shared), folder.path, folder.path.resolve().name).find() or checkpoints
     store = CheckpointStore(checkpoints)
     checkpoint = store.load()
@@ -73,3 +73,9 @@ def _as_arrays(game: Game, examples: Examples) -> ReplayArrays:
     policy[positions, examples.actions[positions, places]] = examples.weights[positions, places]
     policy /= policy.sum(axis=1, keepdims=True)
     return ReplayArrays(planes, policy, examples.values)
+
+
+def _checkpoint_dir(net: Net, folder: RunFolder) -> str:
+    """That of the run's last call. The log has it, and so has a net of format 1 or 2."""
+    configs = [entry["config"] for entry in folder.entries() if "config" in entry]
+    return str([net.provenance.config, *configs][-1].get("checkpoint_dir", ""))

@@ -17,7 +17,7 @@ import pydantic
 from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.selfplay.examples import GameRecord
-from azasync.support.storage import write_atomically, writing_to
+from azasync.support.storage import append_whole, write_atomically
 
 GAMES_A_SECOND = 2  # No more are taken.
 GAMES_AT_ONCE = 4  # From one round.
@@ -67,8 +67,7 @@ class SampleKeeper:
         self.samples += taken
         self._until_thinning -= count
         if self._until_thinning > 0:
-            with writing_to(self._path), self._path.open("ab") as file:
-                file.write(_lines(taken))
+            append_whole(self._path, _lines(taken))
         else:
             self.samples = thinned(self.samples)
             self._until_thinning = THINNING_INTERVAL

@@ -75,6 +75,9 @@ class TreeArrays(NamedTuple):
     leaves: Array  # [MAX_WAVE] of LEAF: the edges whose children have been asked for.
     wave: Array  # [MAX_WAVE, 1 + state width]: the request for those children.
 
+    def __repr__(self) -> str:
+        return f"TreeArrays with {self.header['node_count']} nodes and {self.header['edge_count']} edges in use"
+
 
 @inlined
 def edges_of(tree: TreeArrays, node: Any) -> Array:

@@ -16,7 +16,10 @@ export class Board {
     this.look = look;
     this.hasCoordinates = hasCoordinates;
     this.layers = Object.fromEntries(
-      ["ground", "last", "coordinates", "choices", "pieces", "marks"].map((name) => [name, svg(`g.${name}`, {})]),
+      ["ground", "last", "coordinates", "choices", "pieces", "marks", "cursor"].map((name) => [
+        name,
+        svg(`g.${name}`, {}),
+      ]),
     );
     const viewBox = `0 0 ${look.columns} ${look.rows}`;
     this.svg = svg("svg", { viewBox, role: "img", "aria-label": "The board" }, Object.values(this.layers));
@@ -82,6 +85,8 @@ export class Board {
       picture.check != null && this.circle("check", picture.check, 0.5),
     );
     this.#pieces.forEach((piece, cell) => piece?.classList.toggle("newest", cell === target));
+    this.#pieces.forEach((piece, cell) => piece?.classList.toggle("won", Boolean(picture.won?.includes(cell))));
+    this.element.classList.toggle("decided", Boolean(picture.won));
     if (slide && isNewMove) this.#slide(source, target);
   }
 

@@ -21,7 +21,7 @@ export class TimeChart {
   #drawn = "";
   #unit = { name: "s", seconds: 1 };
 
-  /** `format` writes a value. The axes are Chart.js's options, with a `colour`. `waiting` shows until there is data. */
+  /** `format` writes a value, with so many more digits than usual. The axes are Chart.js's options, with a `colour`. `waiting` shows until there is data. */
   constructor({ format, axis = {}, rightAxis = null, waiting = "Nothing yet" }) {
     Object.assign(this, { format, axis, rightAxis });
     this.canvas = html("canvas", { role: "img" });
@@ -75,11 +75,11 @@ export class TimeChart {
       const grid = { color: GRID, tickColor: "transparent", tickLength: 5, drawOnChartArea: !options.position };
       return { grid, border: { display: false }, ticks: { ...ticks, callback, color: colour }, ...options };
     };
-    const value = (y) => this.format(y);
-    const time = (x) => `${Number(x.toFixed(1))} ${this.#unit.name}`;
+    const value = distinct((y, more) => this.format(y, more));
+    const time = (x, more = 0) => `${Number(x.toFixed(1 + more))} ${this.#unit.name}`;
     const callbacks = {
       title: (items) => items[0] && `After ${time(items[0].parsed.x)}`,
-      label: (item) => ` ${item.dataset.label}: ${this.format(item.parsed.y)}`,
+      label: (item) => ` ${item.dataset.label}: ${this.format(item.parsed.y, 0)}`,
     };
     return {
       animation: false,
@@ -87,12 +87,20 @@ export class TimeChart {
       interaction: { mode: "index", intersect: false },
       plugins: { legend: false, moment: { x: null }, tooltip: { callbacks, filter: (item) => item.dataset.label } },
       scales: {
-        x: { type: "linear", min: 0, ...axis((x) => (x ? time(x) : "0")) },
+        x: { type: "linear", min: 0, ...axis(distinct((x, more) => (x ? time(x, more) : "0"))) },
         y: axis(value, this.axis),
         ...(this.rightAxis && { right: axis(value, { position: "right", ...this.rightAxis }) }),
       },
     };
   }
+}
+
+/** Labels an axis with as many digits as it takes for its ticks to differ. */
+function distinct(format) {
+  return (value, _index, ticks) => {
+    const areDistinct = (more) => new Set(ticks.map((tick) => format(tick.value, more))).size === ticks.length;
+    return format(value, [0, 1, 2, 3, 4, 5].find(areDistinct) ?? 6);
+  };
 }
 
 /** Curves of shares as areas, each on top of the one before. The chart's y axis must be `STACKED`. */

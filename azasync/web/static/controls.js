@@ -1,6 +1,6 @@
 // The parts that several views have.
 
-import { button, duration, html, put, signed } from "./dom.js";
+import { button, duration, html, put, worth } from "./dom.js";
 
 export const START = { start: "", actions: [] };
 
@@ -42,6 +42,11 @@ export class NetPicker {
     return this.element.selectedOptions[0]?.text ?? "";
   }
 
+  /** What the user has chosen, if anything. */
+  get choice() {
+    return this.#choice;
+  }
+
   choose(name) {
     this.#choice = name;
   }
@@ -49,7 +54,7 @@ export class NetPicker {
   /** List the run's nets. True if that has changed which one is chosen. */
   update(run) {
     const before = this.value;
-    const labels = new Map(run.nets.toReversed().map((net) => [net.name, netLabel(net, run.isTraining) + zeroNote(run)]));
+    const labels = new Map(run.nets.toReversed().map((net) => [net.name, netLabel(net, run) + zeroNote(run)]));
     if (run.hasBundled) labels.set("bundled", "The bundled net");
     if (this.offersNoNet) labels.set("none", "No net: equal priors, value 0");
     const listed = JSON.stringify([...labels]);
@@ -68,35 +73,37 @@ export class NetPicker {
 /** What follows the name of a run, or of one of its nets, if it has seen outside games or labels. */
 export const zeroNote = (run) => (run.isZero ? "" : " (not zero)");
 
-function netLabel({ name, seconds }, isTraining) {
+function netLabel({ name, seconds }, { isTraining, hasInherited }) {
   if (name === "newest") return isTraining ? "The newest net" : `The final net, ${duration(seconds)}`;
-  return seconds ? `After ${duration(seconds)}` : "Before training";
+  return seconds ? `After ${duration(seconds)}` : hasInherited ? "The net that it started from" : "Before training";
 }
 
 /** A box to type a position in, with examples. `onLine` gets the position once the server has read it. */
 export class PositionBox {
   #line = START;
 
-  constructor(page, onLine, { hasSteps = true } = {}) {
+  constructor(page, onLine, { hasSteps = true, verb = "Set" } = {}) {
     const problem = problemLine();
     const read = (start) => {
       const data = (board) => {
-        problem.show();
+        this.clear(hasSteps ? board.name : "");
         onLine(board.line);
       };
       page.server.ask("position", { start }, { data, error: problem.show });
     };
     const onsubmit = (event) => {
       event.preventDefault();
-      read(this.input.value);
+      if (this.input.value.trim()) read(this.input.value);
+      else problem.show(`type something first. ${placeholder}`);
     };
     const { placeholder, examples } = page.look;
     this.problem = problem;
     this.input = html("input", { placeholder, "aria-label": "Position", spellcheck: "false", maxlength: 20_000 });
+    this.input.addEventListener("input", () => problem.show());
     this.back = button("Back", () => onLine({ ...this.#line, actions: this.#line.actions.slice(0, -1) }));
     const chips = Object.entries({ Start: "", ...examples }).map(([name, text]) => button(name, () => read(text)));
     this.chips = html("div.chips", {}, chips);
-    const form = html("form.row", { onsubmit }, this.input, html("button", {}, "Set"), hasSteps && this.back);
+    const form = html("form.row", { onsubmit }, this.input, html("button", {}, verb), hasSteps && this.back);
     this.element = html("div.position", {}, form, problem.element, hasSteps && this.chips);
   }
 
@@ -105,7 +112,12 @@ export class PositionBox {
     this.back.disabled = !board.line.actions.length;
     if (JSON.stringify(board.line) === JSON.stringify(this.#line)) return;
     this.#line = board.line;
-    this.input.value = board.name;
+    this.clear(board.name);
+  }
+
+  /** Take away what was typed, and any complaint about it. */
+  clear(text = "") {
+    this.input.value = text;
     this.problem.show();
   }
 }
@@ -134,10 +146,12 @@ export class ValueBar {
     this.show(0);
   }
 
-  show(value) {
+  show(value, estimate = {}) {
+    const text = worth({ ...estimate, value });
+    const unit = estimate.centipawns == null ? "where +1 is a sure win and −1 a sure loss" : "in pawns";
     this.element.style.setProperty("--share", `${50 + 50 * value}%`);
     this.element.ariaValueNow = value;
-    this.element.title = `${signed(value)} for ${this.sides[0]}, where +1 is a sure win and −1 a sure loss`;
-    put(this.number, signed(value));
+    this.element.title = `${text} for ${this.sides[0]}, ${unit}`;
+    put(this.number, text);
   }
 }

@@ -36,6 +36,16 @@ export function button(label, onclick, attributes = {}) {
   return html("button", { type: "button", onclick, ...attributes }, label);
 }
 
+/** Attributes that let a click, Enter or the space bar do `action`. A double click does it once. */
+export function pressable(action) {
+  const onkeydown = (event) => {
+    if (event.repeat || !["Enter", " "].includes(event.key)) return;
+    event.preventDefault();
+    action();
+  };
+  return { tabindex: 0, onkeydown, onclick: (event) => event.detail < 2 && action() };
+}
+
 /** Have the browser save `text` as a file. */
 export function download(name, text) {
   const address = URL.createObjectURL(new Blob([text], { type: "application/x-chess-pgn" }));
@@ -53,6 +63,12 @@ export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%
 export function signed(value, digits = 2) {
   const size = Math.abs(value).toFixed(digits);
   return Number(size) === 0 ? size : (value > 0 ? "+" : "−") + size;
+}
+
+/** An estimate for the first side: a mate, pawns in chess, or else its value. */
+export function worth({ value, mate, centipawns }) {
+  if (mate) return `#${mate}`.replace("-", "−");
+  return signed(centipawns == null ? value : centipawns / 100);
 }
 
 export function duration(seconds) {

@@ -4,9 +4,10 @@
 // and `update` when the run has changed while it is in sight. It may have `onVisibility`, for when the tab is hidden.
 
 import { zeroNote } from "./controls.js";
-import { put } from "./dom.js";
+import { html, put } from "./dom.js";
 import { lookOf } from "./looks.js";
 import { Server } from "./server.js";
+import { LearnView } from "./views/learn.js";
 import { LearntView } from "./views/learnt.js";
 import { PlayView } from "./views/play.js";
 import { ReviewView } from "./views/review.js";
@@ -14,9 +15,18 @@ import { SearchView } from "./views/search.js";
 import { WatchView } from "./views/watch.js";
 
 const POLL_MS = 2000;
-const VIEWS = { watch: WatchView, search: SearchView, learnt: LearntView, play: PlayView, review: ReviewView };
+const VIEWS = {
+  watch: WatchView,
+  search: SearchView,
+  learn: LearnView,
+  learnt: LearntView,
+  play: PlayView,
+  review: ReviewView,
+};
 
 const trouble = document.getElementById("trouble");
+const switcher = document.getElementById("run-name");
+const shownKey = new URLSearchParams(location.search).get("show") ?? "";
 const views = {};
 let shown = null;
 
@@ -28,6 +38,9 @@ const page = {
     trouble.textContent = "The server has stopped. This page goes on when you start it again with: azasync ui";
     leave();
   }),
+  /** What a view has kept for this tab and this game, or null. It outlasts a reload. */
+  recall: (view) => JSON.parse(sessionStorage.getItem(`${view} ${page.run.trainCommand}`)),
+  keep: (view, state) => sessionStorage.setItem(`${view} ${page.run.trainCommand}`, JSON.stringify(state)),
   /** Go to the Search or the Play view, with the position at the end of a line; or to Review, with a game. */
   open(name, start) {
     viewNamed(name).startFrom(start);
@@ -35,15 +48,32 @@ const page = {
   },
 };
 
+page.server.onRefusal = (reason) => {
+  sessionStorage.setItem("refusal", reason);
+  switchTo("");
+};
+
+function switchTo(key) {
+  location.search = key && new URLSearchParams({ show: key });
+}
+
 function poll() {
   if (page.server.isBusy("run") || (document.hidden && page.run)) return;
-  page.server.ask("run", {}, { data: takeIn, error: (message) => (trouble.textContent = message) });
+  page.server.ask("run", {}, { data: takeIn, error: (message) => (trouble.textContent ||= message) });
 }
 
 function takeIn(run) {
   if (page.run && page.run.game.name !== run.game.name) return location.reload();
   const hasChanged = JSON.stringify(run) !== JSON.stringify(page.run);
-  trouble.textContent = "";
+  const newRun = run.choices.find(
+    ({ isNew, game }) => isNew && (game === run.game.name || (shown && shown === views.watch)),
+  );
+  if (newRun && !shownKey && !sessionStorage.getItem(`opened ${newRun.key}`)) {
+    sessionStorage.setItem(`opened ${newRun.key}`, "yes");
+    return switchTo(newRun.key);
+  }
+  if (page.run?.began && page.run.began !== run.began) forgetOldRun();
+  trouble.textContent = sessionStorage.getItem("refusal") ?? "";
   document.getElementById("compiling").hidden = !run.isCompiling;
   page.run = run;
   page.look ??= lookOf(run.game);
@@ -52,12 +82,23 @@ function takeIn(run) {
   else if (hasChanged) shown.update();
 }
 
+/** The folder has a new run, so these views must show nothing of the old one. */
+function forgetOldRun() {
+  leave();
+  for (const name of ["watch", "learn", "learnt"]) delete views[name];
+}
+
 function showHeader(run) {
-  const state = run.isTraining ? "training" : run.nets.length ? "finished" : run.folder ? "starting" : "no run yet";
+  const state = run.state ?? "no run yet";
+  const listed = JSON.stringify(run.choices);
+  const options = run.choices.map(({ key, label }) =>
+    html("option", { value: key, selected: key === shownKey }, label),
+  );
+  if (switcher.dataset.listed !== listed) put(switcher, options);
+  switcher.dataset.listed = listed;
   document.body.dataset.look = page.look.name;
   document.title = `azasync: ${page.look.title}`;
-  put(document.getElementById("run-name"), run.folder ?? page.look.title);
-  document.getElementById("run-name").title = run.descent.join("; ");
+  switcher.title = run.descent.join("; ");
   put(document.getElementById("run-origin"), zeroNote(run));
   put(document.getElementById("run-state"), state);
   document.getElementById("run-state").className = state === "training" ? "live" : "";
@@ -83,6 +124,9 @@ function enter() {
   shown.enter();
 }
 
+switcher.addEventListener("change", () => switchTo(switcher.value));
+addEventListener("pointerdown", () => sessionStorage.removeItem("refusal"));
+addEventListener("keydown", () => sessionStorage.removeItem("refusal"));
 addEventListener("hashchange", enter);
 document.addEventListener("visibilitychange", () => shown?.onVisibility?.());
 setInterval(poll, POLL_MS);

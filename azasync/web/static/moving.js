@@ -1,6 +1,7 @@
-// A board on which one can move, by clicking or by dragging.
+// A board on which one can move, by clicking, tapping or dragging, or with the keyboard.
 
 import { Board } from "./board.js";
+import { Cursor } from "./cursor.js";
 import { button, html, put, svg } from "./dom.js";
 import { pieceAddress } from "./looks.js";
 
@@ -17,10 +18,13 @@ export class MovingBoard extends Board {
     super(look);
     this.#onMove = onMove;
     this.chooser = html("div.chooser", { hidden: true, onclick: () => this.select(null) });
+    this.chooser.addEventListener("keydown", (event) => event.key === "Escape" && this.select(null));
+    this.cursor = new Cursor(this, (cell) => this.#choose(cell));
     this.others = html("div.other-moves", {});
     this.element.append(this.chooser);
     this.element.classList.add("movable");
     this.svg.addEventListener("pointerdown", (event) => event.button === 0 && this.#press(event));
+    this.svg.addEventListener("click", (event) => this.#click(event));
     this.svg.addEventListener("pointermove", (event) => this.#follow(event));
     this.svg.addEventListener("pointerup", (event) => this.#release(event));
     this.svg.addEventListener("pointercancel", () => this.#putBack());
@@ -36,7 +40,7 @@ export class MovingBoard extends Board {
     const cellless = moves.filter((move) => move.last[1] == null);
     put(
       this.others,
-      cellless.map((move) => button(`Play ${move.label}`, () => this.#make(move, true))),
+      cellless.map((move) => button(`Play ${move.label}`, (event) => event.detail < 2 && this.#make(move, true))),
     );
     this.#putBack();
     this.select(null);
@@ -45,6 +49,7 @@ export class MovingBoard extends Board {
   /** Pick up the piece on a cell, or none, and show where one can move. */
   select(cell) {
     this.#selected = cell;
+    if (this.chooser.contains(document.activeElement)) this.svg.focus();
     this.chooser.hidden = true;
     const targets = new Set(this.#movesFrom(cell).map((move) => move.last[1]));
     const radius = Math.min(0.14, this.look.columns / 50);
@@ -65,7 +70,9 @@ export class MovingBoard extends Board {
   #movesTo(cell) {
     const { hasGravity, columns } = this.look;
     const reaches = (target) => target === cell || (hasGravity && cell != null && target % columns === cell % columns);
-    return this.#movesFrom(this.#selected).filter((move) => reaches(move.last[1]));
+    return this.#movesFrom(this.#selected).filter(
+      (move) => reaches(move.last[1]) || (cell != null && move.rook === cell),
+    );
   }
 
   #point(event) {
@@ -78,13 +85,24 @@ export class MovingBoard extends Board {
 
   #press(event) {
     const { cell } = this.#point(event);
-    if (this.#tryMoveTo(cell, true)) return;
+    if (this.#movesTo(cell).length) return; // The click will make the move.
     if (cell == null || !this.#movesFrom(cell).length) return this.select(null);
     const piece = this.pieceOn(cell);
     this.#drag = { piece, home: piece.style.transform, wasSelected: cell === this.#selected };
     this.layers.pieces.append(piece); // Above the others.
     this.svg.setPointerCapture(event.pointerId);
     this.select(cell);
+  }
+
+  #click(event) {
+    const isSecondHalf = event.detail > 1 && this.#selected == null; // Of a double click, which has had its move.
+    if (!isSecondHalf) this.#tryMoveTo(this.#point(event).cell, true);
+  }
+
+  /** With the keyboard. */
+  #choose(cell) {
+    if (cell != null && this.#tryMoveTo(cell, true)) return;
+    this.select(cell != null && cell !== this.#selected && this.#movesFrom(cell).length ? cell : null);
   }
 
   #follow(event) {
@@ -137,6 +155,7 @@ export class MovingBoard extends Board {
       ranked.map((move) => button(face(move), () => this.#make(move, false))),
     );
     this.chooser.hidden = false;
+    this.chooser.firstChild.focus();
   }
 
   #make(move, slide) {

@@ -6,10 +6,12 @@ from typing import Literal
 
 import pydantic
 
+from azasync.engine.chess.pawns import pawn_scale
 from azasync.engine.levels import level_named
 from azasync.engine.table import Table
 from azasync.games.chess import Chess
 from azasync.games.chess.files.pgn import RESULTS, game_text
+from azasync.games.chess.pawns import value_of
 from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe
 from azasync.web.source import Source
 
@@ -49,8 +51,14 @@ async def play_on(source: Source, request: PlayRequest) -> AsyncIterator[Json]:
         return
     if request.command == "hint":
         yield {"hint": await table.hint()}
-    value = (await table.analyse(VALUE_SIMULATIONS)).value
-    yield {"value": -value if table.position.mover else value}
+    analysis = await table.analyse(VALUE_SIMULATIONS)
+    sign = -1 if table.position.mover else 1
+    value, mate = sign * analysis.value, sign * (analysis.moves[0].mate or 0)
+    if scale := await pawn_scale(net, source.device_for(net)):
+        centipawns = scale.centipawns(value, table.position.state)
+        yield {"value": value_of(centipawns), "centipawns": centipawns, "mate": mate}
+    else:
+        yield {"value": value}
 
 
 def _state(table: Table, net_name: str) -> Json:

@@ -1,20 +1,27 @@
 """Review: each move of a game beside the best one. The game is the one just played, or one of a PGN."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import asdict
+from itertools import islice
 
 import pydantic
 
-from azasync.engine.review import review_game
+from azasync.engine.review.reasons import reason_for
+from azasync.engine.review.search import review_game
+from azasync.engine.review.summary import summaries_of
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.files.pgn import RESULTS
 from azasync.games.chess.files.pgn_game import PgnGame
+from azasync.games.chess.files.pgn_pieces import Piece
 from azasync.games.chess.files.pgn_review import annotated_text, games_to_review, player_names
 from azasync.games.chess.files.pgn_tree import game_tree
 from azasync.games.chess.notation import to_position
 from azasync.games.position import Position, moves_made
-from azasync.games.reviews import SHOWN_PLIES, MoveReview, PlayerSummary
+from azasync.games.reviews import SHOWN_PLIES, Estimate, MoveReview
+from azasync.support.machine import usable_cores
+from azasync.support.text import printable
 from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe, film, picture
 from azasync.web.source import Source
 
@@ -26,47 +33,63 @@ class ReviewRequest(Message, frozen=True):
 
     net: str
     pgn: str | None = None
-    number: int = pydantic.Field(1, ge=1)
+    number: int | None = pydantic.Field(None, ge=1)  # With None, the first that can be read.
     line: Line = Line()
 
 
 async def review(source: Source, request: ReviewRequest) -> AsyncIterator[Json]:
-    """The games of a PGN, the chosen game, each move's review from the last to the first, and the summary.
+    """The chosen game with the titles of all, each move's review from the last to the first, and the summary.
 
     Raises `AzasyncError` for a bad game or net.
     """
     net = source.net(request.net)
     recorded = None
+    choice: Json = {}
     if request.pgn is None:
         end = request.line.position(source.game)
     elif isinstance(source.game, Chess):
-        yield {"titles": _titles(request.pgn)}
-        ((_, recorded),) = games_to_review(request.pgn, "the PGN", request.number)
+        games = _games_in(request.pgn)
+        number = request.number or _first_good(games)
+        if number > len(games):
+            raise NotationError(f"there is no game {number}")
+        recorded = games[number - 1]
         end = to_position(source.game, recorded.board())
+        titles = [_title(*each) for each in enumerate(games, 1)]
+        choice = {"titles": titles, "number": number, "players": player_names(recorded)}
     else:
         raise AzasyncError(f"PGN is for chess, not for {source.game.name}")
-    yield {"game": _describe_game(end), "players": player_names(recorded) if recorded else None}
+    yield {"game": _describe_game(end), **choice}  # Nothing after this refuses it.
     reviews: list[MoveReview] = []
-    async for each in review_game(end, net, device=source.device_for(net)):
+    threads = 1 if source.is_training() else usable_cores()
+    async for each in review_game(end, net, device=source.device_for(net), threads=threads):
         reviews.insert(0, each)
         yield {"move": _describe_review(each)}
-    summaries = [asdict(PlayerSummary.of(reviews, side)) for side in (0, 1)]
-    pgn = annotated_text(game_tree(recorded), reviews, net.provenance.labelled(request.net)) if recorded else None
-    yield {"summaries": summaries, "pgn": pgn}
+    reasons, reviewer = list(map(reason_for, reviews)), net.provenance.labelled(request.net)
+    pgn = annotated_text(game_tree(recorded), reviews, reasons, reviewer) if recorded else None
+    yield {"summaries": list(map(asdict, summaries_of(reviews))), "pgn": pgn}
 
 
-def _titles(pgn: str) -> list[str]:
-    titles = []
-    for number, recorded in games_to_review(pgn, "the PGN"):
-        if number > MAX_LISTED_GAMES:
-            raise NotationError(f"the page takes at most {MAX_LISTED_GAMES:,} games: use `azasync review --game N`")
-        titles.append(_title(number, recorded))
-    return titles
+def _games_in(pgn: str) -> list[PgnGame]:
+    text = pgn.replace("\r\n", "\n") + "\n"
+    games = [game for _, game in islice(games_to_review([Piece(text, 0, 0)], "the PGN"), MAX_LISTED_GAMES + 1)]
+    if len(games) > MAX_LISTED_GAMES:
+        raise NotationError(f"the page takes at most {MAX_LISTED_GAMES:,} games: use `azasync review --game N`")
+    return games
+
+
+def _first_good(games: list[PgnGame]) -> int:
+    """The number of the first game that can be reviewed, or else 1."""
+    for number, game in enumerate(games, 1):
+        with suppress(NotationError):
+            if game.board().move_stack:
+                return number
+    return 1
 
 
 def _title(number: int, recorded: PgnGame) -> str:
     white, black = player_names(recorded)
-    return f"{number}. {white} - {black}, {RESULTS[recorded.result]}"
+    date = printable(recorded.tag("Date") or recorded.tag("UTCDate")).rstrip(".?")
+    return ", ".join(filter(None, [f"{number}. {white} - {black}", date, RESULTS[recorded.result]]))
 
 
 def _describe_game(end: Position) -> Json:
@@ -93,8 +116,13 @@ def _describe_review(reviewed: MoveReview) -> Json:
         "ply": reviewed.ply,
         "judgement": reviewed.judgement,
         "loss": reviewed.loss,
-        "isBest": line[:1] == [reviewed.action],
-        "estimate": reviewed.estimate._asdict(),
-        "bestEstimate": reviewed.best_estimate._asdict(),
+        "reason": reason_for(reviewed),
+        "isBest": reviewed.is_best,
+        "estimate": _describe_estimate(reviewed, reviewed.estimate),
+        "bestEstimate": _describe_estimate(reviewed, reviewed.best_estimate),
         "line": steps,
     }
+
+
+def _describe_estimate(reviewed: MoveReview, estimate: Estimate) -> Json:
+    return {"value": reviewed.lead(estimate), "mate": estimate.mate, "centipawns": reviewed.centipawns(estimate)}

@@ -1,13 +1,16 @@
 """Search: one tab's tree, and the part of it that is drawn."""
 
 import heapq
+import math
 import time
 from collections.abc import AsyncIterator
 from dataclasses import asdict
 
 import pydantic
 
+from azasync.config import Config
 from azasync.engine.trace import MAX_SIMULATIONS, ScoredMove, TracedSearch
+from azasync.engine.trace_gumbel import TracedGumbel
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
 from azasync.search.kernels.arrays import ROOT
@@ -15,6 +18,8 @@ from azasync.search.settings import SearchSettings
 from azasync.web.boards import Json, Line, Message, describe, picture
 from azasync.web.source import NO_NET, Source
 
+GUMBEL_SIMULATIONS, GUMBEL_CANDIDATES = 32, 16  # As at the start of a default run.
+MOST_RIVALS = 3
 MOST_DRAWN_A_NODE = 7
 REPORT_SECONDS = 0.15  # A long search shows its tree about this often.
 
@@ -28,6 +33,7 @@ class SearchSetup(Message, frozen=True):
     net: str
     c_puct: float | None = pydantic.Field(None, gt=0, le=100)  # With None, what the net plays with.
     temperature: float | None = pydantic.Field(None, ge=0.1, le=100)
+    gumbel_seed: int | None = pydantic.Field(None, ge=0, le=10**9)  # With None, the search is the paper's.
 
 
 class Room(Message, frozen=True):
@@ -57,8 +63,8 @@ class SearchView:
         """The board, and then the tree as it grows. Raises `AzasyncError` for a bad position or net."""
         setup = request.setup
         position = setup.line.position(self._source.game)
-        yield {"board": describe(position)}
         if position.result is not None:
+            yield {"board": describe(position)}
             return
         search = self._search if setup == self._setup else None
         goal = request.simulations
@@ -68,6 +74,8 @@ class SearchView:
             search = self._new_search(position, setup)
             self._search = search
             self._setup = setup
+        yield {"board": describe(position)}  # Only now is nothing left that could refuse it.
+        goal = min(goal, search.limit)
         step = 10
         while True:
             started = time.monotonic()
@@ -79,11 +87,25 @@ class SearchView:
                 return
 
     def _new_search(self, position: Position, setup: SearchSetup) -> TracedSearch:
-        usual = SearchSettings() if setup.net == NO_NET else self._source.net(setup.net).play_settings
-        c_puct = setup.c_puct or usual.c_puct
-        temperature = setup.temperature or usual.policy_temperature
         position = carry_over(position, self._source.game_of(setup.net))
-        return TracedSearch(position, self._source.evaluator(setup.net), c_puct, temperature)
+        evaluator = self._source.evaluator(setup.net)
+        net = None if setup.net == NO_NET else self._source.net(setup.net)
+        if setup.gumbel_seed is None:
+            usual = net.play_settings if net else SearchSettings()
+            return TracedSearch(
+                position, evaluator, setup.c_puct or usual.c_puct, setup.temperature or usual.policy_temperature
+            )
+        trained = Config().model_dump() | (net.provenance.config if net else {})
+        c_scale = trained["gumbel_value_scale"]
+        base = (
+            position,
+            evaluator,
+            setup.c_puct or trained["c_puct"],
+            setup.temperature or trained["policy_temperature"],
+        )
+        return TracedGumbel(
+            *base, simulations=GUMBEL_SIMULATIONS, candidates=GUMBEL_CANDIDATES, c_scale=c_scale, seed=setup.gumbel_seed
+        )
 
 
 def _report(search: TracedSearch, room: Room) -> Json:
@@ -95,10 +117,32 @@ def _report(search: TracedSearch, room: Room) -> Json:
         "temperature": search.settings.policy_temperature,
         "netValue": search.net_value,
         "moves": [_numbers(move) for move in search.moves()],
-        "last": {"path": path, "leaf": last.leaf, "value": last.value} if last else None,
+        "limit": search.limit,
+        "last": {"path": path, "leaf": last.leaf, "value": last.value, "choices": _choices(search)} if last else None,
+        "wins": [action for action in search.position.legal_actions if search.position.play(action).result == -1],
+        "gumbel": _halving(search) if isinstance(search, TracedGumbel) else None,
         "parents": search.parents,
         "tree": _subtree(search, _moves_to_draw(search, room), (), ROOT, search.position),
     }
+
+
+def _choices(search: TracedSearch) -> list[Json]:
+    """For each step of the last path: the moves that scored highest at that time, and how many tied for first."""
+    assert search.last
+    steps, position = [], search.position
+    for taken, moves in zip(search.last.path, search.last.choices, strict=True):
+        best = sorted(moves, key=lambda move: (move is not taken, -move.score))[:MOST_RIVALS]
+        rivals = [{**_numbers(move), "label": position.game.action_label(position.state, move.action)} for move in best]
+        steps.append(
+            {"rivals": rivals, "tied": sum(math.isclose(move.score, taken.score, abs_tol=1e-9) for move in moves)}
+        )
+        position = position.play_on(taken.action)
+    return steps
+
+
+def _halving(search: TracedGumbel) -> Json:
+    chosen_by = [[asdict(each) for each in left] for left in search.chosen_by]
+    return {"widths": search.widths, "runners": [asdict(each) for each in search.runners()], "chosenBy": chosen_by}
 
 
 def _numbers(move: ScoredMove) -> Json:

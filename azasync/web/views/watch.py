@@ -1,7 +1,7 @@
 """Watch: how the run stands, its curves, and its games."""
 
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 import pydantic
@@ -10,6 +10,7 @@ from azasync.engine.ratings import RATINGS
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.files.pgn import RESULTS, game_text
+from azasync.games.registry import train_command
 from azasync.reports.history import curve
 from azasync.support.jit import is_compiling
 from azasync.support.text import duration
@@ -34,7 +35,9 @@ class GamesRequest(Message, frozen=True):
     seen: tuple[int, ...] = ()  # The numbers of games that were shown, the most recent last.
 
 
-async def summarise_run(source: Source, strength: Strength, _request: Message) -> AsyncIterator[Json]:
+async def summarise_run(
+    source: Source, strength: Strength, choices: Callable[[], list[Json]], _request: Message
+) -> AsyncIterator[Json]:
     """All that the page knows of the run, which it asks for every few seconds."""
     game = source.game
     rounds = source.rounds()
@@ -47,12 +50,17 @@ async def summarise_run(source: Source, strength: Strength, _request: Message) -
         counters = rounds[-1]
     yield {
         "game": describe_game(game),
-        "folder": str(source.folder.path) if source.folder else None,
+        "folder": source.path and str(source.path),
+        "began": source.began(),
+        "state": source.state(),
+        "choices": choices(),
+        "trainCommand": train_command(game),
         "isTraining": source.is_training(),
         "isCompiling": is_compiling(),
         "design": net.architecture.describe() if net else None,
         "isZero": not (net and net.provenance.outside_sources),
         "descent": net.provenance.descent if net else [],
+        "hasInherited": bool(net and net.provenance.inherited_steps),
         "opensAtRandom": bool(net and net.provenance.config.get("random_plies")),
         "counters": counters,
         "nets": [{"name": each.name, "seconds": each.seconds} for each in saved],
@@ -78,7 +86,9 @@ async def choose_games(source: Source, request: GamesRequest) -> AsyncIterator[J
             break
         with suppress(NotationError):  # A damaged game is left out.
             end = sample.end(source.game)
-            games.append({**sample.model_dump(), "ending": end.ending, **film(end)})
+            games.append(
+                {**sample.model_dump(), "ending": "resignation" if sample.is_resigned else end.ending, **film(end)}
+            )
     yield {"games": games}
 
 
@@ -89,5 +99,8 @@ async def samples_as_pgn(source: Source, _request: Message) -> AsyncIterator[Jso
     for sample in source.samples():
         player = f"azasync after {duration(sample.seconds)}"
         tags = {"Event": "azasync self-play", "Round": str(sample.number + 1), "White": player, "Black": player}
+        tags["Result"] = RESULTS[sample.result]
+        if sample.is_resigned or sample.result is None:
+            tags["Termination"] = "resignation" if sample.is_resigned else "unterminated"
         with suppress(NotationError):
-            yield {"pgn": game_text(sample.end(source.game), {**tags, "Result": RESULTS[sample.result]})}
+            yield {"pgn": game_text(sample.end(source.game), tags)}

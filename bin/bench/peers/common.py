@@ -32,7 +32,7 @@ def single_position_net(net: str) -> Callable[[Callable[[], Any]], tuple[np.ndar
         even = np.ones(NUM_ACTIONS)
         return lambda _planes: (even, 0.0)
     module = ResNet(CHESS, RESNET).requires_grad_(False)
-    module.fold_batch_norm()
+    module.freeze()
 
     def judge(planes: Callable[[], Any]) -> tuple[np.ndarray, float]:
         logits, value = module.all_outputs(torch.as_tensor(np.asarray(planes(), np.float32)).view(1, -1, 8, 8))

@@ -127,7 +127,7 @@ async def test_a_lost_game_is_saved_by_repetition(gui):
         ("fen 7k/5Q2/6K1/8/8/8/8/8 b", False),
         ("fen 8/8/8/8/8/8/8/8 w", False),
         ("startpos moves e2e4 e2e4", False),
-        ("startpos moves 0000", False),
+        ("startpos moves e2e4 f7f6 d1h5 0000", False),
         ("", False),
         ("fen 7k/8/6K1/8/8/8/8/8 w", True),
         ("fen 7k/8/8/6K1/8/8/8/R7 w - - 120 99", True),
@@ -258,7 +258,7 @@ async def test_a_limited_strength_searches_as_its_level_does_but_not_in_analysis
     assert field((await gui.go("startpos", "nodes 900"))[0], "nodes") == "900"
     gui.say("setoption name UCI_LimitStrength value true")
     for _ in range(2):  # No tree is kept.
-        info, move = await gui.go("startpos", "wtime 600000 btime 600000")
+        info, move = await gui.go("fen r3k3/pp3ppp/8/3N4/8/8/PP3PPP/6K1 w", "wtime 600000 btime 600000")
         assert (int(field(info, "nodes")), field(info, "pv")) == (simulations, move)
     assert (await gui.go("startpos", "searchmoves h2h4 movetime 0"))[1] == "h2h4"
     gui.say("go infinite")

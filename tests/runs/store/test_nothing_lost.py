@@ -8,13 +8,14 @@ import pytest
 
 import azasync
 from azasync import AzasyncError
+from azasync.games.chess.files.pgn import append_game
 from azasync.presets import Recipe
 from azasync.runs.run import Run
 from azasync.runs.store.folder import RunFolder
 from azasync.search.settings import SearchSettings
 from azasync.support import storage
 from azasync.training.ranks import Ranks
-from tests.helpers import QUICK, ROOT, TICTACTOE, random_net
+from tests.helpers import CHESS, QUICK, ROOT, TICTACTOE, random_net
 
 OLD_RUN = ROOT / "tests/fixtures/format-1/sparse"
 SHARED = {"checkpoint_dir": "big"}
@@ -88,11 +89,14 @@ def test_fresh_moves_all_of_the_run_and_nothing_else(checkpoint_dir):
     second = open_run(RunFolder(Path("x"), checkpoint_dir, rank=1))
     second.games = 9
     second.save()
-    for name in ("x/games.jsonl", "x/notes.txt", "big/x/notes.txt"):
+    users = ["notes.txt", "report.png", "nets/best.safetensors", "nets/20250101.safetensors", "checkpoints/notes.txt"]
+    users.append("events.out.tfevents.1700000000.host.1.0")
+    for name in ("big/x/notes.txt", *(f"x/{name}" for name in users)):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("mine")
     RunFolder(Path("x"), checkpoint_dir).set_aside()
-    assert {path.name for path in Path("x").iterdir()} - {".lock", "run-id"} == {"notes.txt"}
+    left = {path.relative_to("x").as_posix() for path in Path("x").rglob("*") if path.is_file()}
+    assert left - {".lock", ".state", "run-id"} == set(users)
     assert Path("x.old1/games.jsonl").exists() and Path("big/x/notes.txt").exists()
     assert [open_run(RunFolder(Path(run), checkpoint_dir, rank=1)).games for run in ("x", "x.old1")] == [0, 9]
 
@@ -160,3 +164,37 @@ def test_a_file_that_could_not_be_read_back_is_not_written(monkeypatch):
     with pytest.raises(AzasyncError, match="may have at most"):
         run.save()
     assert contents("x/checkpoints") == before
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+@pytest.mark.parametrize("name", ["games.jsonl", "log.jsonl", "net.safetensors"])
+def test_a_users_file_with_a_runs_name_is_neither_written_to_nor_moved(name, fresh):
+    Path("x").mkdir()
+    Path("x", name).write_text('{"number": 1, "event": "mine"}\n')
+    with pytest.raises(AzasyncError, match=f"{name} is not a file of azasync's"):
+        games_after("x", 1, fresh)
+    assert contents(".") == [b'{"number": 1, "event": "mine"}\n']
+
+
+def test_a_smaller_replay_can_be_set_back():
+    for _ in range(3):
+        games_after("x", 10)
+    for _ in range(3):
+        games_after("x", 2, replay_buffer_capacity=20, min_buffer_size=1)
+    games_after("x", 1, replay_buffer_capacity=10_000)
+    run = open_run(RunFolder(Path("x")))
+    assert len(run.replay) >= run.positions > 100
+
+
+def test_a_full_disk_leaves_no_half_game():
+    resource = pytest.importorskip("resource")
+    game = Path("games.pgn"), CHESS.parse_position("startpos moves e4"), "A", "B", "Test", 1, "*"
+    append_game(*game)
+    before, limits = Path("games.pgn").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 40, limits[1]))
+    try:
+        with pytest.raises(AzasyncError, match=r"cannot write games\.pgn"):
+            append_game(*game)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert Path("games.pgn").read_bytes() == before

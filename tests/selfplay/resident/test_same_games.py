@@ -122,9 +122,7 @@ async def test_a_batch_that_is_made_on_the_device_has_the_hosts_losses(game, des
     config = config.model_copy(update={"replay_buffer_capacity": 50})
     games, _ = await coroutine_games(net, config, 4)
     learner, replay = Learner(game, config), Replay(game, config)
-    learner.restore(
-        {f"{copy}/{name}": array for copy in ("learning", "average") for name, array in net.weights.items()}, 0
-    )
+    learner.start_from(net.weights)
     replay.add(games[:2])
     resident = ResidentReplay(replay, game, config, learner.module)
     resident.add(games[2:])

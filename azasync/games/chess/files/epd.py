@@ -39,7 +39,7 @@ def parse_epd(game: Game, text: str, place: str, r_may_be_king: bool = False) ->
     position = to_position(game, board)
 
     def actions(opcode: str) -> tuple[int, ...]:
-        words = operations.get(opcode, "").split()
+        words = operations.get(opcode, "").replace(",", " ").split()
         moves = [word for word in words if not _is_mate_count(word) and word not in ("ep", "e.p.")]
         if r_may_be_king:
             _check_rook_moves(board, moves)
@@ -62,7 +62,7 @@ def _operations(text: str) -> dict[str, str]:
             raise NotationError("there are two positions on this line")
         if words := operation.split(maxsplit=1):
             operands = "".join(words[1:]).strip().strip(QUOTES)
-            operations[words[0].lower()] = operands.replace(",", " ")
+            operations[words[0].lower()] = operands
     return operations
 
 
@@ -72,7 +72,7 @@ def _is_mate_count(word: str) -> bool:
 
 def _mate_count(operations: dict[str, str]) -> int | None:
     """The moves to mate that `bm #2` or `dm 2` gives."""
-    words = [*filter(_is_mate_count, operations.get("bm", "").split()), operations.get("dm", "")]
+    words = [*filter(_is_mate_count, operations.get("bm", "").replace(",", " ").split()), operations.get("dm", "")]
     count = _MATE_COUNT.fullmatch(words[0])
     return int(count[1]) if count else None
 

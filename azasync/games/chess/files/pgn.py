@@ -11,7 +11,7 @@ from azasync.errors import ConfigError
 from azasync.games.chess.notation import to_game_board
 from azasync.games.game import Game
 from azasync.games.position import Position
-from azasync.support.storage import writing_to
+from azasync.support.storage import append_whole
 from azasync.support.text import is_plain_text_file, printable
 
 RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: "*"}  # By White's result.
@@ -58,7 +58,10 @@ def append_game(
     """
     check_pgn_file(path, end.game)
     tags = {"Event": event, "Round": str(number), "White": white, "Black": black, "Result": result, **more_tags}
-    text = game_text(end, tags)
-    with writing_to(path), path.open("a", encoding="utf-8") as file:
-        follows_a_game = file.seekable() and file.tell() > 0
-        file.write("\n" + text if follows_a_game else text)
+    append_text(path, game_text(end, tags))
+
+
+def append_text(path: Path, text: str) -> None:
+    """Add one game's text to a file, whole or not at all. Bytes that were not UTF-8 go back as they came."""
+    gap = "\n" if path.is_file() and path.stat().st_size else ""
+    append_whole(path, (gap + text).encode(errors="surrogateescape"))

@@ -10,6 +10,7 @@ from azasync.games.chess.files.pgn_tokens import Token
 from azasync.games.chess.notation import parse_fen
 from azasync.games.chess.san import parse_move, starts_another_move
 from azasync.games.chess.variants import names_chess960
+from azasync.support.text import mark_stray_bytes
 
 
 class WrittenMove(NamedTuple):
@@ -26,7 +27,7 @@ class PgnGame:
     """A game's tags, result and main line. Only `board` plays the moves, so choosing games by tag is cheap."""
 
     line: int
-    tags: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)  # With any bytes that were not UTF-8, to be written back.
     moves: list[WrittenMove] = field(default_factory=list)
     result: int | None = None  # For White: 1, 0 or -1. None if it is not known.
     has_null_move: bool = False  # If so, `moves` stops before it.
@@ -35,7 +36,7 @@ class PgnGame:
 
     def tag(self, name: str) -> str:
         """The value of a tag, whatever the case of its name, or "" if the game lacks it."""
-        return next((value for key, value in self.tags.items() if key.lower() == name.lower()), "")
+        return mark_stray_bytes(next((value for key, value in self.tags.items() if key.lower() == name.lower()), ""))
 
     def board(self) -> chess.Board:
         """The last position, with the main line as its move stack. Raises `NotationError` if the game is bad."""

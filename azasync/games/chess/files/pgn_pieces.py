@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 from azasync.errors import AzasyncError
 from azasync.games.chess.files.pgn_game import PgnGame
@@ -15,6 +15,13 @@ PIECE_CHARACTERS = 1 << 16
 MAX_PIECE_CHARACTERS = 1 << 22  # Text in which no game ends for this long is cut anywhere.
 _RESULT_ENDINGS = ("1-0", "0-1", "1/2", "½", "*")
 _FIRST_TAG = re.compile(r"\W*\[Event\s")
+#: Tags, moves in which only a comment can look like a result or a first move, and the result.
+_PLAIN_GAME = re.compile(
+    r"""^\[Event[ ]"[^"\n]*+"\]\n (?:\[(?!Event[ ]|FEN[ ])\w++[ ]"[^"\n]*+"\]\n)*+ \n?1\.
+    (?: [ a-hKQRBNx.+#=!?()$O]++ | \{[^{}\n]*+\} | (?<=O)- | \n(?!1(?!\d|-0|/2)) | (?!1-0|0-1|1/2)\d )*+
+    (?:1-0|0-1|1/2-1/2|\*)$""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 class Piece(NamedTuple):
@@ -24,45 +31,60 @@ class Piece(NamedTuple):
     lines_before: int
     bytes_read: int  # Of the file as it is on disk, up to about the end of this piece.
 
-    def games(self) -> Iterator[PgnGame]:
+    def games(self, keeps_notes: bool = False) -> Iterator[PgnGame]:
         """The games, each with its line in the whole file."""
-        return read_games((self.lines_before + number, line) for number, line in numbered_lines(self.text))
+        lines = ((self.lines_before + number, line) for number, line in numbered_lines(self.text))
+        return read_games(lines, keeps_notes)
+
+    def count_games(self) -> int:
+        """How many `games` gives. If all are written as programs write them, they need not be read."""
+        rest, count = _PLAIN_GAME.subn("", self.text)
+        return sum(1 for _ in self.games()) if rest.strip() else count
 
 
-def read_pieces(path: Path) -> Iterator[Piece]:
+def read_pieces(path: Path, encoding: str | None = None) -> Iterator[Piece]:
     """The file, piece by piece. Raises `AzasyncError` if it is not text, or at the place where it cannot be read."""
-    for piece in _cut(path):
+    for piece in _cut(path, encoding):
         if "\0" in piece.text and not piece.lines_before:
             remedy = "save it as UTF-8, or unzip it"
             raise AzasyncError(f"{path} is not UTF-8 text (UTF-16 or a zip file, perhaps): {remedy}")
         yield piece
 
 
-def _cut(path: Path) -> Iterator[Piece]:
-    lines_before = 0
-    next_start = ""
-    with open_text(path, keep_stray_bytes=True) as file:
-        while text := next_start + file.read(PIECE_CHARACTERS):
-            text, next_start = _read_to_next_game(file, text)
-            yield Piece(text, lines_before, os.lseek(file.fileno(), 0, os.SEEK_CUR))
-            lines_before += text.count("\n")
+def _cut(path: Path, encoding: str | None) -> Iterator[Piece]:
+    """If the file breaks off, the whole games before that place still come, and then the error."""
+    lines: list[str] = []
+    lines_before = size = 0
+    is_tagged = False
+    try:
+        with open_text(path, keep_stray_bytes=True, encoding=encoding) as file:
+            while line := file.readline(MAX_PIECE_CHARACTERS):
+                if size > PIECE_CHARACTERS and (size >= MAX_PIECE_CHARACTERS or _starts_game(line, lines, is_tagged)):
+                    yield (piece := Piece("".join(lines), lines_before, os.lseek(file.fileno(), 0, os.SEEK_CUR)))
+                    lines_before += piece.text.count("\n")
+                    lines, size, is_tagged = [], -len(line), False
+                lines.append(line)
+                size += len(line)
+                is_tagged = is_tagged or "[" in line
+    except AzasyncError:
+        while lines and not _last_words(lines).endswith(_RESULT_ENDINGS):
+            lines.pop()
+        if lines:
+            yield Piece("".join(lines), lines_before, path.stat().st_size)
+        raise
+    if lines:
+        yield Piece("".join(lines), lines_before, path.stat().st_size)
 
 
-def _read_to_next_game(file: TextIO, text: str) -> tuple[str, str]:
-    """`text` with the rest of its last game, and the first line of the game after that."""
-    lines = [text + file.readline(MAX_PIECE_CHARACTERS)]
-    size = len(lines[0])
-    last_words = lines[0].rstrip()
-    has_tags = "[" in text
-    while size < MAX_PIECE_CHARACTERS and (line := file.readline(MAX_PIECE_CHARACTERS)):
-        # A comment may cite a result and then a first move. So where games have tags, only a tag starts one.
-        may_start = GAME_START.match(line) and ("[" in line or not has_tags)
-        if (may_start and last_words.endswith(_RESULT_ENDINGS)) or _starts_tags(line, last_words):
-            return "".join(lines), line
-        lines.append(line)
-        size += len(line)
-        last_words = line.rstrip() or last_words
-    return "".join(lines), ""
+def _starts_game(line: str, before: list[str], is_tagged: bool) -> bool:
+    # A comment may cite a result and then a first move. So where games have tags, only a tag starts one.
+    if not GAME_START.match(line) or (is_tagged and "[" not in line):
+        return False
+    return _last_words(before).endswith(_RESULT_ENDINGS) or _starts_tags(line, _last_words(before))
+
+
+def _last_words(lines: list[str]) -> str:
+    return next((line.rstrip() for line in reversed(lines) if line.strip()), "")
 
 
 def _starts_tags(line: str, last_words: str) -> bool:

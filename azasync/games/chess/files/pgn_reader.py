@@ -9,12 +9,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from azasync.games.chess.files.pgn_game import PgnGame, WrittenMove
-from azasync.games.chess.files.pgn_tokens import NOTE_KINDS, Token, read_tokens
+from azasync.games.chess.files.pgn_tokens import NOTE_KINDS, TAG_NAME, Token, read_tokens
 from azasync.games.chess.san import DASHES
-from azasync.support.text import mark_stray_bytes
 
 MAX_PLIES = 20_000
-GAME_START = re.compile(r'\s*(\[\s*\w+\s*["“]|1\.)')  # A line that opens with a tag or a first move.
+GAME_START = re.compile(rf'\s*(\[\s*{TAG_NAME}\s*["“]|1\.)')  # A line that opens with a tag or a first move.
 _TAG_KINDS = ("tag", "broken_tag")
 _RESULT_KINDS = {"white_wins": 1, "draw": 0, "black_wins": -1, "unknown_result": None}
 _DOUBLE_FORFEIT = re.compile(f"0[-:{DASHES}]0")
@@ -87,7 +86,7 @@ class _GameReader:
         match token.kind:
             case "tag":
                 value = re.sub(r'\\(["\\])', r"\1", token.match["value"])
-                self.game.tags[token.match["name"]] = mark_stray_bytes(value.strip())
+                self.game.tags[token.match["name"]] = value.strip()
             case "broken_tag":
                 self._fail(f'the tag on line {token.line} is not closed, or not of the form [Name "value"]')
             case "unclosed_comment":

@@ -13,10 +13,12 @@ _SIGN = "!?‼⁇⁈⁉Δ±\udcb1\u2190-\u2211\u2213-\u2653\u2660-\u2bff"
 _HALF = r"(?:1/2|0[.,]5|[½\udcbd])"
 _TO = rf"[ ]?[-:{DASHES}][ ]?"
 _WORD = rf"[^{_SPACE}{_SIGN}(){{}}\[;$*]"  # One character of a word.
-_TAG = r"""\[\s*(?P<name>\w+)\s*["“\udc93] (?P<value>(?:(?!\[\s*\w+\s*["“\udc93])[^\\]|\\.)*?) ["”\udc94]\s*\]"""
+TAG_NAME = r"\w[\w+\#=:.\udc80-\udc92\udc95-\udcff-]*+"
+_TAG = rf"""\[\s*(?P<name>{TAG_NAME})\s*["“\udc93]
+    (?P<value>(?:(?!\[\s*{TAG_NAME}\s*["“\udc93])[^\\]|\\.)*?) ["”\udc94]\s*\]"""
 _TOKEN = re.compile(
     rf"""(?P<tag> {_TAG})
-      | (?P<broken_tag> \[\w+\s[^\[\]]*\]?)
+      | (?P<broken_tag> \[\w[^\s\[\]]*+\s[^\[\]]*\]?)
       | (?P<comment> \{{)
       | (?P<open> \() | (?P<close> \))
       | (?P<white_wins> 1{_TO}0(?!{_WORD})) | (?P<black_wins> 0{_TO}1(?!{_WORD}))
@@ -31,6 +33,7 @@ _TOKEN = re.compile(
 )
 _TAG_LINE = re.compile(rf"[{_SPACE}]*{_TAG}", re.VERBOSE)
 NOTE_KINDS = ("comment", "line_comment", "sign")  # What an annotator adds.
+_LAST_RESULT = re.compile(rf"(?:^|\s)(?:1{_TO}0|0{_TO}1|{_HALF}{_TO}{_HALF}|\*)\s*$")
 _MOVE_NUMBER = re.compile(r"\d\.")
 
 
@@ -87,6 +90,11 @@ def read_tokens(lines: Iterable[tuple[int, str]], keeps_notes: bool = False) -> 
                 yield Token(match.lastgroup, number, match)
     if brace:
         yield brace._replace(kind="unclosed_comment")
+
+
+def without_result(moves: str) -> str:
+    """Moves as they are pasted, without the 1-0 or the like that may end them."""
+    return _LAST_RESULT.sub("", moves)
 
 
 def _has_run_on(comment: str) -> bool:

@@ -12,7 +12,6 @@ from azasync.games.chess.files.pgn import RESULTS
 from azasync.games.chess.files.pgn_game import PgnGame
 from azasync.games.chess.files.pgn_tokens import Token
 from azasync.games.chess.san import parse_move
-from azasync.support.text import printable
 
 #: The PGN standard's numeric annotation glyphs (NAGs), by the signs that people write for them.
 NAGS = {
@@ -31,17 +30,24 @@ def game_tree(recorded: PgnGame) -> chess.pgn.Game:
     board = recorded.board()
     tree = chess.pgn.Game()
     for name, value in recorded.tags.items():
-        is_rewritten = name.lower() in ("fen", "setup")  # Other programs are strict about these.
-        if not is_rewritten and re.fullmatch("[A-Za-z0-9][A-Za-z0-9_]*", name):
-            tree.headers[name] = printable(value)
+        if name.lower() in ("fen", "setup"):  # Other programs are strict about these, so they are written anew.
+            continue
+        if re.fullmatch("[A-Za-z0-9][A-Za-z0-9_+#=:-]*", name):  # What the standard allows.
+            tree.headers[name] = _on_one_line(value)
+        else:
+            tree.comments.append(_on_one_line(f"{name}: {value}"))
     if recorded.tag("FEN"):
         tree.headers.update(SetUp="1", FEN=board.root().fen())
     if tree.headers.get("Variant") == "":
         del tree.headers["Variant"]
     if board.chess960:
         tree.headers["Variant"] = "Chess960"
-    tree.headers["Result"] = RESULTS[recorded.result]
-    _grow(tree, board.move_stack, iter(recorded.tokens))
+    if recorded.result is not None or not recorded.tag("Result"):  # Any other, such as a forfeit's +/-, stays.
+        tree.headers["Result"] = RESULTS[recorded.result]
+    tokens = recorded.tokens
+    if tokens and _text(tokens[-1]) == tree.headers["Result"]:
+        tokens = tokens[:-1]
+    _grow(tree, board.move_stack, iter(tokens), keeps_result=recorded.result is None)
     return tree
 
 
@@ -64,7 +70,7 @@ class _Line:
     def comment(self, text: str) -> None:
         awaits_move = self._is_variation and not self.has_moves
         comments = self._opening_comments if awaits_move else self.node.comments
-        comments.append(" ".join(printable(text).split()))
+        comments.append(re.sub(" +", " ", _on_one_line(text)).strip(" "))
 
     def sign(self, text: str) -> None:
         nag = int(text[1:]) if re.fullmatch(r"\$[0-9]{1,3}", text) else NAGS.get(text)
@@ -85,13 +91,15 @@ class _Line:
             outer.comment(text)
 
 
-def _grow(tree: chess.pgn.Game, main_moves: list[chess.Move], tokens: Iterator[Token]) -> None:
+def _grow(tree: chess.pgn.Game, main_moves: list[chess.Move], tokens: Iterator[Token], keeps_result: bool) -> None:
     lines = [_Line(tree, tree.board(), is_variation=False)]  # Those that are open, the innermost last.
     moves_to_come = iter(main_moves)
     for token in tokens:
         line = lines[-1]
         match token.kind:
             case "comment" | "line_comment":
+                line.comment(_text(token))
+            case "white_wins" | "black_wins" | "draw" if keeps_result:  # The tag says otherwise.
                 line.comment(_text(token))
             case "sign":
                 line.sign(_text(token))
@@ -134,3 +142,8 @@ def _rest_of_line(tokens: Iterator[Token]) -> str:
 
 def _text(token: Token) -> str:
     return token.comment if token.kind == "comment" else token.match[0].removeprefix(";")
+
+
+def _on_one_line(text: str) -> str:
+    """Only control characters change, so a byte of another encoding stays."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

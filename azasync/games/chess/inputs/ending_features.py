@@ -10,7 +10,7 @@ import numpy as np
 from azasync.batch import Array, State
 from azasync.games.chess.board import BISHOP, KING, KNIGHT, PAWN, THEM, US, king_square
 from azasync.games.chess.inputs.control import other
-from azasync.games.chess.inputs.position_features import DISTANCE
+from azasync.games.chess.inputs.position_features import distance
 from azasync.games.chess.rules import DARK_SQUARES
 from azasync.games.features import group_offsets
 from azasync.support.bits import count, squares
@@ -37,13 +37,12 @@ _, MATERIAL, BISHOPS, PHASE, ENDING_FEATURES = group_offsets(
 )
 MOST_ACTIVE_IN_ENDING = 2 + 3 * (FEW_PIECES - 2) + 3
 
-EDGE_GAP = np.array([min(line, 7 - line) for line in range(8)], np.int8)
+EDGE_GAP = np.array([min(line, 7 - line) for line in range(8)])
 CORNER_GAP = np.array(  # For light squares and for dark ones.
     [
         [min(chess.square_manhattan_distance(square, corner) for corner in corners) for square in range(64)]
         for corners in ((chess.H1, chess.A8), (chess.A1, chess.H8))
-    ],
-    np.int8,
+    ]
 )
 
 
@@ -68,7 +67,7 @@ def describe_ending(state: State, out: Array) -> int:
 @kernel
 def _describe_side(state: State, side: int, out: Array) -> int:
     king, enemy_king = king_square(state, side), king_square(state, other(side))
-    files, ranks = int(EDGE_GAP[king % 8]), int(EDGE_GAP[king // 8])
+    files, ranks = EDGE_GAP[king % 8], EDGE_GAP[king // 8]
     out[0] = EDGE + 4 * min(files, ranks) + max(files, ranks)
     size = 1
     for piece in range(KNIGHT, KING):
@@ -86,7 +85,7 @@ def _describe_side(state: State, side: int, out: Array) -> int:
         bishops = (colours >> is_dark & 1) + 2 * (colours >> 1 - is_dark & 1)
         out[size] = PAWN_GAP + _pawn_gap(side, square, king)
         out[size + 1] = PAWN_GAP + 45 + _pawn_gap(side, square, enemy_king)
-        out[size + 2] = LAST_SQUARE + (EDGE_GAP[square % 8] * 4 + bishops) * 8 + DISTANCE[enemy_king, last]
+        out[size + 2] = LAST_SQUARE + (EDGE_GAP[square % 8] * 4 + bishops) * 8 + distance(enemy_king, last)
         size += 3
     for i in range(size):
         out[i] += (side - US) * PER_SIDE

@@ -59,9 +59,9 @@ def _list_forcing_moves(moves: Array, out: Array) -> int:
     size = 0
     for move in moves:  # Each is written, and kept only if it counts: a processor cannot predict which do.
         for feature in (move[EXCHANGE_COLUMN], move[CHECK_COLUMN]):
-            out[size] = OWN_FORCING_MOVES + max(feature - EXCHANGE, 0)
-            size += feature >= EXCHANGE
-        out[size] = OWN_THREATS + move[THREATS_COLUMN] - THREATS
+            out[size] = OWN_FORCING_MOVES + max(int(feature) - EXCHANGE, 0)
+            size += int(feature >= EXCHANGE)
+        out[size] = OWN_THREATS + int(move[THREATS_COLUMN]) - THREATS
         size += is_threat(move[THREATS_COLUMN])
     return size
 

@@ -35,7 +35,7 @@ from azasync.games.chess.inputs.control import (
 )
 from azasync.games.features import group_offsets
 from azasync.support.bits import bitboard, count, squares
-from azasync.support.jit import kernel
+from azasync.support.jit import inlined, kernel
 
 # Each side has these features to itself.
 PLACEMENT, CONTACT, PINNED, NUMBER, PAWN_WAY, PAWN_RACE, MOBILITY, APPROACH, CHECKS, ROOM, SIEGE, PERIL, PER_SIDE = (
@@ -67,6 +67,12 @@ NEXT_FILES = np.array([np.bitwise_or.reduce(FILES[:8][abs(np.arange(8) - square 
 RANKS_AHEAD = np.array(  # For US and for THEM.
     [[bitboard(-1 << (square | 7) + 1) for square in range(64)], [(1 << (square & 56)) - 1 for square in range(64)]]
 )
+
+
+@inlined
+def distance(a: int, b: int) -> int:
+    """The moves that a king needs between two squares."""
+    return int(DISTANCE[a, b])
 
 
 @kernel
@@ -124,8 +130,8 @@ def _describe_pawns(state: State, side: int, out: Array) -> int:
         out[size] = PAWN_WAY + ((rank * 4 + opposed) * 4 + blocked) * 4 + company
         size += 1
         if not opposed:
-            escort = DISTANCE[king, next_square] // 2
-            out[size] = PAWN_RACE + (rank * 8 + DISTANCE[enemy_king, next_square]) * 4 + escort
+            escort = distance(king, next_square) // 2
+            out[size] = PAWN_RACE + (rank * 8 + distance(enemy_king, next_square)) * 4 + escort
             size += 1
     return size
 
@@ -144,7 +150,7 @@ def _describe_activity(state: State, side: int, own: Control, enemy: Control, ou
             pawns = FILES[square] & state[PAWN] if piece == ROOK else 0
             on_file = bool(pawns & state[side]) + 2 * bool(pawns & ~state[side])
             out[size] = MOBILITY + (kind * 16 + mobility) * 4 + on_file
-            out[size + 1] = APPROACH + kind * 8 + DISTANCE[enemy_king, square]
+            out[size + 1] = APPROACH + kind * 8 + distance(enemy_king, square)
             size += 2
         checks = checking[piece] & own.by[piece] & ~state[side]
         if checks:

@@ -14,7 +14,8 @@ export class Comparison {
   /** `onLaterNet` is called when the user chooses another net for the right side. */
   constructor(page, onLaterNet) {
     this.page = page;
-    this.#line = { start: Object.values(page.look.examples)[0] ?? "", actions: [] };
+    const kept = page.recall("comparison");
+    this.#line = kept?.line ?? { start: Object.values(page.look.examples)[0] ?? "", actions: [] };
     const earliest = (run) => [run.nets[0]?.name, "none"];
     const onChange = () => {
       this.#ask();
@@ -24,6 +25,7 @@ export class Comparison {
       this.#half("Earlier", new NetPicker(onChange, { preferred: earliest, offersNoNet: true })),
       this.#half("Later", new NetPicker(onChange, { offersNoNet: true })),
     ];
+    this.halves.forEach((half, index) => half.net.choose(kept?.nets[index]));
     this.box = new PositionBox(page, (line) => this.#ask(line));
     this.problem = problemLine();
     this.turn = html("span", {});
@@ -55,15 +57,20 @@ export class Comparison {
   }
 
   #ask(line = this.#line) {
-    this.#line = line;
     this.problem.show();
+    const error = (message) => {
+      if (this.#position) this.#showPosition(this.#position);
+      this.problem.show(message);
+    };
     const data = ({ board, opinions }) => (board ? this.#showPosition(board) : this.#showOpinions(opinions));
     const nets = this.halves.map((half) => half.net.value);
-    this.page.server.ask("compare", { line, nets }, { data, error: this.problem.show });
+    this.page.server.ask("compare", { line, nets }, { data, error });
   }
 
   #showPosition(position) {
     this.#position = position;
+    this.#line = position.line;
+    this.page.keep("comparison", { line: this.#line, nets: this.halves.map((half) => half.net.choice) });
     this.box.show(position);
     put(this.turn, `${stateOfPlay(position, this.page.look.sides)}. `);
     for (const { board } of this.halves) {

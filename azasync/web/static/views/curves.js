@@ -2,10 +2,11 @@
 
 import { PALETTE, STACKED, TimeChart, asStack } from "../charts.js";
 import { card } from "../controls.js";
-import { html, percent, signed, whole } from "../dom.js";
+import { html, percent, signed } from "../dom.js";
 
 const [BLUE, AMBER, GREEN, VIOLET] = PALETTE;
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
+const compact = (number, more) =>
+  number.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 + more });
 const REDRAW_SECONDS = 5; // Drawing takes time from training, so a live run's curves grow in steps of at least this.
 
 export class Curves {
@@ -15,10 +16,10 @@ export class Curves {
     this.look = look;
     const fromZero = { beginAtZero: true };
     this.charts = {
-      strength: new TimeChart({ format: (elo) => (elo > 0 ? `+${whole(elo)}` : signed(elo, 0)), axis: fromZero }),
+      strength: new TimeChart({ format: signed, axis: fromZero }),
       results: new TimeChart({ format: percent, axis: STACKED }),
       losses: new TimeChart({
-        format: (loss) => loss.toFixed(2),
+        format: (loss, more) => loss.toFixed(2 + more),
         axis: { colour: BLUE },
         rightAxis: { colour: AMBER },
       }),
@@ -28,7 +29,7 @@ export class Curves {
     this.element = html(
       "div.curves",
       {},
-      card("Strength", "Elo above the untrained net, from games without search between saved nets", strength.element),
+      card("Strength", "Elo above its first net, from games without search between saved nets", strength.element),
       card("Results", "How its games against itself end", results.element),
       card("Losses", "How far the net is from its targets. They level off as its games get harder", losses.element),
       card("Speed", "Simulations of the search each second, learning included", speed.element),

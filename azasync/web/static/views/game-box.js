@@ -5,35 +5,65 @@ import { html, put } from "../dom.js";
 
 const MAX_BYTES = 800_000; // The server takes requests of up to a megabyte.
 const TOO_LARGE = "the page takes a PGN of up to 800 KB. For a larger one, use: azasync review FILE";
+const ENCODINGS = {
+  "windows-1252": "Western European (Latin-1)",
+  "windows-1250": "Central European",
+  "windows-1251": "Cyrillic",
+  "windows-1253": "Greek",
+  "windows-1254": "Turkish",
+  "utf-16": "UTF-16",
+};
 
 export class GameBox {
-  /** `onGame` gets `{ pgn, number }` or `{ line }`, and `onProblem` a message. */
+  #bytes = null; // Of the last file.
+  #number = 1;
+
+  /** `onGame` gets `{ pgn }`, `{ number }` or `{ line }`, and `onProblem` a message. */
   constructor(page, onGame, onProblem) {
     const take = (pgn) => {
-      if (new Blob([JSON.stringify(pgn)]).size > MAX_BYTES) onProblem(TOO_LARGE);
+      if (!pgn.trim()) onProblem("paste a game first, or open a file");
+      else if (new Blob([JSON.stringify(pgn)]).size > MAX_BYTES) onProblem(TOO_LARGE);
       else if (pgn.includes("\0")) onProblem("that is not a text file. If it is packed, unpack it first");
-      else onGame({ pgn, number: 1 });
+      else onGame({ pgn });
+    };
+    const decode = (encoding) => {
+      try {
+        take(new TextDecoder(encoding, { fatal: true }).decode(this.#bytes));
+      } catch {
+        this.encodingField.hidden = false;
+        onProblem(`the file is not in ${encoding.toUpperCase()}: choose its encoding`);
+      }
     };
     const readFile = async () => {
       const [chosen] = file.files;
-      if (chosen.size > MAX_BYTES) onProblem(TOO_LARGE);
-      else take(decode(await chosen.arrayBuffer()));
       file.value = ""; // So that the same file can be chosen again.
+      if (chosen.size > MAX_BYTES) return onProblem(TOO_LARGE);
+      this.#bytes = await chosen.arrayBuffer();
+      this.encodingField.hidden = true;
+      encodings.value = "utf-8";
+      decode("utf-8");
     };
     const onsubmit = (event) => {
       event.preventDefault();
-      take(text.value);
+      take(this.text.value);
     };
     const file = html("input", { type: "file", hidden: "", onchange: readFile, "aria-label": "PGN file" });
-    const placeholder = "Paste a PGN, or moves such as: 1. e4 e5";
-    const text = html("textarea", { placeholder, "aria-label": "PGN", rows: 1, spellcheck: "false" });
+    const placeholder = "Paste a PGN, or moves";
+    const oninput = () => onProblem();
+    this.text = html("textarea", { placeholder, "aria-label": "PGN", rows: 1, spellcheck: "false", oninput });
     const open = html("button", { type: "button", onclick: () => file.click() }, "Open…");
+    const names = Object.entries({ "utf-8": "UTF-8", ...ENCODINGS }).map(([value, name]) =>
+      html("option", { value }, name),
+    );
+    const encodings = html("select", { onchange: () => decode(encodings.value) }, names);
+    this.encodingField = field("The file's encoding", encodings);
     this.games = html("select", { onchange: () => onGame({ number: this.games.selectedIndex + 1 }) });
     this.gamesField = field("Game", this.games);
-    this.gamesField.hidden = true;
+    this.gamesField.hidden = this.encodingField.hidden = true;
+    const form = html("form.row", { onsubmit }, this.text, html("button", {}, "Review"), open, file);
     this.element =
       page.look.name === "chess"
-        ? html("form.row", { onsubmit }, text, html("button", {}, "Review"), open, file)
+        ? html("div.position", {}, form, this.encodingField)
         : new PositionBox(page, (line) => onGame({ line }), { hasSteps: false }).element;
   }
 
@@ -41,16 +71,17 @@ export class GameBox {
   list(titles, number) {
     const options = titles.map((title) => html("option", {}, title));
     put(this.games, options);
-    this.games.selectedIndex = number - 1;
+    this.#number = number;
     this.gamesField.hidden = titles.length < 2;
+    this.showChosen();
   }
-}
 
-/** A file's text: UTF-8 or else, as in older PGN, Latin-1. */
-function decode(bytes) {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
+  /** Put the list back on the game that is on show. */
+  showChosen() {
+    this.games.selectedIndex = this.#number - 1;
+  }
+
+  clear() {
+    this.text.value = "";
   }
 }

@@ -24,12 +24,15 @@ export class LearntView {
     this.page = page;
     this.comparison = new Comparison(page, () => this.#show());
     const waiting = "This needs a run's saved nets";
-    this.pieceChart = new TimeChart({ format: (value) => String(Number(value.toFixed(2))), waiting });
+    this.pieceChart = new TimeChart({ format: (value, more) => String(Number(value.toFixed(2 + more))), waiting });
     this.pieces = html("div.piece-values", {});
     this.openingChart = new TimeChart({ format: percent, axis: STACKED, waiting });
     this.openings = html("div.openings", {});
-    const method =
-      "Nobody told it. This is how far the later net's value drops when a piece is taken off the board, on a scale where the queen is 9.";
+    this.told = html("span", {});
+    const method = [
+      this.told,
+      "This is how far the later net's value drops when a piece is taken off the board, on a scale where the queen is 9.",
+    ];
     const overTime = html("p.note", {}, "The same during training, as log-odds of winning");
     const isChess = page.look.name === "chess";
     const pieces = isChess && card("What each piece is worth", method, this.pieces, overTime, this.pieceChart.element);
@@ -98,6 +101,8 @@ export class LearntView {
         html("b", {}, later?.onBookScale?.[name].toFixed(1) ?? "?"),
         html("small", {}, `books: ${inBooks}`),
       );
+    const isZero = this.page.run.isZero || this.comparison.laterNet === "bundled";
+    put(this.told, isZero ? "Nobody told it. " : "It has learnt from others' games or an engine. ");
     const isTooEarly = later?.pieces && !later.onBookScale;
     put(
       this.pieces,

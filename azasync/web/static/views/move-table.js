@@ -1,46 +1,83 @@
-// The numbers that PUCT compares, for each move of the root.
+// The numbers that the search compares, for each move of the root.
 
-import { html, percent, put, signed, whole } from "../dom.js";
+import { html, percent, pressable, put, signed, whole } from "../dom.js";
 
-const COLUMNS = {
+const PRIOR = "How much the net likes the move, before any search, flattened by the temperature";
+const VISITS = "How many simulations have gone through the move";
+const PUCT_COLUMNS = {
   Move: "",
-  Prior: "How much the net likes the move, before any search, flattened by the temperature",
-  Visits: "How many simulations have gone through the move",
+  Prior: PRIOR,
+  Visits: VISITS,
   Q: "The mean value of those simulations, for the side to move",
   "+ Explore": "c_puct × prior × √(visits of the position) ÷ (1 + visits of the move)",
-  "= Score": "The next simulation takes the move with the highest score",
+  "= Next score": "As things stand now. The next simulation takes the highest, or the first of equals",
 };
+const GUMBEL_COLUMNS = {
+  Move: "",
+  Visits: VISITS,
+  Logit: "The logarithm of the move's prior",
+  "+ Noise": "Gumbel noise, which is drawn once for the whole search",
+  "+ σ(Q)": "The move's mean value, times a weight that grows with the search",
+  "= Score": "As things stand now. Each round keeps the best of the moves that are left",
+  Target: "What the net is taught: the softmax of logit + σ(Q), with no noise",
+};
+
+const bar = (kind, share, text) => html(`td.bar.${kind}`, { style: `--share: ${100 * share}%` }, text);
+const cell = (text) => html("td", {}, text);
+
+export const gumbelScore = ({ logit, noise, sigma }) => logit + noise + sigma;
 
 export class MoveTable {
   /** `onPoint` gets the move under the pointer, or null. `onPlay` gets the action of a move that is clicked. */
   constructor(onPoint, onPlay) {
     Object.assign(this, { onPoint, onPlay });
-    this.body = html("tbody", { onpointerleave: () => onPoint(null) });
-    const heads = Object.entries(COLUMNS).map(([name, title]) => html("th", { title }, name));
-    const table = html("table", {}, html("thead", {}, html("tr", {}, heads)), this.body);
-    this.element = html("section.card.move-table", {}, table);
+    this.heads = html("tr", {});
+    this.body = html("tbody", { onpointerleave: () => onPoint(null), onfocusout: () => onPoint(null) });
+    this.element = html("section.card.move-table", {}, html("table", {}, html("thead", {}, this.heads), this.body));
   }
 
   show(search, position) {
+    const columns = Object.entries(search?.gumbel ? GUMBEL_COLUMNS : PUCT_COLUMNS);
+    const heads = columns.map(([name, title]) => html("th", { title }, name));
+    put(this.heads, heads);
     if (!search) return put(this.body);
-    const next = search.moves.reduce((best, move) => (move.score > best.score ? move : best));
-    const ranked = search.moves.toSorted((first, second) => second.visits - first.visits || second.prior - first.prior);
-    const row = (numbers) => {
-      const move = position.moves.find(({ action }) => action === numbers.action);
-      const bar = (kind, share, text) => html(`td.bar.${kind}`, { style: `--share: ${100 * share}%` }, text);
-      return html(
-        "tr",
-        { onpointerenter: () => this.onPoint(move), onclick: () => this.onPlay(move.action) },
-        html("th", {}, move.label),
-        bar("prior", numbers.prior, percent(numbers.prior, 1)),
-        bar("visits", numbers.visits / (search.simulations || 1), whole(numbers.visits)),
-        html(numbers.visits ? "td" : "td.untried", {}, signed(numbers.q, 3)),
-        html("td", {}, numbers.exploration.toFixed(3)),
-        numbers === next
-          ? html("td.next", { title: "The highest score: the next simulation starts here" }, signed(numbers.score, 3))
-          : html("td", {}, signed(numbers.score, 3)),
-      );
+    const row = ({ action, kind = "", cells }) => {
+      const move = position.moves.find((each) => each.action === action);
+      const point = () => this.onPoint(move);
+      const listeners = { onpointerenter: point, onfocus: point, ...pressable(() => this.onPlay(action)) };
+      return html(`tr.${kind}`, listeners, html("th", {}, move.label), cells);
     };
-    put(this.body, ranked.map(row));
+    put(this.body, (search.gumbel ? gumbelRows(search) : puctRows(search)).map(row));
   }
+}
+
+function puctRows({ moves, simulations }) {
+  const highest = Math.max(...moves.map((move) => move.score));
+  const ranked = moves.toSorted((first, second) => second.visits - first.visits || second.prior - first.prior);
+  return ranked.map(({ action, prior, visits, q, exploration, score }) => ({
+    action,
+    cells: [
+      bar("prior", prior, percent(prior, 1)),
+      bar("visits", visits / (simulations || 1), whole(visits)),
+      html(visits ? "td" : "td.untried", {}, signed(q, 3)),
+      cell(exploration.toFixed(3)),
+      html(score > highest - 1e-9 ? "td.next" : "td", {}, signed(score, 3)),
+    ],
+  }));
+}
+
+/** The moves that have stayed in longest come first. Those that are out are dimmed. */
+function gumbelRows({ moves, gumbel: { runners, chosenBy } }) {
+  const ranked = runners.toSorted(
+    (first, second) => second.waves - first.waves || gumbelScore(second) - gumbelScore(first),
+  );
+  return ranked.map((runner) => ({
+    action: runner.action,
+    kind: runner.waves < chosenBy.length ? "out" : "",
+    cells: [
+      cell(whole(moves.find((move) => move.action === runner.action).visits)),
+      ...[runner.logit, runner.noise, runner.sigma, gumbelScore(runner)].map((number) => cell(signed(number))),
+      runner.target == null ? cell("") : bar("visits", runner.target, percent(runner.target, 1)),
+    ],
+  }));
 }

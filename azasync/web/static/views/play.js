@@ -5,18 +5,24 @@ import { button, download, html, put } from "../dom.js";
 import { mark } from "../marks.js";
 import { MovingBoard } from "../moving.js";
 
+const GAMES_KEPT = 20;
+
 export class PlayView {
   #game; // The opening, the actions since, the person's side, and whether they have resigned.
+  #earlier; // Games that a new one has replaced, the latest last.
+  #wanted = null; // A change to both, until the server has taken it.
   #state = null; // The server's last word on it.
   #hint = null;
 
   constructor(page) {
     const { look } = page;
     this.page = page;
-    this.storageKey = `game of ${page.run.game.name}`;
-    const stored = JSON.parse(sessionStorage.getItem(this.storageKey));
+    const stored = page.recall("play");
+    this.#earlier = stored?.earlier ?? [];
     this.#game = stored?.game ?? { opening: START, actions: [], human: 0, resigned: false };
-    this.board = new MovingBoard(look, (move) => this.#send({ actions: [...this.#game.actions, move.action] }));
+    this.board = new MovingBoard(look, (move) =>
+      this.#send({ actions: [...this.#game.actions, move.action], hasMoved: true }),
+    );
     this.bar = new ValueBar(look, "upright");
     this.net = new NetPicker(() => this.#send());
     this.net.choose(stored?.net);
@@ -38,6 +44,7 @@ export class PlayView {
       review: button("Review", () => this.#review(), { title: "See what each move gave away, and what was better" }),
     };
     const newGames = look.sides.map((side, human) => button(`Play as ${side}`, () => this.#begin(START, human)));
+    this.goBack = button("Back to the last game", () => this.#resume(), { hidden: true });
     const opponent = html("div.row", {}, field("Opponent", this.net.element), field("Level", this.level));
     const actions = html("div.row.even", {}, Object.values(this.buttons));
     this.element = html(
@@ -55,6 +62,7 @@ export class PlayView {
           html("h2", {}, "New game"),
           html("div.row.even", {}, newGames),
           this.box.element,
+          this.goBack,
         ),
       ),
     );
@@ -63,7 +71,8 @@ export class PlayView {
 
   /** Begin at the end of `line`. With a `human` of null, the person has the side that is to move. */
   startFrom(line, human = null) {
-    this.#game = { opening: line, actions: [], human, resigned: false };
+    const game = { opening: line, actions: [], human, resigned: false };
+    this.#wanted = { game, earlier: [...this.#earlier, ...this.#worthKeeping()].slice(-GAMES_KEPT) };
   }
 
   enter() {
@@ -81,25 +90,38 @@ export class PlayView {
 
   #begin(line, human) {
     this.startFrom(line, human);
-    this.#faceHuman();
-    this.bar.show(0);
     this.#send();
+  }
+
+  #resume() {
+    this.#wanted = { game: this.#earlier.at(-1), earlier: [...this.#worthKeeping(), ...this.#earlier.slice(0, -1)] };
+    this.#send();
+  }
+
+  /** The game on the board, if the person has moved in it. */
+  #worthKeeping() {
+    return this.#game.hasMoved ? [this.#game] : [];
   }
 
   #send(changes = {}, command = null) {
     const settings = { net: this.net.value, level: this.level.value };
-    this.#game = { ...this.#game, ...changes };
+    const game = { ...(this.#wanted?.game ?? this.#game), ...changes };
     this.#labelLevels();
     this.#showHint(null);
     this.problem.show();
     if (command === "hint") put(this.status, "Looking for a hint…");
     if (command === "undo") this.board.allow([]);
     const data = (answer) => {
-      if ("board" in answer) this.#showState(answer, settings, command === "hint");
-      if ("value" in answer) this.bar.show(answer.value);
+      if ("board" in answer) this.#showState(answer, game, settings, command === "hint");
+      if ("value" in answer) this.bar.show(answer.value, answer);
       if ("hint" in answer) this.#showHint(this.#state.board.moves.find((move) => move.action === answer.hint));
     };
-    this.page.server.ask("play", { ...this.#game, ...settings, command }, { data, error: this.problem.show });
+    const error = (message) => {
+      this.#wanted = null;
+      if (this.#state) this.#showState(this.#state, this.#game, settings, false);
+      this.problem.show(message);
+    };
+    this.page.server.ask("play", { ...game, ...settings, command }, { data, error });
   }
 
   /** The ratings were measured with the bundled chess net, and hold for no other. */
@@ -115,13 +137,19 @@ export class PlayView {
     this.page.open("review", pgn ? { pgn, human } : { line: board.line, human });
   }
 
-  #showState(state, settings, awaitsHint) {
+  #showState(state, game, settings, awaitsHint) {
     const { board, actions, resigned, human, verdict, isNetsTurn } = state;
-    const isSideNew = this.#game.human == null;
     this.#state = state;
-    this.#game = { ...this.#game, actions, resigned, human };
-    sessionStorage.setItem(this.storageKey, JSON.stringify({ game: this.#game, ...settings }));
-    if (isSideNew) this.#faceHuman();
+    this.#game = { ...game, actions, resigned, human };
+    if (this.#wanted) {
+      this.#earlier = this.#wanted.earlier;
+      this.#wanted = null;
+      this.box.clear();
+      this.bar.show(0);
+      this.#faceHuman();
+    }
+    this.page.keep("play", { game: this.#game, earlier: this.#earlier, ...settings });
+    this.goBack.hidden = !this.#earlier.length;
     const isYours = !verdict && !isNetsTurn;
     this.board.show(board, { slide: true });
     this.board.allow(isYours ? board.moves : []);

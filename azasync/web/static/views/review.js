@@ -2,7 +2,7 @@
 
 import { Board } from "../board.js";
 import { NetPicker, ValueBar, field, problemLine } from "../controls.js";
-import { button, download, html, percent, put, signed } from "../dom.js";
+import { button, download, html, percent, put, worth } from "../dom.js";
 import { mark } from "../marks.js";
 import { GameBox } from "./game-box.js";
 import { ReviewGraph } from "./review-graph.js";
@@ -14,7 +14,8 @@ const JUDGEMENTS = {
 };
 
 export class ReviewView {
-  #wanted; // What the server is asked for: `pgn` and `number`, or `line`. Null until there is a game.
+  #chosen; // What the server has taken: `pgn` and `number`, or `line`. Null until there is a game.
+  #offered = null; // The same, from another view.
   #game = null; // The server's description of it.
   #players = [];
   #reviews = []; // One place for each ply.
@@ -25,12 +26,14 @@ export class ReviewView {
   constructor(page) {
     const { look } = page;
     this.page = page;
-    this.storageKey = `review of ${page.run.game.name}`;
-    this.#wanted = JSON.parse(sessionStorage.getItem(this.storageKey));
+    this.#chosen = page.recall("review");
+    const place = page.recall("place in review");
+    this.#ply = place?.ply ?? 0;
     this.board = new Board(look);
     this.bar = new ValueBar(look, "upright");
     this.graph = new ReviewGraph(look, (ply) => this.#go(ply));
     this.net = new NetPicker(() => this.#ask(), { preferred: () => ["bundled", "newest"] });
+    this.net.choose(place?.net);
     this.problem = problemLine();
     this.box = new GameBox(page, (game) => this.#choose(game), this.problem.show);
     this.remark = html("div.remark", { role: "status" });
@@ -51,23 +54,23 @@ export class ReviewView {
     this.table = html("div", {}, html("div.table", {}, this.bar.element, this.board.element), this.graph.element);
     this.card = html("section.card.game", {}, this.remark, steps, this.moves, this.summary);
     this.help = html("div.empty", {}, html("h3", {}, "Review a game"), html("p", {}, helpFor(look)));
-    const chooser = html("section.card", {}, this.help, this.problem.element, this.box.element, choices);
+    const chooser = html("section.card", {}, this.help, this.box.element, this.problem.element, choices);
     const style = `--shape: ${look.columns / look.rows}`;
     this.element = html("div.play.review", { style }, this.table, html("div.panel", {}, this.card, chooser));
-    this.#show();
+    this.#flip(place?.isFlipped ?? false);
   }
 
   /** Review this game when the view is entered: `{ pgn }` or `{ line }`, and the side of the `human` who played it. */
   startFrom({ human, ...game }) {
-    this.#wanted = game;
-    this.#ending = null;
+    this.#offered = game;
     this.#flip(this.page.look.name === "chess" && human === 1);
   }
 
   enter() {
     addEventListener("keydown", this.#onKey);
     this.net.update(this.page.run);
-    if (!this.#ending) this.#ask();
+    if (this.#offered || !this.#ending) this.#ask(this.#offered ?? this.#chosen);
+    this.#offered = null;
   }
 
   leave() {
@@ -81,34 +84,43 @@ export class ReviewView {
 
   #onKey = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (step && !event.altKey && !event.target.matches("input, select, textarea")) this.#go(this.#ply + step);
+    if (!step || event.altKey || event.target.matches("input, textarea")) return;
+    event.preventDefault(); // In a list of games or nets, the key would choose another.
+    this.#go(this.#ply + step);
   };
 
   #choose(game) {
-    this.#wanted = "pgn" in game || "line" in game ? game : { ...this.#wanted, ...game };
-    this.#ask();
+    this.#ask("pgn" in game || "line" in game ? game : { ...this.#chosen, ...game });
   }
 
-  #ask() {
-    if (!this.#wanted) return;
-    sessionStorage.setItem(this.storageKey, JSON.stringify(this.#wanted));
-    this.#game = this.#ending = null;
-    this.problem.show();
+  /** The review that is on show stays until the server has taken the new game. */
+  #ask(wanted = this.#chosen) {
+    if (!wanted) return;
+    const request = { ...wanted, net: this.net.value };
+    const data = (answer) => this.#takeIn(answer, wanted);
     const error = (message) => {
+      this.box.showChosen();
+      if (wanted !== this.#chosen && !this.#ending) this.#ask(); // The refused request has cut this one short.
       this.problem.show(message);
-      this.#show();
     };
-    const request = { ...this.#wanted, net: this.net.value };
-    this.page.server.ask("review", request, { data: (answer) => this.#takeIn(answer), error });
+    this.problem.show();
+    this.page.server.ask("review", request, { data, error });
   }
 
-  #takeIn(answer) {
-    if (answer.titles) return this.box.list(answer.titles, this.#wanted.number ?? 1);
+  #takeIn(answer, wanted) {
     if (answer.game) {
+      if (wanted !== this.#chosen) {
+        this.#ply = 0;
+        this.box.clear();
+      }
+      this.#chosen = Object.assign(wanted, { number: answer.number });
+      this.page.keep("review", this.#chosen);
+      this.box.list(answer.titles ?? [], answer.number);
       this.#game = answer.game;
+      this.#ending = null;
       this.#players = answer.players ?? this.page.look.sides;
       this.#reviews = answer.game.played.map(() => null);
-      this.#ply = this.#betterPlies = 0;
+      this.#betterPlies = 0;
       this.#listMoves();
     }
     if (answer.move) {
@@ -158,6 +170,7 @@ export class ReviewView {
     this.help.hidden = Boolean(this.#game);
     this.element.classList.toggle("without-game", !this.#game);
     if (!this.#game) return;
+    this.page.keep("place in review", { ply: this.#ply, isFlipped: this.board.isFlipped, net: this.net.choice });
     const review = this.#reviews[this.#ply - 1];
     this.#showBoard(review);
     this.graph.show(this.#reviews, this.#ply);
@@ -173,7 +186,7 @@ export class ReviewView {
     const hasArrow = review?.judgement && !isBetterLine;
     mark(this.board, hasArrow ? [{ move: review.line[0], kind: "best", weight: 0.7 }] : []);
     const estimate = this.#ply ? review?.[isBetterLine ? "bestEstimate" : "estimate"] : this.#reviews[0]?.bestEstimate;
-    this.bar.show(estimate?.value ?? 0);
+    this.bar.show(estimate?.value ?? 0, estimate);
   }
 
   #remarkOn(review) {
@@ -183,18 +196,18 @@ export class ReviewView {
     }
     const played = this.#game.played[this.#ply - 1].label;
     if (!review?.line.length) return html("p.status", {}, played);
-    const { judgement, isBest, line, estimate, bestEstimate, loss } = review;
+    const { judgement, isBest, line, estimate, bestEstimate, loss, reason } = review;
     if (!judgement) {
-      const best = isBest ? "" : ` The best move was ${line[0].label}, with ${valueText(bestEstimate)}.`;
+      const best = isBest ? "" : ` The best move was ${line[0].label}, with ${worth(bestEstimate)}.`;
       const heading = html("p.status", {}, isBest ? `${played} is the best move` : played);
-      return [heading, html("p.note", {}, `Value ${valueText(estimate)}.${best}`)];
+      return [heading, html("p.note", {}, `Value ${worth(estimate)}.${best}`)];
     }
     const step = ({ label }, index) =>
       button(label, () => this.#go(this.#ply, index + 1), { "aria-pressed": String(index + 1 === this.#betterPlies) });
-    const cost = `It gives away ${Math.round(loss)} points of winning chance: `;
+    const cost = `It ${reason}, and gives away ${Math.round(loss)} points of winning chance: `;
     return [
       html(`p.status.${judgement}`, {}, `${played} is ${JUDGEMENTS[judgement].one}`),
-      html("p.note", {}, `${cost}${valueText(estimate)} in place of ${valueText(bestEstimate)}.`),
+      html("p.note", {}, `${cost}${worth(estimate)} in place of ${worth(bestEstimate)}.`),
       html("div.chips.better", {}, html("span", {}, "Better:"), line.map(step)),
     ];
   }
@@ -209,15 +222,12 @@ function helpFor(look) {
   return `See what each move gave away, and what was better. Press Review after a game in Play, or ${other} here.`;
 }
 
-function valueText({ value, mate }) {
-  return mate ? `#${mate}`.replace("-", "−") : signed(value);
-}
-
 function summaryTable(players, summaries) {
   const counts = Object.entries(JUDGEMENTS).map(([name, { many }]) => [many, (each) => each.judgements[name], name]);
   const rows = [
     ...counts,
     ["Best moves", (each) => `${each.best_moves} of ${each.moves}`],
+    ["Accuracy", (each) => (each.accuracy == null ? "–" : percent(each.accuracy / 100))],
     ["Mean loss, in points", (each) => each.mean_loss.toFixed(1)],
   ];
   const row = ([title, cell, kind = ""]) => {

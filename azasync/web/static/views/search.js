@@ -5,24 +5,24 @@ import { button, counted, html, put, signed, whole } from "../dom.js";
 import { mark, markShares } from "../marks.js";
 import { MovingBoard } from "../moving.js";
 import { MoveTable } from "./move-table.js";
-import { explainSteps } from "./steps.js";
+import { explainChoices, explainSteps } from "./steps.js";
 import { TreePicture } from "./tree.js";
 import { WholeTree } from "./whole-tree.js";
 
 const MAX_SIMULATIONS = 20_000; // As in trace.py.
+const [LEAST, MOST] = [0.1, 100]; // For c_puct and the temperature.
 
 export class SearchView {
-  #line = START;
+  #setup = { line: START }; // What the server has taken. A setting that it lacks is the net's own.
   #goal = 0; // The number of simulations that was last asked for.
-  #settings = {}; // Those that the user has typed. The others are the net's own.
   #position = null;
   #search = null;
 
   constructor(page) {
     this.page = page;
-    const playOn = (...actions) => this.#restart(after(this.#line, ...actions));
+    const playOn = (...actions) => this.#restart({ line: after(this.#setup.line, ...actions) });
     this.board = new MovingBoard(page.look, (move) => playOn(move.action));
-    this.box = new PositionBox(page, (line) => this.#restart(line));
+    this.box = new PositionBox(page, (line) => this.#restart({ line }));
     this.table = new MoveTable((move) => this.#pointAt(move), playOn);
     this.tree = new TreePicture(page.look, (node) => this.#preview(node), playOn);
     this.wholeTree = new WholeTree();
@@ -33,48 +33,69 @@ export class SearchView {
       button(count === 1 ? "Run 1 simulation" : `+${whole(count)}`, () => this.#growTo(this.#goal + count)),
     );
     this.runners[0].className = "primary";
+    const methods = [
+      html("option", { value: "puct" }, "The paper's"),
+      html("option", { value: "gumbel" }, "Gumbel, as in self-play"),
+    ];
+    const onchange = () => this.#restart({ gumbel_seed: this.method.value === "gumbel" ? 0 : null });
+    this.method = html("select", { onchange }, methods);
+    this.forGumbel = [
+      button("Finish the round", () => this.#growTo(this.#endOfRound()), { hidden: true }),
+      button("New noise", () => this.#restart({ gumbel_seed: this.#setup.gumbel_seed + 1 }), { hidden: true }),
+    ];
     this.stop = button("Stop", () => this.#growTo(null), { hidden: true });
     this.count = html("output.count", {});
     this.turn = html("span", {});
     this.steps = html("ol.steps", {});
+    this.choices = html("ul.choices", { tabindex: 0, "aria-label": "The scores behind each choice" });
     this.problem = problemLine();
+    this.settingProblem = problemLine();
     if (page.look.name === "tictactoe") this.box.chips.append(button("The docs' example", () => this.#workedExample()));
 
     this.element = this.#layOut();
+    const kept = page.recall("search");
+    if (kept) [this.#setup, this.#goal] = [kept.setup, kept.goal];
+    this.net.choose(kept?.net);
+    this.board.flip(kept?.isFlipped ?? false);
   }
 
   #numberInput(name) {
     const onchange = ({ target }) => {
-      this.#settings[name] = target.value ? target.valueAsNumber : null;
-      this.#restart();
+      const { badInput, rangeUnderflow, rangeOverflow } = target.validity;
+      if (!(badInput || rangeUnderflow || rangeOverflow))
+        return this.#restart({ [name]: target.valueAsNumber || null });
+      target.value = this.#search?.[name] ?? "";
+      this.settingProblem.show(`the ${name} must be a number from ${LEAST} to ${MOST}, so it stays as it was`);
     };
-    return html("input", { type: "number", min: 0.1, max: 100, step: 0.1, onchange });
+    return html("input", { type: "number", min: LEAST, max: MOST, step: 0.1, onchange });
   }
 
   #layOut() {
     const { board, page } = this;
     const flip = page.look.name === "chess" && button("Flip", () => this.#flip());
-    const play = button("Play from here", () => page.open("play", this.#line));
+    const play = button("Play from here", () => page.open("play", this.#setup.line));
     const status = html("div.under-board", {}, this.turn, html("span.actions", {}, flip, play));
     const atBoard = html("div.at-board", {}, board.element, board.others, status, this.box.element);
     const buttons = html(
       "div.row",
       {},
       this.runners,
+      this.forGumbel,
       button("Reset", () => this.#restart()),
       this.stop,
       this.count,
     );
-    const runner = html("section.card.runner", {}, buttons, this.problem.element, this.steps);
+    const runner = html("section.card.runner", {}, buttons, this.problem.element, this.steps, this.choices);
     const settings = html(
       "div.settings",
       {},
       field("Net", this.net.element),
+      field("Search", this.method),
       field("c_puct", this.inputs.c_puct, "The weight of exploration in a move's score"),
       field("Temperature", this.inputs.temperature, "Above 1, the net's priors are flattened"),
     );
-    const trees = html("div.trees", {}, this.tree.element, html("div.beside", {}, this.wholeTree.element, settings));
-    const growth = html("section.card.growth", {}, html("h2", {}, "The tree"), this.treeNote, trees);
+    const trees = html("div.trees", {}, this.tree.element, this.wholeTree.element);
+    const growth = html("section.card.growth", {}, settings, this.settingProblem.element, this.treeNote, trees);
     return html(
       "div.search",
       {},
@@ -84,7 +105,7 @@ export class SearchView {
   }
 
   startFrom(line) {
-    this.#line = line;
+    this.#setup = { ...this.#setup, line };
     this.#goal = 0;
   }
 
@@ -102,22 +123,26 @@ export class SearchView {
     if (this.net.update(this.page.run)) this.#restart();
   }
 
-  #restart(line = this.#line) {
-    this.#line = line;
-    this.#growTo(0);
+  #restart(changes = {}) {
+    this.#growTo(0, changes);
   }
 
   #workedExample() {
     this.net.choose("none");
     this.net.update(this.page.run);
-    this.#settings = {};
-    this.#restart({ start: "1425", actions: [] });
+    this.#restart({ line: { start: "1425", actions: [] }, c_puct: null, temperature: null, gumbel_seed: null });
   }
 
-  /** Ask for the tree after this many simulations. With null, stop it where it is. */
-  #growTo(goal) {
+  #endOfRound() {
+    let end = 0;
+    for (const width of this.#search.gumbel.widths) if (end <= this.#goal) end += width;
+    return end;
+  }
+
+  /** Ask for the tree after this many simulations. With null, stop it where it is. A refusal changes nothing. */
+  #growTo(goal, changes = {}) {
     const simulations = goal == null ? null : Math.min(goal, MAX_SIMULATIONS);
-    const setup = { line: this.#line, net: this.net.value, ...this.#settings };
+    const setup = { ...this.#setup, ...changes, net: this.net.value };
     this.#goal = simulations ?? this.#goal;
     const done = () => {
       this.stop.hidden = true;
@@ -125,11 +150,24 @@ export class SearchView {
     };
     const error = (message) => {
       done();
+      if (this.#position) this.#showPosition(this.#position);
+      if (this.#position) this.#showSearch(this.#search);
       this.problem.show(message);
     };
-    const data = ({ board, search }) => (board ? this.#showPosition(board) : this.#showSearch(search));
+    const data = ({ board, search }) => {
+      this.#setup = setup;
+      if (board) this.#showPosition(board);
+      else this.#showSearch(search);
+      this.#keep();
+    };
     this.problem.show();
+    this.settingProblem.show();
     this.page.server.ask("search", { setup, simulations, room: this.tree.room }, { data, done, error });
+  }
+
+  #keep() {
+    const goal = this.#search?.simulations ?? 0;
+    this.page.keep("search", { setup: this.#setup, goal, net: this.net.choice, isFlipped: this.board.isFlipped });
   }
 
   #showPosition(position) {
@@ -148,9 +186,15 @@ export class SearchView {
     const isOver = this.#position.result != null;
     this.#search = search;
     this.stop.hidden = !search || this.#goal - simulations < 10;
-    for (const runner of this.runners) runner.disabled = isOver || simulations === MAX_SIMULATIONS;
+    const isGumbel = this.#setup.gumbel_seed != null;
+    this.method.value = isGumbel ? "gumbel" : "puct";
+    this.runners.forEach((runner, index) => (runner.hidden = isGumbel && index > 0));
+    for (const each of this.forGumbel) each.hidden = !isGumbel || !search?.gumbel;
+    for (const runner of [...this.runners, this.forGumbel[0]])
+      runner.disabled = isOver || simulations === search?.limit;
     put(this.count, isOver ? "The game is over" : counted(simulations, "simulation"));
     put(this.steps, explainSteps(search, this.#position, this.page.look.sides));
+    put(this.choices, explainChoices(search, this.#position));
     this.table.show(search, this.#position);
     this.tree.show(search, this.#position, isOneStep);
     this.wholeTree.show(search);
@@ -164,6 +208,7 @@ export class SearchView {
   /** Show a position of the tree on the board. With null, show the root with its moves marked. */
   #preview(node) {
     const search = this.#search;
+    if (!this.#position) return;
     this.board.show(node ?? this.#position);
     this.board.allow(node ? [] : this.#position.moves);
     if (node || !search) return mark(this.board, []);
@@ -185,6 +230,7 @@ export class SearchView {
   #flip() {
     this.board.flip(!this.board.isFlipped);
     this.board.select(null);
+    this.#keep();
     this.#preview(null);
   }
 }
@@ -193,7 +239,7 @@ function noteOnTree(search, position, sides) {
   if (position.result != null) return "A finished game has nothing to search.";
   if (!search) return "The net is looking at the position…";
   if (search.simulations)
-    return "Its most visited moves, with their visits. Point at one to see its position, and click to go there.";
+    return "The tree's most visited moves, with their visits. Point at one to see its position, and click to go there.";
   const value = `${signed(search.netValue)} for ${sides[position.mover]}`;
   const flattened = search.temperature > 1 ? ", flattened by the temperature" : "";
   return `The net values the root at ${value}. These are its priors${flattened}. Run a simulation to try a move.`;

@@ -1,6 +1,9 @@
 // One sentence for each step of the last simulation.
 
-import { html, signed } from "../dom.js";
+import { html, percent, signed } from "../dom.js";
+import { gumbelScore } from "./move-table.js";
+
+const bold = (text) => html("b", {}, text);
 
 const MOST_NAMED = 5; // Moves of a path.
 
@@ -10,9 +13,59 @@ const IN_GENERAL = [
   "Carry that value back to the root. Each move on the way gains a visit, and its Q changes.",
 ];
 
+const GUMBEL_SELECT = "Each move that is still in the running gets a simulation in turn. Below the root, PUCT chooses.";
+
+/** Lines with the numbers behind the last simulation, as they were when each choice was made. */
+export function explainChoices(search, position) {
+  if (!search) return [];
+  const label = (action) => position.moves.find((move) => move.action === action).label;
+  const steps = (search.last?.choices ?? []).map(({ rivals: [taken, ...others], tied }, index) => [
+    `Ply ${index + 1}: `,
+    bold(`${taken.label} ${signed(taken.score, 3)}`),
+    ` (Q ${signed(taken.q, 3)} + ${taken.exploration.toFixed(3)})`,
+    tied > 1 && `, first of ${tied} equals`,
+    others.length > 0 && `; then ${others.map((move) => `${move.label} ${signed(move.score, 3)}`).join(", ")}`,
+  ]);
+  const lines = search.gumbel
+    ? [...halvings(search, label), ...steps.slice(1)]
+    : [overlookedWin(search, label), ...steps];
+  return lines.filter(Boolean).map((line) => html("li", {}, line));
+}
+
+/** The newest round first. */
+function halvings({ simulations, limit, gumbel: { widths, chosenBy, runners } }, label) {
+  if (!chosenBy.length) {
+    const plan = `Its rounds have ${widths.join(", ")} moves.`;
+    return [
+      `Each move has drawn its noise. The ${widths[0]} with the highest logit + noise are the candidates. ${plan}`,
+    ];
+  }
+  const named = (some) => some.map((runner) => `${label(runner.action)} ${signed(gumbelScore(runner))}`).join(", ");
+  const rounds = chosenBy.map((left, round) => [
+    bold(round ? `Round ${round + 1} keeps ` : "The candidates: "),
+    named(left.slice(0, widths[round])),
+    round > 0 && left.length > widths[round] && [bold(" and drops "), named(left.slice(widths[round]))],
+  ]);
+  const finalists = runners.filter((runner) => runner.waves === widths.length);
+  const best = finalists.toSorted((first, second) => gumbelScore(second) - gumbelScore(first)).slice(0, 1);
+  return [simulations === limit && [bold("Self-play would play "), named(best)], ...rounds.toReversed()];
+}
+
+function overlookedWin({ wins, moves, simulations }, label) {
+  const win = moves.find((move) => wins.includes(move.action));
+  if (!win || simulations < 10 || moves.some((move) => wins.includes(move.action) && move.visits)) return null;
+  const lead = Math.max(...moves.map((move) => move.q));
+  return [
+    bold(`${label(win.action)} wins at once, but has no visit. `),
+    `The paper's rule counts an untried move as a draw, so its prior of ${percent(win.prior, 2)} must make up for a Q of ${signed(lead)} elsewhere. `,
+    "The search of Play starts an untried move at its position's value, and visits every move of the root.",
+  ];
+}
+
 /** The three steps as list items: what the last simulation did or, before the first, what one does. */
 export function explainSteps(search, position, sides) {
-  const sentences = search?.last ? sentencesFor(search, position, sides) : IN_GENERAL;
+  const atFirst = search?.gumbel ? [GUMBEL_SELECT, ...IN_GENERAL.slice(1)] : IN_GENERAL;
+  const sentences = search?.last ? sentencesFor(search, position, sides) : atFirst;
   const step = (name, index) => html("li", {}, html("h3", {}, name), html("p", {}, sentences[index]));
   return ["Select", "Expand", "Back up"].map(step);
 }
@@ -26,7 +79,6 @@ export function lastPath(search) {
 function sentencesFor(search, position, sides) {
   const { path, leaf, value } = search.last;
   const nodes = lastPath(search);
-  const bold = (text) => html("b", {}, text);
   const waiter = sides[(position.mover + path.length) % 2]; // Who is to move at the leaf.
   const chooser = sides[(position.mover + path.length + 1) % 2];
 
@@ -36,10 +88,12 @@ function sentencesFor(search, position, sides) {
     .join(" ");
   const rest = nodes.length > MOST_NAMED && ` and ${nodes.length - MOST_NAMED} more`;
   const sum = `Q ${signed(path[0].q)}, plus ${path[0].exploration.toFixed(2)} to explore`;
+  const { tied } = search.last.choices[0];
+  const tie = tied > 1 ? `, as the first of ${tied} equals` : "";
   const select = [
     bold(nodes[0].label),
-    ` had the highest score (${sum})`,
-    later && [", and the same rule led on to ", bold(later), rest],
+    search.gumbel ? " had its turn in this round" : ` had the highest score (${sum}) at that time${tie}`,
+    later && [`, and ${search.gumbel ? "PUCT" : "the same rule"} led on to `, bold(later), rest],
     ".",
   ];
 

@@ -81,7 +81,7 @@ class Seat {
     this.name = html("span", {});
     this.progress = html("span", {});
     const onclick = () =>
-      this.game && page.open("search", { start: "", actions: this.game.actions.slice(0, this.#ply) });
+      this.game && page.open("search", { start: this.game.start, actions: this.game.actions.slice(0, this.#ply) });
     const caption = html("span.caption", {}, this.name, this.progress);
     this.element = html("button.seat", { onclick, title: "Search this position" }, this.board.element, caption);
   }

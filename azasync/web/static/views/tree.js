@@ -1,6 +1,6 @@
 // The most visited part of the search tree, with the root on the left.
 
-import { counted, html, percent, put, signed, svg, whole } from "../dom.js";
+import { counted, html, percent, pressable, put, signed, svg, whole } from "../dom.js";
 import { lastPath } from "./steps.js";
 
 const ROW = 24;
@@ -61,7 +61,10 @@ export class TreePicture {
         transform: `translate(${x} ${y})`,
         onpointerenter: () => this.onPoint(node),
         onpointerleave: () => this.onPoint(null),
-        onclick: () => this.onPlay(...actions),
+        onfocus: () => this.onPoint(node),
+        onblur: () => this.onPoint(null),
+        role: "button",
+        ...pressable(() => this.onPlay(...actions)),
       },
       svg("title", {}, `${node.label}: ${about} for ${this.look.sides[side]}`),
       svg("rect", { y: -height / 2, width, height, rx: height / 2 }),

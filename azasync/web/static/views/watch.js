@@ -9,7 +9,6 @@ const SLIDER_STEPS = 1000;
 
 export class WatchView {
   #moment = null; // Seconds of training; null for the newest games.
-  #lastSample = 0; // In seconds of training.
 
   constructor(page) {
     this.page = page;
@@ -54,15 +53,13 @@ export class WatchView {
 
   update() {
     const { run } = this.page;
-    if (run.samples.last < this.#lastSample) this.theatre.goTo((this.#moment = null)); // The run has started afresh.
-    this.#lastSample = run.samples.last;
     const hasGames = run.samples.count > 0;
     this.games.hidden = this.actions.hidden = !hasGames;
     this.empty.hidden = hasGames;
     put(
       this.note,
       hasGames && [
-        run.opensAtRandom && "Each opens with a few random moves. ",
+        run.opensAtRandom && "Games open with a few random moves. ",
         "Click a board to search its position.",
       ],
     );
@@ -120,7 +117,7 @@ export class WatchView {
 
 function whyNoGames(run) {
   const words = (title, text) => [html("h3", {}, title), html("p", {}, text)];
-  const command = html("code", {}, `azasync train ${run.game.name} --watch`);
+  const command = html("code", {}, `${run.trainCommand} --watch`);
   if (!run.folder)
     return [words("There is no run yet", "Start one, and see it go from random moves to real play:"), command];
   if (run.isTraining || !run.nets.length) {

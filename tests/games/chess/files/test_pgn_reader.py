@@ -108,7 +108,7 @@ def test_a_study_may_number_its_moves_afresh(in_fen, written):
 )
 def test_a_game_carries_its_tags_and_result(tag, ending, result):
     (game,) = games(f'[White "R\xe9ti, \\"R\\""]\n[Result "{tag}"]\n1. e4 {ending}\n'.encode("latin-1"))
-    assert (game.tags, game.result) == ({"White": 'R\ufffdti, "R"', "Result": tag}, result)
+    assert (game.tag("White"), game.tag("Result"), game.result) == ('R\ufffdti, "R"', tag, result)
 
 
 def test_a_game_that_is_too_long_is_refused_and_the_next_is_read():
@@ -122,3 +122,10 @@ def test_a_game_is_given_before_the_next_is_read():
     lines = enumerate(["1. e4 *\n", "1. d4 *\n"], 1)
     assert next(read_games(lines)).board().peek() == chess.Move.from_uci("e2e4")
     assert list(lines) == [(2, "1. d4 *\n")]
+
+
+@pytest.mark.parametrize("name", ["White-Team", "Board#", "Round.2", "Time:Control", "Élo"])
+def test_any_tags_name_leaves_its_game_whole(name):
+    text = f'[Event "A"]\n[{name} "B"]\n[FEN "7k/8/8/8/8/8/8/R3K3 w - - 0 1"]\n\n1. Ra2 *\n'
+    (game,) = read_games(enumerate(text.splitlines(keepends=True), 1))
+    assert game.tag(name) == "B" and game.board().fen().startswith("7k/8/8/8/8/8/R7")

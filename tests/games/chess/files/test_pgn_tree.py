@@ -3,6 +3,7 @@ import io
 import chess.pgn
 import pytest
 
+from azasync.games.chess.files.pgn_pieces import Piece
 from azasync.games.chess.files.pgn_review import games_to_review
 from azasync.games.chess.files.pgn_tree import game_tree
 from tests.helpers import public_data
@@ -10,7 +11,7 @@ from tests.helpers import public_data
 
 def trees(content):
     text = content if isinstance(content, str) else content.decode("utf-8-sig", errors="surrogateescape")
-    return [game_tree(game) for _, game in games_to_review(text, "the text")]
+    return [game_tree(game) for _, game in games_to_review([Piece(text, 0, 0)], "the text")]
 
 
 def movetext(tree):
@@ -34,7 +35,7 @@ def movetext(tree):
         ("1. e4 -- 2. d4 {a} *", "1. e4 { -- 2. d4 a * } *"),
         ("1. e4 (1. d4 -- 2. c4) e5 → *", "1. e4 ( 1. d4 -- 2. c4 ) 1... e5 { → } *"),
         ("1. e4 f6 2. Qh5 + ; a } 2... Ke7 {\n*", "1. e4 f6 2. Qh5+ { a  2... Ke7  } *"),
-        ("1. e4 {R\xe9ti} \xbd-\xbd".encode("latin-1"), "1. e4 { Réti } 1/2-1/2"),
+        ("1. e4 {R\xe9ti} \xbd-\xbd".encode("latin-1"), "1. e4 { R\udce9ti } 1/2-1/2"),
     ],
 )
 def test_comments_signs_and_variations_are_kept_as_standard_pgn(typed, written):

@@ -1,0 +1,143 @@
+"""The searches of a review.
+
+The game is read from its end. So the value of the move that was played is always known, with the benefit of all that
+followed it, and only the other moves need a search. Those searches do not depend on each other, so threads share them.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection
+from dataclasses import replace
+
+from azasync.engine.analysis import MoveAnalysis
+from azasync.engine.chess.pawns import pawn_scale
+from azasync.engine.searcher import Searcher, simulations_for, usable_threads
+from azasync.games.own.translation import carry_over
+from azasync.games.position import Position, moves_made
+from azasync.games.reviews import SHOWN_PLIES, Estimate, MoveReview
+from azasync.inference.queue import DirectQueue
+from azasync.nets.net import Net
+
+FAST_NET_SIMULATIONS = 4_000
+SECOND_LOOK = 3  # A move is criticised only after this many times the simulations again.
+
+
+class _Analyst:
+    """A searcher with a thread of its own."""
+
+    def __init__(self, net: Net, device: str, simulations: int) -> None:
+        settings = net.play_settings.model_copy(
+            update={"mate_check_after": simulations // 2}
+        )  # No mate in two slips by.
+        queue = DirectQueue(net.game, net.evaluator(device))
+        self._searcher = Searcher.sized_for((1 + SECOND_LOOK) * simulations, queue, settings)
+        self._is_wanted = True
+
+    async def best_move(self, simulations: int, position: Position | None, only: Collection[int] = ()) -> MoveAnalysis:
+        """Without `position`, the last search goes on."""
+
+        async def search() -> MoveAnalysis:
+            if position:
+                await self._searcher.set_position(position, only=only)
+            await self._searcher.think(lambda: self._is_wanted, simulations)
+            return self._searcher.report(1).moves[0]
+
+        try:
+            return await asyncio.to_thread(lambda: asyncio.run(search()))
+        except asyncio.CancelledError:
+            self._is_wanted = False
+            raise
+
+
+async def review_game(
+    end: Position, net: Net, simulations: int | None = None, device: str = "cpu", threads: int = 1
+) -> AsyncIterator[MoveReview]:
+    """Review each move that led to `end`, the last one first. Raises `ConfigError` for a bad number of simulations."""
+    budget = simulations_for_review(net, simulations)
+    end = carry_over(end, net.game)
+    scale = await pawn_scale(net, device)
+    analysts = [_Analyst(net, device, budget) for _ in range(usable_threads(net, device, threads))]
+    moves = moves_made(end)
+    reviews = [asyncio.Future[MoveReview]() for _ in moves]
+    last = await _outlook_at_end(analysts[0], end, budget)
+    waiting = reversed(range(len(moves)))
+
+    async def work(analyst: _Analyst) -> None:
+        for index in waiting:
+            before, action = moves[index]
+            is_drawn = before.game.terminal_value(before.state) is not None  # And the players went on.
+            others = set() if is_drawn else set(before.game.legal_actions(before.state)) - {action}
+            rival = await analyst.best_move(budget, before, others) if others else None
+            estimate, refutation = _outlook(await reviews[index + 1]) if index + 1 < len(moves) else last
+            line = [] if is_drawn else [action, *refutation][:SHOWN_PLIES] if scale else [action]
+            review = played = MoveReview(index + 1, before, action, estimate, line, estimate, refutation, scale)
+            if rival and (review := _with_better(played, rival)).judgement:
+                review = _with_better(played, await analyst.best_move(SECOND_LOOK * budget, None))
+            reviews[index].set_result(review)
+
+    tasks = [asyncio.create_task(work(analyst)) for analyst in analysts]
+    all_work = asyncio.gather(*tasks)
+    try:
+        for review in reversed(reviews):
+            await asyncio.wait([review, all_work], return_when=asyncio.FIRST_COMPLETED)
+            if not review.done():
+                await all_work  # It has failed.
+            yield review.result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(all_work, *tasks, return_exceptions=True)
+
+
+def simulations_for_review(net: Net, wanted: int | None) -> int:
+    """The simulations that the user asked for, or else the usual number. Raises as `simulations_for` does."""
+    is_usual = wanted is None and net.architecture.kind.is_fast
+    return FAST_NET_SIMULATIONS if is_usual else simulations_for(net, wanted)
+
+
+async def _outlook_at_end(analyst: _Analyst, end: Position, simulations: int) -> tuple[Estimate, list[int]]:
+    """The result of a game that is over. One that was resigned or broken off needs a search."""
+    if end.result is not None:
+        return Estimate(float(_sign(end.mover) * end.result), 0 if end.result else None), []
+    best = await analyst.best_move(simulations, end)
+    return _before_move(_after_move(best, end.mover), end.mover), best.line
+
+
+def _outlook(review: MoveReview) -> tuple[Estimate, list[int]]:
+    """The estimate of the position before a reviewed move, and the best play from there."""
+    if not review.best_line:
+        return Estimate(0.0), []
+    return _before_move(review.best_estimate, review.before.mover), review.best_line
+
+
+def _with_better(played: MoveReview, other: MoveAnalysis) -> MoveReview:
+    """`played` with `other` as its best move, unless that is no better."""
+    mover = played.before.mover
+    estimate = _after_move(other, mover)
+    if _preference(estimate, mover) <= _preference(played.estimate, mover):
+        return played
+    return replace(played, best_line=other.line, best_estimate=estimate)
+
+
+def _preference(estimate: Estimate, mover: int) -> tuple[float, int]:
+    """A key that is higher for what the mover likes better: a higher value, a quicker win, or a slower loss."""
+    return _sign(mover) * estimate.value, -_sign(mover) * (estimate.mate or 0)
+
+
+def _after_move(move: MoveAnalysis, mover: int) -> Estimate:
+    """The estimate of the position after a searched move. A winner then has one move less to make."""
+    value = _sign(mover) * (move.value or 0.0)
+    if move.mate is None:
+        return Estimate(value)
+    return Estimate(value, _sign(mover) * (move.mate - 1 if move.mate > 0 else move.mate))
+
+
+def _before_move(estimate: Estimate, mover: int) -> Estimate:
+    """The estimate of a position, from that of the one after its best move."""
+    if estimate.mate is None or _sign(mover) * estimate.value < 0:
+        return estimate
+    return Estimate(estimate.value, estimate.mate + _sign(mover))
+
+
+def _sign(mover: int) -> int:
+    """What turns a value for the mover into one for the first side, and back."""
+    return -1 if mover else 1

@@ -1,0 +1,81 @@
+"""`docs/examples/alphazero.py`."""
+
+import ast
+import sys
+
+import alphazero
+import numpy as np
+import pytest
+
+import azasync
+from tests.helpers import ROOT, arbitrary
+
+
+def test_it_imports_only_torch_numpy_and_the_standard_library():
+    nodes = ast.walk(ast.parse((ROOT / "docs/examples/alphazero.py").read_text()))
+    imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    packages = {(getattr(node, "module", None) or node.names[0].name).partition(".")[0] for node in imports}
+    assert packages - sys.stdlib_module_names == {"numpy", "torch"}
+
+
+def engine_state(name, s):
+    if name == "tictactoe":
+        return np.array([(s[0] >> cell & 1) - (s[1] >> cell & 1) for cell in range(9)])
+    return np.array([sum((stones >> cell & 1) << 7 * (cell % 7) + cell // 7 for cell in range(42)) for stones in s])
+
+
+@pytest.mark.parametrize(
+    ("name", "moves"), [("tictactoe", ""), ("tictactoe", "152"), ("connect4", "4"), ("connect4", "445566")]
+)
+async def test_its_search_has_the_engines_visits(name, moves):
+    game, engines = alphazero.GAMES[name], azasync.load_game(name)
+    s, eval_fn = game.start, arbitrary(engines)
+    for move in moves:
+        s = game.play(s, int(move) - 1)
+
+    async def evaluate(s):
+        return eval_fn(engine_state(name, s))
+
+    expected = azasync.search_position(engines.parse_position(moves), eval_fn, 300)
+    visits = await alphazero.search(game, s, evaluate, 300)
+    assert {a: visits[a] for a in game.legal_actions(s)} == {move.action: move.visits for move in expected.moves}
+
+
+async def test_a_round_is_played_in_batches_and_learnt_from(monkeypatch, capsys):
+    monkeypatch.setattr(alphazero, "GAMES_A_ROUND", 16)
+    sizes, encode, game = [], alphazero.Game.encode, alphazero.GAMES["tictactoe"]
+    monkeypatch.setattr(alphazero.Game, "encode", lambda self, given: sizes.append(len(given)) or encode(self, given))
+    net = await alphazero.train(game, minutes=0.001)
+    assert sizes[0] == 16 and sizes[-1] == alphazero.BATCH_SIZE and "value loss" in capsys.readouterr().out
+    assert await alphazero.match(game, net, games=10, playouts=1) > 0.5
+
+
+async def lines_lost(game, queue, s, is_nets_turn):
+    if (z := game.result(s)) is not None:
+        return int(is_nets_turn and z < 0)
+    actions = [(await alphazero.search(game, s, queue.evaluate)).argmax()] if is_nets_turn else game.legal_actions(s)
+    return sum([await lines_lost(game, queue, game.play(s, a), not is_nets_turn) for a in actions])
+
+
+@pytest.mark.slow
+async def test_it_learns_never_to_lose_at_tictactoe():
+    game = alphazero.GAMES["tictactoe"]
+    queue = alphazero.BatchingQueue(game, await alphazero.main("tictactoe"))
+    assert [await lines_lost(game, queue, game.start, begins) for begins in (True, False)] == [0, 0]
+
+
+@pytest.mark.slow
+async def test_it_learns_to_beat_random_playouts_at_connect4(capsys):
+    net = await alphazero.main("connect4")
+    own_score = float(capsys.readouterr().out.split()[-1].rstrip("%"))
+
+    def eval_fn(state):
+        s = [sum((int(discs) >> 7 * (cell % 7) + cell // 7 & 1) << cell for cell in range(42)) for discs in state]
+        logits, v = net(alphazero.GAMES["connect4"].encode([s]))
+        return logits[0].softmax(0).tolist(), v.item()
+
+    against_uct = azasync.play_match(
+        eval_fn, "mcts", game="connect4", nodes=100, simulations=alphazero.SIMULATIONS, games=200
+    )
+    print(own_score, against_uct)
+    assert own_score >= 80 and against_uct.score >= 0.8
