@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,7 +73,7 @@ def _check_opponents(design: Design) -> None:
         set_up_match(net, opponent.name, games=2, strength=opponent.strength)
 
 
-def _claim(folder: Path, design: Design) -> filelock.AcquireReturnProxy:
+def _claim(folder: Path, design: Design) -> AbstractContextManager[object]:
     """Lock the folder. Raises `AzasyncError` if it holds anything but runs of this experiment, as it now stands."""
     mark = folder / MARK
     if not mark.exists() and any(not path.name.startswith(".") for path in folder.glob("*")):

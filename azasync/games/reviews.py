@@ -43,7 +43,7 @@ class MoveReview:
 
     def centipawns(self, estimate: Estimate) -> int | None:
         """One of its estimates, for the first side. None in another game than chess."""
-        return self.scale and self.scale.centipawns(estimate.value, self.before.state)
+        return self.scale.centipawns(estimate.value, self.before.state) if self.scale else None
 
     def lead(self, estimate: Estimate) -> float:
         """The first side's prospects, from -1 to 1. In chess they are a human's, by Lichess's curve."""

@@ -62,7 +62,7 @@ class SparseOnPlanes(nn.Module):
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         """The logits [positions, actions] and the values [positions], before their softmax and tanh."""
         game = self._game
-        if torch.jit.is_tracing():  # type: ignore[attr-defined]
+        if torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call]
             raise AzasyncError("a trace cannot see how a sparse net's features are found: use `azasync export`")
         if planes.shape[1:] != game.plane_shape:
             raise AzasyncError(f"each position's planes must have the shape {game.plane_shape}")

@@ -42,6 +42,9 @@ class Run:
     Raises `AzasyncError` if the folder holds something that cannot be continued.
     """
 
+    config: Config
+    learner: Learner
+    past: Provenance  # Its record before this call, and all that it owes to others.
     # The counters, over all calls and all ranks.
     games: int
     positions: int
@@ -151,7 +154,7 @@ class Run:
         earlier = chosen_keys(manifest, stored_config(self.game, manifest)) if manifest and keeps_preset else []
         self._chosen = sorted({*earlier, *recipe.changes})
         past = manifest.provenance if manifest else Provenance()
-        self.past = past  # Its record before this call, and all that it owes to others.
+        self.past = past
         self._parent_digest = manifest.parent if manifest else ""
         self.bookmark = manifest.bookmark if manifest else Bookmark()
         self.rounds = manifest.rounds if manifest else 0

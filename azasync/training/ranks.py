@@ -77,7 +77,7 @@ class Ranks:
             return {}
         port = int(os.environ.get("MASTER_PORT", ""))
         listener = socket.create_server((LOOPBACK, port)).detach() if self.rank == 0 else None
-        store = distributed.TCPStore(
+        store = distributed.TCPStore(  # type: ignore[attr-defined]
             LOOPBACK, port, self.size, self.rank == 0, START_TIMEOUT, master_listen_fd=listener
         )
         return {"store": store, "rank": self.rank, "world_size": self.size}

@@ -6,11 +6,14 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from azasync.runs.store.checkpoints import CheckpointStore
+from azasync.teaching.held_out import is_held_out
 from azasync.training.replay import Ring
-from tests.helpers import processes, wait_until
+from tests.helpers import open_run, processes, wait_until
+from tests.teaching.test_recorded_games import random_games, read
 
 CHECKPOINTS = Path("run/checkpoints")
 SAVES_OFTEN = (
@@ -76,3 +79,23 @@ def test_fifty_kills_at_random_moments_lose_no_checkpoint_and_leave_nothing_behi
     print(f"{mid_save} kills came in the middle of a save; positions stored: {stored}")
     assert mid_save >= 5
     assert not caplog.records and set(Path("/dev/shm").glob("*")) == shared_memory
+
+
+@pytest.mark.slow
+def test_fifty_kills_of_pretraining_lose_no_game_and_repeat_none():
+    games = random_games(3_000, plies=20)
+    Path("games.pgn").write_text("".join(games))
+    code = "import azasync.runs.monitor as m; m.CHECKPOINT_SECONDS = 0; from azasync.cli.main import main; main()"
+    flags = ["pretrain", "chess", "--pgn", "games.pgn", "--run", "run", "--workers", "1", "--passes", "1"]
+    slow = ["--set", "positions_per_iteration=100", "--set", "pretrain_reuse=100"]
+    rng, stored = random.Random(0), [0]
+    for _ in range(50):
+        with subprocess.Popen([sys.executable, "-c", code, *flags, *slow]) as trainer:
+            wait_for_saves(2)
+            time.sleep(rng.random() / 2)
+            trainer.kill()
+        stored.append(stored_positions())
+    subprocess.run([sys.executable, "-c", code, *flags, "--set", "pretrain_reuse=1"], check=True)
+    expected = [game.examples.states for game in read("".join(games)).games if not is_held_out(game)]
+    assert stored == sorted(stored) and stored[-1] > 0
+    assert np.array_equal(open_run("run").replay.ring.newest(10**6).states, np.concatenate(expected))

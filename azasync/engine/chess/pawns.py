@@ -62,7 +62,7 @@ async def _play_openings(queue: DirectQueue, games: int, rng: np.random.Generato
     for _ in range(max(STAGES)[0]):
         noisy = np.split(batch.logits + rng.gumbel(size=len(batch.logits)), batch.rows["first_move"][1:])
         ongoing = np.flatnonzero(batch.rows["outcome"] == ONGOING)
-        actions = [batch.legal_actions(game)[noisy[game].argmax()] for game in ongoing]
+        actions = [batch.legal_actions(game)[noisy[game].argmax()] for game in ongoing.tolist()]
         batch, _ = await queue.expand(np.column_stack([np.array(actions, np.int64), batch.states[ongoing]]))
         states.append(batch.states)
     return states

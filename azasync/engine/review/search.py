@@ -7,6 +7,7 @@ followed it, and only the other moves need a search. Those searches do not depen
 import asyncio
 from collections.abc import AsyncIterator, Collection
 from dataclasses import replace
+from typing import Any
 
 from azasync.engine.analysis import MoveAnalysis
 from azasync.engine.chess.pawns import pawn_scale
@@ -75,7 +76,7 @@ async def review_game(
             reviews[index].set_result(review)
 
     tasks = [asyncio.create_task(work(analyst)) for analyst in analysts]
-    all_work = asyncio.gather(*tasks)
+    all_work: asyncio.Future[Any] = asyncio.gather(*tasks)
     try:
         for review in reversed(reviews):
             await asyncio.wait([review, all_work], return_when=asyncio.FIRST_COMPLETED)

@@ -58,7 +58,7 @@ class ResidentGames:
         )
         own = {name: shared.array for name, shared in self._own.items()}
         self.tables = Tables(
-            *(own[name] for name in Tables._fields[:5]),
+            **{name: own[name] for name in Tables._fields[:5]},
             trees=TreeArrays(*(own[f"tree {name}"] for name in TreeArrays._fields[:-1]), self._waves.array),  # type: ignore[call-arg]
             notes=Notes(*(own[f"notes {name}"] for name in Notes._fields)),
             batches=Batch(by_table["states"].array, by_table["rows"].array, moves.array, logits.array),
