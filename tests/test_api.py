@@ -22,8 +22,12 @@ CALLS = {
     "textbook_search": {"game": TICTACTOE, "state": START.state, "eval_fn": arbitrary(TICTACTOE), "simulations": 2},
     "play_match": {"net": NET, "opponent": "random", "games": 2, "simulations": 2},
     "square_symmetries": {"side": 3, "num_actions": 9},
+    "experiment": {"design": {"game": "tictactoe", "games": 1, "arms": {"a": {}}}},
+    "onnx_inputs": {"net": NET, "positions": [START]},
 }
-FUNCTIONS = [name for name in azasync.__all__ if name.islower()]
+FUNCTIONS = [
+    name for name in azasync.__all__ if name.islower() and name != "local_array"
+]  # That is for compiled rules.
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

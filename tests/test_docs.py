@@ -31,7 +31,7 @@ def test_links_lead_somewhere(page):
     for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / (target or page.name)
         assert path.exists(), target
-        assert not heading or f"# {heading.replace('-', ' ')}\n" in path.read_text().lower(), heading
+        assert not heading or f"# {heading}\n" in re.sub(r"(?<!#) ", "-", path.read_text().lower()), heading
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

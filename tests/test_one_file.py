@@ -46,7 +46,7 @@ async def test_a_round_is_played_in_batches_and_learnt_from(monkeypatch, capsys)
     sizes, encode, game = [], alphazero.Game.encode, alphazero.GAMES["tictactoe"]
     monkeypatch.setattr(alphazero.Game, "encode", lambda self, given: sizes.append(len(given)) or encode(self, given))
     net = await alphazero.train(game, minutes=0.001)
-    assert sizes[0] == 16 and sizes[-1] == alphazero.BATCH_SIZE and "value loss" in capsys.readouterr().out
+    assert sizes[1] == 16 and sizes[-1] == alphazero.BATCH_SIZE and "value loss" in capsys.readouterr().out
     assert await alphazero.match(game, net, games=10, playouts=1) > 0.5
 
 

@@ -44,7 +44,8 @@ def test_every_game_net_and_search_runs():
 
 def test_the_docs_recipe_stops_where_it_says():
     stops = re.findall(r"^\| `tbreak ([\w.]+)` \|.*`p ([^`]+)`", (ROOT / "docs/how-it-works.md").read_text(), re.M)
-    typed = "".join(f"tbreak {function}\ncontinue\np {shown}\n" for function, shown in stops) + "continue\n"
+    typed = "".join(f"tbreak {function}\n" for function, _ in stops)
+    typed += "".join(f"continue\np {shown}\n" for _, shown in stops) + "continue\n"
     script = str(ROOT / "docs/examples/step_through.py")
     done = subprocess.run([sys.executable, script], input=typed, env=PLAIN, capture_output=True, text=True)
     reached = re.findall(r"> \S+\(\d+\)(\w+)\(\)", done.stdout)

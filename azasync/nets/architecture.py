@@ -44,7 +44,7 @@ class Architecture(BaseModel):
     second_units: int = Field(0, ge=0, le=1024)
     """Width of a second layer of the sparse net; 0 for none."""
     heads_by_phase: bool = False
-    """Whether each phase of the game has its own layers after the first. In chess, phases go by the pieces left."""
+    """Whether each phase of the game has its own layers after the first. The encoding says what a phase is."""
     draw_head: bool = False
     """Whether the value is three chances, of a win, a draw and a loss, and not one number."""
     value_units: int = Field(16, ge=1, le=256)

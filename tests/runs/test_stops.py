@@ -18,7 +18,7 @@ import azasync
 from azasync.cli.terminal.console import FORCED_STOP, INTERRUPTED, on_stop_signal
 from azasync.runs.monitor import Monitor
 from azasync.runs.store.checkpoints import CheckpointStore
-from azasync.selfplay.game import SelfPlay
+from azasync.selfplay.workers import shard
 from azasync.support import signals
 from azasync.support.machine import run
 from azasync.training.replay import Replay
@@ -140,7 +140,7 @@ def test_sighup_stops_unless_it_is_ignored(before, stops):
 
 
 def test_the_time_limit_is_heard_while_games_are_still_being_started(monkeypatch):
-    trees, new_tree = [], SelfPlay.new_tree
-    monkeypatch.setattr(SelfPlay, "new_tree", lambda self: trees.append(None) or new_tree(self))
+    trees, new_tree = [], shard.new_tree
+    monkeypatch.setattr(shard, "new_tree", lambda *given: trees.append(None) or new_tree(*given))
     azasync.train("tictactoe", minutes=1e-4, settings={**QUICK, "concurrent_games": 65_536})
     assert 1 < len(trees) < 30_000

@@ -21,7 +21,7 @@ GAMES, SLOW_NETS_GAMES = 40, 8
 STAGES = ((8, 0.0), (24, 0.0), (24, 0.3), (24, 0.6))  # The plies played, and the share of the pieces then traded.
 GROUPS = ((chess.PAWN,), (chess.KNIGHT, chess.BISHOP), (chess.ROOK,), (chess.QUEEN,))
 SMALLEST_MINOR_PIECE = 0.02  # A net to which it is worth less has no scale yet.
-LEAST_STEP = 1.25  # Each anchor is at least this many times the one before.
+LEAST_STEP = 1.5  # Each anchor is at least this many times the one before.
 _KNOWN: dict[str, PawnScale] = {}  # By a net's digest.
 
 

@@ -9,7 +9,7 @@ from azasync.batch import State
 from azasync.games.chess.board import THEM, US
 
 LICHESS_SLOPE = 0.00368208  # Of the logistic curve by which Lichess turns centipawns into a winning chance.
-ANCHORS = (0, 100, 350, 550, 950)  # The centipawns of nothing, a pawn, a minor piece, a rook and a queen.
+ANCHORS = (0, 100, 325, 500, 900)  # The centipawns of nothing, a pawn, a minor piece, a rook and a queen.
 SUREST = 0.9999  # A value of 1 has infinite log-odds.
 
 

@@ -19,6 +19,7 @@ from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
 from azasync.support.machine import usable_cores
 from bin.bench.stand_ins.shard import stand_in_shards
 from tests.helpers import CHESS, QUICK, SPARSE, TICTACTOE, random_net, same_weights
+from tests.nim import Nim
 from tests.training.test_learner import new_learner, one_batch
 
 
@@ -40,7 +41,7 @@ def test_the_learner_gets_the_cores_and_threads_that_it_needs_and_the_shards_the
 
 
 def test_small_machines_plain_python_and_the_users_own_numbers_are_left_alone(on_cores):
-    configs = on_cores(1), on_cores(2), on_cores(12, TICTACTOE), on_cores(12, num_workers=5, batches_per_step=7)
+    configs = on_cores(1), on_cores(2), on_cores(12, Nim()), on_cores(12, num_workers=5, batches_per_step=7)
     assert [(each.num_workers, each.batches_per_step) for each in configs] == [(1, 1), (2, 1), (12, 1), (5, 7)]
 
 
