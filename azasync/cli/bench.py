@@ -43,18 +43,12 @@ def print_speed(net: Net, config: Config, seconds: float, as_json: bool) -> None
 
 def _print_resident_speed(speed: float, shares: dict[str, float], as_json: bool) -> None:
     if as_json:
-        print(
-            json.dumps(
-                {
-                    "simulations_per_second": round(speed),
-                    "time": {part: round(share, 3) for part, share in shares.items()},
-                }
-            )
-        )
-    else:
-        print(
-            f"{speed:,.0f} simulations a second", *(f"{share:5.0%} {part}" for part, share in shares.items()), sep="\n"
-        )
+        rounded = {part: round(share, 3) for part, share in shares.items()}
+        print(json.dumps({"simulations_per_second": round(speed), "time": rounded}))
+        return
+    print(f"{speed:,.0f} simulations a second")
+    for part, share in shares.items():
+        print(f"{share:5.0%} {part}")
 
 
 def _speed(game: Game, config: Config, seconds: float) -> int:

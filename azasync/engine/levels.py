@@ -71,9 +71,7 @@ class Level:
     def pick(self, position: Position, analysis: Analysis, rng: np.random.Generator) -> int:
         """The move to play. A move's appeal is its visits or, for a level that does not look ahead, its prior."""
         favourite = analysis.moves[0]
-        strictness = (
-            min(self.strictness, OPENING_STRICTNESS) if _is_opening(position, VARIED_PLIES) else self.strictness
-        )
+        strictness = min(self.strictness, OPENING_STRICTNESS if _is_opening(position, VARIED_PLIES) else 1)
         if strictness == 1 or favourite.mate:
             return favourite.action
         moves = [move for move in analysis.moves[:MOST_CANDIDATES] if not move.mate]

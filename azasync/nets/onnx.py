@@ -121,9 +121,8 @@ class SparseGraph(nn.Module):
             for name in value_outputs(sizes)
         ]
         move_units = weights["move_rows"][moves].sum(2).relu()
-        logits = (move_units * outputs[-1][:, None, -sizes.policy_units :]).sum(2) + weights["move_biases"][moves].sum(
-            2
-        )
+        logits = (move_units * outputs[-1][:, None, -sizes.policy_units :]).sum(2)
+        logits = logits + weights["move_biases"][moves].sum(2)
         return MOVE_GAIN * logits, *value_and_draw(torch.cat(values, 1) if sizes.knows_draws else values[0][:, 0])
 
     def _tower(self, layers: list[Layer], features: Tensor) -> Tensor:

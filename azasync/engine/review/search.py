@@ -26,9 +26,8 @@ class _Analyst:
     """A searcher with a thread of its own."""
 
     def __init__(self, net: Net, device: str, simulations: int) -> None:
-        settings = net.play_settings.model_copy(
-            update={"mate_check_after": simulations // 2}
-        )  # No mate in two slips by.
+        # No mate in two may slip by.
+        settings = net.play_settings.model_copy(update={"mate_check_after": simulations // 2})
         queue = DirectQueue(net.game, net.evaluator(device))
         self._searcher = Searcher.sized_for((1 + SECOND_LOOK) * simulations, queue, settings)
         self._is_wanted = True

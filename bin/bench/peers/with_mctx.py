@@ -31,7 +31,7 @@ def judge(weights: list[jax.Array], states: pgx.State) -> tuple[jax.Array, jax.A
         convolve = partial(
             jax.lax.conv_general_dilated, window_strides=(1, 1), padding="SAME", dimension_numbers=layout
         )
-        x = jax.nn.relu(convolve(states.observation, weights[0]))
+        x = jax.nn.relu(convolve(states.observation.astype(jnp.float32), weights[0]))
         for first, second in zip(weights[1:-1:2], weights[2:-1:2], strict=True):
             x = jax.nn.relu(x + convolve(jax.nn.relu(convolve(x, first)), second))
         heads = convolve(x, weights[-1])

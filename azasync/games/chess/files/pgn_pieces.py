@@ -60,7 +60,8 @@ def _cut(path: Path, encoding: str | None) -> Iterator[Piece]:
         with open_text(path, keep_stray_bytes=True, encoding=encoding) as file:
             while line := file.readline(MAX_PIECE_CHARACTERS):
                 if size > PIECE_CHARACTERS and (size >= MAX_PIECE_CHARACTERS or _starts_game(line, lines, is_tagged)):
-                    yield (piece := Piece("".join(lines), lines_before, os.lseek(file.fileno(), 0, os.SEEK_CUR)))
+                    bytes_read = os.lseek(file.fileno(), 0, os.SEEK_CUR) if path.is_file() else 0  # Not in a pipe.
+                    yield (piece := Piece("".join(lines), lines_before, bytes_read))
                     lines_before += piece.text.count("\n")
                     lines, size, is_tagged = [], -len(line), False
                 lines.append(line)
