@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from bench.level_player import LevelPlayer
+from bench.engine.level_player import LevelPlayer
 
 from azasync import Analysis, Net, load_net
 from azasync.arena.match import Match, MatchGame

@@ -27,12 +27,27 @@ def searched(position, playouts):
     return root
 
 
+class KernelsRandom:
+    """The numbers that a compiled playout draws from a seed."""
+
+    def __init__(self, seed):
+        self.seed = seed
+
+    def getrandbits(self, _):
+        return self.seed
+
+    def random(self):
+        self.seed = (self.seed * 1_103_515_245 + 12_345) % 2**31
+        return self.seed / 2**31
+
+
 @pytest.mark.parametrize("game", [CONNECT4, CHESS], ids=lambda game: game.name)
 def test_a_compiled_playout_equals_the_plain_one(game):
     state = Position.start(game).play_randomly(9, np.random.default_rng(0)).state
-    playout, ours, twins = playout_for(game), Random(0), Random(0)
-    for _ in range(2 if game is CHESS else 20):
-        assert playout(state, ours) == play_out(game, state, twins) and ours.getstate() == twins.getstate()
+    playout = playout_for(game)
+    results = [playout(state, KernelsRandom(seed)) for seed in range(30)]
+    assert results == [play_out(game, state, KernelsRandom(seed)) for seed in range(30)]
+    assert len(set(results)) > 1
 
 
 def test_a_playout_is_scored_for_the_side_that_starts_it():

@@ -13,7 +13,7 @@ from azasync.engine.levels import Level, is_rated, level_named
 from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS
 from azasync.engine.table import Table
 from azasync.errors import ConfigError
-from bin.bench.level_player import LevelPlayer
+from bin.bench.engine.level_player import LevelPlayer
 from tests.helpers import CHESS, RESNET, TICTACTOE, random_net
 
 NET = load_net("bundled", "chess")
@@ -83,7 +83,11 @@ async def test_a_rated_level_searches_as_it_did_when_it_was_rated():
     assert LevelPlayer(NET, level).net.play_settings == RATINGS.search
 
 
-@pytest.mark.parametrize("name", ["beginner", "casual", "club"])
+def slow_unless_among(*quick):
+    return [pytest.param(level.name, marks=() if level.name in quick else pytest.mark.slow) for level in RATINGS.levels]
+
+
+@pytest.mark.parametrize("name", slow_unless_among("beginner", "casual", "club"))
 async def test_a_level_against_itself_never_repeats_a_game(name):
     games, rng = set(), np.random.default_rng(0)
     async with LevelPlayer(NET, level_named(name, NET)) as player, player.seat() as move:

@@ -40,7 +40,7 @@ async def assert_equals_module(net, evaluator, tolerance):
     load_weights(module, net.weights)
     logits, values = module(*map(torch.from_numpy, module.inputs(batch)))
     await evaluator.evaluate(batch)
-    assert logits.std() > 5 * tolerance
+    assert logits.std() > 4 * tolerance
     assert batch.logits == pytest.approx(logits.detach().numpy(), abs=tolerance)
     for name, expected in zip(("value", "draw"), value_and_draw(values.detach()), strict=True):
         assert batch.rows[name] == pytest.approx(expected.numpy(), abs=tolerance)

@@ -80,7 +80,7 @@ function netLabel({ name, seconds }, { isTraining, hasInherited }) {
 
 /** A box to type a position in, with examples. `onLine` gets the position once the server has read it. */
 export class PositionBox {
-  #line = START;
+  #line = null;
 
   constructor(page, onLine, { hasSteps = true, verb = "Set" } = {}) {
     const problem = problemLine();
@@ -101,6 +101,7 @@ export class PositionBox {
     this.input = html("input", { placeholder, "aria-label": "Position", spellcheck: "false", maxlength: 20_000 });
     this.input.addEventListener("input", () => problem.show());
     this.back = button("Back", () => onLine({ ...this.#line, actions: this.#line.actions.slice(0, -1) }));
+    this.back.disabled = true;
     const chips = Object.entries({ Start: "", ...examples }).map(([name, text]) => button(name, () => read(text)));
     this.chips = html("div.chips", {}, chips);
     const form = html("form.row", { onsubmit }, this.input, html("button", {}, verb), hasSteps && this.back);
@@ -111,8 +112,8 @@ export class PositionBox {
   show(board) {
     this.back.disabled = !board.line.actions.length;
     if (JSON.stringify(board.line) === JSON.stringify(this.#line)) return;
+    if (this.#line || !this.input.value) this.clear(board.name);
     this.#line = board.line;
-    this.clear(board.name);
   }
 
   /** Take away what was typed, and any complaint about it. */

@@ -87,7 +87,7 @@ def test_every_chess960_start_keeps_its_rights_in_both_spellings():
             assert parse_fen(fen).castling_rights == board.rooks
 
 
-@pytest.mark.parametrize("placement", ["1r2k1r1/8/8/8/8/8/8/1R2K1R1", "r4k1r/8/8/8/8/8/8/R4K1R"])
+@pytest.mark.parametrize("placement", ["1r2k1r1/5pp1/8/8/8/8/8/1R2K1R1", "r4k1r/5pp1/8/8/8/8/8/R4K1R"])
 def test_rights_that_all_hold_in_chess960_are_kept_unless_the_game_is_known_to_be_ordinary(placement):
     position = CHESS.parse_position(f"{placement} w KQkq - 0 9")
     assert {"O-O", "O-O-O"} <= {CHESS.action_label(position.state, action) for action in position.legal_actions}

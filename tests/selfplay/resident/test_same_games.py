@@ -2,6 +2,7 @@
 
 import asyncio
 
+import chess
 import numpy as np
 import pytest
 import torch
@@ -95,7 +96,9 @@ async def test_both_paths_choose_the_same_moves_and_write_the_same_targets(game,
     assert np.c_[ours.values, ours.draws] == pytest.approx(np.c_[theirs.values, theirs.draws], abs=1e-4)
 
 
-async def test_both_paths_see_the_same_repetitions():
+async def test_both_paths_see_the_same_repetitions(monkeypatch):
+    walled_in = "k1b5/1p1p3p/1P1P4/8/8/1p1p4/1P1P3P/K1B5 w"  # Once the pawns have met, the kings can only shuffle.
+    monkeypatch.setattr("azasync.games.chess.random_ending", lambda _: chess.Board(walled_in))
     net, _ = set_up(CHESS, DEEP, "cpu")
     config = Config(
         **RECIPE | {"decided_value": 1.0, "max_plies": 100},

@@ -1,4 +1,4 @@
-"""How well `review` agrees with Stockfish: `python bin/bench/review.py [FOLDER] [SEED] [GAMES]`.
+"""How well `review` agrees with Stockfish: `python bin/bench/engine/review.py [FOLDER] [SEED] [GAMES]`.
 
 Weak players play games, Stockfish at full strength values every position, and the bundled net reviews them. The games
 and Stockfish's values are kept in FOLDER.

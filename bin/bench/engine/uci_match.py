@@ -1,4 +1,4 @@
-"""Plays `azasync-uci` against Stockfish on a real clock, under python-chess: `python bin/bench/uci_match.py [GAMES]`.
+"""`azasync-uci` against Stockfish on a clock, under python-chess: `python bin/bench/engine/uci_match.py [GAMES]`.
 
 An illegal move raises an error, and a loss on time is counted.
 """

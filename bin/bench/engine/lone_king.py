@@ -1,4 +1,4 @@
-"""Whether a chess net mates Stockfish's bare king: `python bin/bench/lone_king.py [CHECKPOINT [SIMULATIONS]]`."""
+"""Whether a net mates Stockfish's bare king: `python bin/bench/engine/lone_king.py [CHECKPOINT [SIMULATIONS]]`."""
 
 import sys
 
