@@ -3,22 +3,25 @@
 from collections.abc import Callable, Collection
 from numbers import Integral
 
+import numba
 import numpy as np
 
 from azasync.batch import wave_of
 from azasync.engine.analysis import Analysis, read_tree
+from azasync.engine.threads import MOST_THREADS, Threads
 from azasync.errors import ConfigError
 from azasync.games.compiled import CompiledGame
+from azasync.games.fast import FastGame
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
 from azasync.games.profiles import profile_of
 from azasync.inference.queue import DirectQueue, InferenceQueue
 from azasync.nets.net import Net
+from azasync.nets.sparse.evaluator import SparseEvaluator
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.lookahead import Rules
 from azasync.search.play import MAX_VISITS, check_mates_in_one, search_for_play
 from azasync.search.settings import MAX_WAVE, SearchSettings
-from azasync.search.threads import MOST_THREADS, Crew
 from azasync.search.tree import TYPICAL_MOVES, Tree, node_bytes
 from azasync.support.machine import usable_cores
 
@@ -46,7 +49,7 @@ def simulations_for(net: Net, wanted: int | None) -> int:
 def usable_threads(net: Net, device: str, wanted: int) -> int:
     """How many of the threads that are wanted can search at once. That takes a game and a net that are kernels."""
     are_kernels = isinstance(net.game, CompiledGame) and net.architecture.kind.is_fast and device == "cpu"
-    return min(wanted, usable_cores()) if are_kernels and wanted > 1 else 1
+    return min(wanted, usable_cores()) if are_kernels and wanted > 1 and not numba.config.DISABLE_JIT else 1
 
 
 class Searcher:
@@ -64,7 +67,7 @@ class Searcher:
         self._queue = queue
         self._rules = Rules(game.step, COMPILED_STEPS_PER_SIMULATION if isinstance(game, CompiledGame) else 1)
         self._root: Position | None = None  # None if the tree cannot be used again.
-        self._crew: Crew | None = None
+        self._crew: Threads | None = None
         self._net_value = 0.0
         self._net_logits: dict[int, float] = {}
 
@@ -84,9 +87,14 @@ class Searcher:
         return cls(queue, settings, size, moves_per_node)
 
     def use_threads(self, net: Net, device: str, wanted: int) -> None:
-        """Search with so many threads, as far as that is possible. `net` is the queue's."""
-        helpers = min(usable_threads(net, device, wanted), MOST_THREADS) - 1
-        self._crew = Crew([DirectQueue(net.game, net.evaluator()).expand for _ in range(helpers)]) if helpers else None
+        """Search with so many threads, if `net`, the queue's, is a built-in game's sparse one."""
+        count, game = min(usable_threads(net, device, wanted), MOST_THREADS), net.game
+        self._crew = None
+        if count == 1 or not isinstance(game, CompiledGame) or isinstance(game, FastGame):
+            return  # A fault in a user's rules needs Python to report it.
+        if filler := net.architecture.feature_set(game).filler:
+            evaluators = [SparseEvaluator(game, net.architecture, net.weights) for _ in range(count)]
+            self._crew = Threads(self.tree, game, filler, evaluators)
 
     async def analyse(self, position: Position, simulations: int, most_moves: int | None = None) -> Analysis:
         """Search a position in a new tree, and report its `most_moves` best moves: by default all."""

@@ -38,14 +38,17 @@ class Filler:
 
     def extract(self, batch: Batch) -> Features:
         """The features of a batch."""
-        positions, moves = len(batch.rows), len(batch.moves)
-        features = Features(
+        features = self.room_for(len(batch.rows), len(batch.moves))
+        self._call(batch, features, self.version)
+        return features
+
+    def room_for(self, positions: int, moves: int) -> Features:
+        """Arrays for `fill` to write into."""
+        return Features(
             np.zeros(positions + 1, np.int64),
             np.empty(positions * self.most_active + moves * self.most_per_move, np.uint16),
             np.empty((moves, PER_MOVE), np.uint16),
         )
-        self._call(batch, features, self.version)
-        return features
 
 
 class FeatureSet(NamedTuple):

@@ -4,19 +4,29 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from azasync.batch import Expand
 from azasync.search.lookahead import Rules
 from azasync.search.mate import MateSearch, OutOfBudgetError
-from azasync.search.threads import ALONE_UNTIL, Crew
 from azasync.search.tree import Tree
 
 MAX_VISITS = 2_000_000_000  # Visits are counted in 32 bits.
 MATE_CHECK_PLIES = 3  # The root's mover is checked for a win in two moves,
 DEFENCE_CHECK_PLIES = 5  # and its best move for a loss in three.
 FIRST_TURN = 1_000  # Simulations, when PUCT and the mate search take turns. Each turn is twice as long as the last.
+ALONE_UNTIL = 2_000  # Visits. A smaller tree has too few leaves that are worth a look for several threads.
+
+
+class Crew(Protocol):
+    """Several threads that grow the tree together: see `engine/threads.py`."""
+
+    size: int
+
+    async def grow(self, visits: int, keep_going: Callable[[], bool]) -> None:
+        """Run PUCT while `keep_going()`, until the root has `visits`, is proven, or the tree is nearly full."""
 
 
 async def search_for_play(
@@ -85,7 +95,7 @@ class _Search:
             if tree.fill >= 1:
                 tree.prune()
             if self.crew and done >= ALONE_UNTIL and not past_proof and tree.has_room(self.crew.size):
-                await self.crew.grow(tree, self.expand, target, self.keep_going)
+                await self.crew.grow(target, self.keep_going)
                 continue
             wave_size = min(1 + done // settings.visits_per_leaf, settings.max_wave, target - done)
             tree.back_up(await self.expand(select(wave_size)))

@@ -39,7 +39,7 @@ class Tree:
         )
         self.use_settings(settings)
         self._max_moves = max_moves
-        self._seen_twice = _NO_KEYS
+        self.seen_twice = _NO_KEYS
         # Views of single fields, which Python reads far faster than it reads a record.
         self._visits = self.arrays.nodes["visits"].data
         self._proofs = self.arrays.nodes["proof"].data
@@ -96,11 +96,15 @@ class Tree:
         edges_needed = int(self._edges_used[0]) + MAX_WAVE * self._max_moves
         return max(nodes_needed / len(self.arrays.nodes), edges_needed / len(self.arrays.edges))
 
+    def most_before(self, waves: int) -> tuple[int, int]:
+        """The most nodes and edges that may be in use, if so many more waves must fit."""
+        leaves = waves * MAX_WAVE
+        return len(self.arrays.nodes) - leaves, len(self.arrays.edges) - leaves * self._max_moves
+
     def has_room(self, waves: int) -> bool:
         """Whether so many more waves are sure to fit."""
-        nodes_left = len(self.arrays.nodes) - int(self._nodes_used[0])
-        edges_left = len(self.arrays.edges) - int(self._edges_used[0])
-        return min(nodes_left, edges_left // self._max_moves) >= waves * MAX_WAVE
+        nodes, edges = self.most_before(waves)
+        return int(self._nodes_used[0]) <= nodes and int(self._edges_used[0]) <= edges
 
     def edges(self, node: int = ROOT) -> Array:
         """A view of a node's edges: [moves] of EDGE."""
@@ -128,7 +132,7 @@ class Tree:
 
     def set_root(self, answer: Answer, keys: Sequence[int] = ()) -> None:
         """Start afresh from an evaluated position. `keys` are the game's so far, the root's last."""
-        self._seen_twice = _seen_twice(keys)
+        self.seen_twice = _seen_twice(keys)
         _set_root(self.arrays, *answer)
 
     def select_leaves(self, simulations: int) -> Wave:
@@ -146,7 +150,7 @@ class Tree:
 
     def back_up(self, answer: Answer) -> None:
         """Finish the simulations that were started."""
-        _back_up(self.arrays, answer[0], answer[1], self._seen_twice)
+        _back_up(self.arrays, answer[0], answer[1], self.seen_twice)
 
     def abandon_wave(self) -> None:
         """Forget the simulations that were started."""
@@ -170,7 +174,7 @@ class Tree:
             if not len(children) or children[0] <= ROOT:
                 return False
             node = int(children[0])
-        self._seen_twice = _seen_twice(keys)
+        self.seen_twice = _seen_twice(keys)
         if node != ROOT:
             pruning.keep_subtree(self.arrays, node, 0)
         return True

@@ -126,6 +126,14 @@ class Recompiler:
             self._knows_all = False
 
 
+class Linker(Recompiler):
+    """Copies only the outermost function, and calls our kernels as they are. That compiles ten times sooner."""
+
+    def _stand_in(self, value: Any, used: list[str]) -> Any:
+        self._note(value)
+        return value
+
+
 def _is_own_function(value: Any) -> bool:
     is_plain = isinstance(value, FunctionType) and not _is_from_library(value.__module__)
     return is_jitted(value) or (is_plain and value is not local_array and not hasattr(value, "is_instruction"))

@@ -21,14 +21,14 @@ class SparseEvaluator:
     def __init__(self, game: Game, architecture: Architecture, weights: Arrays) -> None:
         features = architecture.feature_set(game)
         self._extract = features.extract
-        self._towers = tuple(_tower(layers, weights) for layers in towers(architecture, features))
+        self.towers = tuple(_tower(layers, weights) for layers in towers(architecture, features))
         self._forward = direct(forward)  # One for each evaluator, since the numbers of layers are part of the types.
         outputs = value_outputs(architecture)
-        self._heads = Heads(
-            value_inputs=self._towers[0].layers[-1].outputs[: architecture.value_units],
+        self.heads = Heads(
+            value_inputs=self.towers[0].layers[-1].outputs[: architecture.value_units],
             value_weights=_aligned(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
             value_skips=_aligned(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
-            policy_inputs=self._towers[-1].layers[-1].outputs[-architecture.policy_units :],
+            policy_inputs=self.towers[-1].layers[-1].outputs[-architecture.policy_units :],
             move_rows=_aligned(weights["move_rows"], np.float32),
             move_biases=_aligned(weights["move_biases"], np.float32),
         )
@@ -40,7 +40,7 @@ class SparseEvaluator:
         return {name: weight.shape for name, weight in weights.items()}
 
     async def evaluate(self, batch: Batch) -> None:
-        self._forward(self._towers, self._heads, self._extract(batch), batch)
+        self._forward(self.towers, self.heads, self._extract(batch), batch)
 
 
 def _tower(layers: list[Layer], weights: Arrays) -> Tower:

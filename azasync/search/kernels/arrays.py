@@ -78,6 +78,10 @@ class TreeArrays(NamedTuple):
     def __repr__(self) -> str:
         return f"TreeArrays with {self.header['node_count']} nodes and {self.header['edge_count']} edges in use"
 
+    def with_own_wave(self) -> "TreeArrays":
+        """The same tree, for another thread."""
+        return self._replace(leaves=np.empty_like(self.leaves), wave=np.empty_like(self.wave))
+
 
 @inlined
 def edges_of(tree: TreeArrays, node: Any) -> Array:

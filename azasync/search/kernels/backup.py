@@ -117,15 +117,13 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
 
 @kernel
 def release_leaves(tree: TreeArrays) -> None:
-    """Take back the virtual losses of the last wave."""
+    """Take back the virtual losses of the last wave. Those of another thread's wave stay."""
     for leaf in tree.leaves[: tree.header[0].leaf_count]:
+        tree.edges[leaf.edge].in_flight -= 1
         node_index = leaf.node
-        edge = tree.edges[leaf.edge]
-        while edge.in_flight:  # An edge that is clear was cleared together with all above it.
-            edge.in_flight = 0
-            if node_index != ROOT:
-                edge = tree.edges[tree.nodes[node_index].parent_edge]
-                node_index = tree.nodes[node_index].parent
+        while node_index != ROOT:
+            tree.edges[tree.nodes[node_index].parent_edge].in_flight -= 1
+            node_index = tree.nodes[node_index].parent
     tree.header[0].leaf_count = 0
 
 

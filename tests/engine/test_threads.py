@@ -1,0 +1,52 @@
+import asyncio
+
+import pytest
+
+from azasync import load_net
+from azasync.engine.searcher import Searcher
+from azasync.inference.queue import InferenceQueue
+from azasync.search.kernels.arrays import ROOT
+from azasync.search.play import ALONE_UNTIL
+from tests.helpers import CHESS, CONNECT4
+
+
+@pytest.mark.parametrize("megabytes", [2, 64])
+async def test_threads_leave_a_tree_whose_counts_add_up(monkeypatch, megabytes):
+    monkeypatch.setattr("azasync.engine.searcher.usable_cores", lambda: 3)
+    net = load_net("bundled", "chess")
+    async with InferenceQueue(CHESS, net.evaluator()) as queue:
+        searcher = Searcher(queue, net.play_settings, megabytes << 20)
+        searcher.use_threads(net, "cpu", 3)
+        analysis = await searcher.analyse(CHESS.parse_position("startpos moves e4 e5 Nf3 Qg5"), 15_000)
+    tree = searcher.tree
+    assert (
+        analysis.simulations == 15_000 and CHESS.action_name(tree.arrays.states[ROOT], analysis.best.action) == "f3g5"
+    )
+    assert_counts_add_up(tree)
+
+
+def assert_counts_add_up(tree):
+    for node in range(tree.arrays.header[0].node_count):
+        edges = tree.edges(node)
+        assert tree.arrays.nodes[node].visits == 1 + edges["visits"].sum() and not edges["in_flight"].any()
+
+
+@pytest.mark.parametrize("game", [CHESS, CONNECT4], ids=lambda game: game.name)
+async def test_a_search_that_is_cancelled_stops_its_threads_and_can_go_on(monkeypatch, game):
+    monkeypatch.setattr("azasync.engine.searcher.usable_cores", lambda: 2)
+    net = load_net("bundled", game.name)
+    async with InferenceQueue(game, net.evaluator()) as queue:
+        searcher = Searcher(queue, net.play_settings.model_copy(update={"mate_proofs": False}), 64 << 20)
+        searcher.use_threads(net, "cpu", 2)
+        await searcher.set_position(game.parse_position(""))
+        await searcher.search(ALONE_UNTIL)
+        monkeypatch.setattr(queue, "submit", None)  # From here on, the threads do all the work.
+        search = asyncio.create_task(searcher.search(10**9))
+        await asyncio.sleep(0)
+        search.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await search
+        visits = searcher.tree.visits
+        assert_counts_add_up(searcher.tree)
+        await searcher.search(500)
+    assert searcher.tree.visits == visits + 500 > ALONE_UNTIL + 500
