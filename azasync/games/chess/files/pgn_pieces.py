@@ -15,11 +15,14 @@ PIECE_CHARACTERS = 1 << 16
 MAX_PIECE_CHARACTERS = 1 << 22  # Text in which no game ends for this long is cut anywhere.
 _RESULT_ENDINGS = ("1-0", "0-1", "1/2", "½", "*")
 _FIRST_TAG = re.compile(r"\W*\[Event\s")
+_OTHER_TAGS = r"""(?:\[(?!Event[ ]|FEN[ ])\w++[ ]"[^"\n]*+"\]\n)*+"""
+_COMMENT = r"\{(?:[^{}\n]++|\n(?![^\w\n]*\[\s*\w))*+\}"  # None of its lines looks like a tag.
 #: Tags, moves in which only a comment can look like a result or a first move, and the result.
 _PLAIN_GAME = re.compile(
-    r"""^\[Event[ ]"[^"\n]*+"\]\n (?:\[(?!Event[ ]|FEN[ ])\w++[ ]"[^"\n]*+"\]\n)*+ \n?1\.
-    (?: [ a-hKQRBNx.+#=!?()$O]++ | \{[^{}\n]*+\} | (?<=O)- | \n(?!1(?!\d|-0|/2)) | (?!1-0|0-1|1/2)\d )*+
-    (?:1-0|0-1|1/2-1/2|\*)$""",
+    rf"""^\[Event[ ]"[^"\n]*+"\]\n {_OTHER_TAGS} (?:\[FEN[ ]"[^"\n]*+"\]\n {_OTHER_TAGS})?
+    \n? (?:{_COMMENT}\s*+)? \d++\.
+    (?: [ a-hKQRBNx.+#=!?()$O]++ | {_COMMENT} | (?<=O)- | \n(?![ ]*1(?!\d|-0|/2)) | (?!1-0|0-1|1/2)\d )*+
+    (?:1-0|0-1|1/2-1/2|\*)[ ]*$""",
     re.MULTILINE | re.VERBOSE,
 )
 

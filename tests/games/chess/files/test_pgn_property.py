@@ -141,10 +141,11 @@ def can_be_noticed(words, start, stop):
 def test_games_are_counted_quickly_as_they_are_read():
     rng = random.Random(0)
     plain = '[Event "A"]\n[Result "1-0"]\n\n1. e4 { [%clk 0:01] 0-1 } 1... e5 2. O-O-O\n10. Nf3?! (10. d4 $1) 1-0\n\n'
-    noise = ["\n1. d4 ", " 0-1 ", "{", "}", "\n", '[Event "B"]', " * ", ";", " 1/2 ", "(", '\n[FEN "x"]\n']
+    plain += '[Event "C"]\n[FEN "x"]\n\n{ By\n1. hand }\n7... e5 { A\n[%eval 0] } 8. d4 * \n\n'
+    noise = ["\n1. d4 ", "\n 1. d4 ", " 0-1 ", "{", "}", "\n", '[Event "B"]', " * ", ";", " 1/2 ", "(", '\n[FEN "x"]\n']
     assert not pgn_pieces._PLAIN_GAME.sub("", 3 * plain).strip()
     for _ in range(1_000):
-        text = 3 * plain
+        text = 2 * plain
         for _ in range(rng.randrange(3)):
             place = rng.randrange(len(text))
             text = text[:place] + rng.choice(noise) + text[place + rng.choice([0, 0, 5]) :]
