@@ -32,7 +32,7 @@ class MateSearch:
         self._expand = expand
         self._budget = budget
         self._keep_going = keep_going
-        self._lookahead = Lookahead(rules, self._spend)
+        self._rules = rules
 
     async def find_wins(self, plies: int, count: int = 1) -> None:
         """Prove the root's `count` shortest wins, as far as they take at most `plies`."""
@@ -83,7 +83,8 @@ class MateSearch:
         moves = np.flatnonzero((proofs >= 0) & (proofs < MATE - plies))
         if plies <= LOOKAHEAD_PLIES:
             state = self._tree.arrays.states[node]
-            moves = moves[await self._lookahead.winning_moves(state, edges["action"][moves], plies)]
+            lookahead = Lookahead(self._rules, self._spend)  # If it were kept, the cycle would keep the tree in memory.
+            moves = moves[await lookahead.winning_moves(state, edges["action"][moves], plies)]
         await self._expand_moves(node, moves)
         moves = moves[children[moves] > ROOT]
         replies = self._tree.arrays.nodes["edge_count"][children[moves]]

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from azasync import load_net
@@ -5,6 +7,7 @@ from azasync.engine.review.reasons import reason_for
 from azasync.engine.review.search import review_game
 from azasync.engine.review.summary import GradedMove, PlayerSummary, summaries_of
 from azasync.games.reviews import Estimate
+from azasync.search.tree import Tree
 from tests.helpers import CHESS, TICTACTOE
 
 
@@ -71,3 +74,15 @@ def test_accuracy_follows_lichess():
     moves = [GradedMove(0, 0, loss, None, False, weight) for loss, weight in [(0, 1), (20, 3)]]
     assert [move.accuracy for move in moves] == pytest.approx([100, 41.02], abs=0.01)
     assert PlayerSummary.of(moves).accuracy == pytest.approx((55.76 + 58.17) / 2, abs=0.01)
+
+
+async def test_a_review_frees_its_trees_without_waiting_for_the_garbage_collector(request):
+    def trees():
+        return sum(type(each) is Tree for each in gc.get_objects())
+
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    before, end = trees(), CHESS.parse_position("startpos moves e4 e5 Qh5 Ke7")
+    for _ in range(3):
+        assert len([review async for review in review_game(end, load_net("bundled", "chess"), 100)]) == 4
+    assert trees() <= before + 1  # A thread may still hold its last job.

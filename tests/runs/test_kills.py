@@ -83,7 +83,7 @@ def test_fifty_kills_at_random_moments_lose_no_checkpoint_and_leave_nothing_behi
 
 @pytest.mark.slow
 def test_fifty_kills_of_pretraining_lose_no_game_and_repeat_none():
-    games = random_games(3_000, plies=20)
+    games = random_games(8_000, plies=20)
     Path("games.pgn").write_text("".join(games))
     code = "import azasync.runs.monitor as m; m.CHECKPOINT_SECONDS = 0; from azasync.cli.main import main; main()"
     flags = ["pretrain", "chess", "--pgn", "games.pgn", "--run", "run", "--workers", "1", "--passes", "1"]
@@ -91,11 +91,12 @@ def test_fifty_kills_of_pretraining_lose_no_game_and_repeat_none():
     rng, stored = random.Random(0), [0]
     for _ in range(50):
         with subprocess.Popen([sys.executable, "-c", code, *flags, *slow]) as trainer:
-            wait_for_saves(2)
+            wait_for_saves(1)
+            wait_for_new_positions()
             time.sleep(rng.random() / 2)
             trainer.kill()
         stored.append(stored_positions())
     subprocess.run([sys.executable, "-c", code, *flags, "--set", "pretrain_reuse=1"], check=True)
     expected = [game.examples.states for game in read("".join(games)).games if not is_held_out(game)]
-    assert stored == sorted(stored) and stored[-1] > 0
+    assert stored == sorted(set(stored))
     assert np.array_equal(open_run("run").replay.ring.newest(10**6).states, np.concatenate(expected))
