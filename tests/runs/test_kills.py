@@ -27,6 +27,10 @@ def saves():
     return max((int(path.stem[-8:]) for path in CHECKPOINTS.glob("checkpoint-*")), default=0)
 
 
+def is_saving():
+    return any(path for folder in (Path("run"), CHECKPOINTS) for path in folder.glob(".*.partial"))
+
+
 def wait_for_saves(count):
     goal = saves() + count
     wait_until(lambda: saves() >= goal)
@@ -68,11 +72,11 @@ def test_fifty_kills_at_random_moments_lose_no_checkpoint_and_leave_nothing_behi
         if rng.random() < 0.5:
             time.sleep(rng.random())
         else:
-            while not any(Path("run").rglob(".*.partial")):
+            while not is_saving():
                 assert trainer.poll() is None
         trainer.kill()
         assert trainer.wait() == -signal.SIGKILL
-        mid_save += any(Path("run").rglob(".*.partial"))
+        mid_save += is_saving()
         wait_until(lambda: not processes("-p", ",".join(map(str, shards))), seconds=10)  # noqa: B023
         stored.append(stored_positions())
         assert stored[-2] < saved <= stored[-1]
