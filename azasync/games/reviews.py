@@ -61,15 +61,24 @@ class MoveReview:
 
     @property
     def missed_mate(self) -> int | None:
-        """The moves of a short win that the mover had, if the move is slower."""
+        """The moves of a short win that was given up. Another short win excuses that, unless it was a win in one."""
         best, played = (self._moves_to_win(each, self._sign) for each in (self.best_estimate, self.estimate))
-        return best + 1 if best is not None and best < self._short and best != played else None
+        if best is None or best >= self._short or best == played:
+            return None
+        return None if best > 0 and played is not None and played < self._short else best + 1
 
     @property
     def allowed_mate(self) -> int | None:
-        """The moves of a short win that the move gives the opponent, if there was a way round all such wins."""
+        """The moves of a short win that the move gives the opponent. In a proven loss, only a win in one counts."""
         best, played = (self._moves_to_win(each, -self._sign) for each in (self.best_estimate, self.estimate))
-        return played if played and played <= self._short and (best is None or best > self._short) else None
+        if not played or played > self._short:
+            return None
+        return played if best is None or played == 1 < best else None
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it is marked only for a loss so small that the noise of a search could be the cause."""
+        return self.judgement == JUDGEMENTS[0] and not (self.missed_mate or self.allowed_mate)
 
     @property
     def judgement(self) -> str | None:

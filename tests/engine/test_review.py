@@ -1,12 +1,16 @@
 import gc
+import math
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
 from azasync import load_net
+from azasync.engine.analysis import MoveAnalysis
 from azasync.engine.review.reasons import reason_for
-from azasync.engine.review.search import review_game
+from azasync.engine.review.search import _judge, review_game
 from azasync.engine.review.summary import GradedMove, PlayerSummary, summaries_of
-from azasync.games.reviews import Estimate
+from azasync.games.chess.pawns import LICHESS
+from azasync.games.reviews import Estimate, MoveReview
 from azasync.search.tree import Tree
 from tests.helpers import CHESS, TICTACTOE
 
@@ -86,3 +90,35 @@ async def test_a_review_frees_its_trees_without_waiting_for_the_garbage_collecto
     for _ in range(3):
         assert len([review async for review in review_game(end, load_net("bundled", "chess"), 100)]) == 4
     assert trees() <= before + 1  # A thread may still hold its last job.
+
+
+@pytest.mark.parametrize(
+    ("best", "played", "missed", "allowed"),
+    [
+        (0, 1, 1, None),
+        (1, 2, None, None),
+        (1, 5, 2, None),
+        (1, None, 2, None),
+        (3, None, None, None),
+        (None, -3, None, 3),
+        (-5, -2, None, None),
+        (-2, -1, None, 1),
+        (-1, -1, None, None),
+    ],
+)
+def test_which_mates_are_marked(best, played, missed, allowed):
+    def estimate(mate):  # Of the position after White's move.
+        return Estimate(0.0) if mate is None else Estimate(math.copysign(1, mate), mate)
+
+    review = MoveReview(1, CHESS.parse_position(""), 0, estimate(played), [1], estimate(best), [], LICHESS)
+    assert (review.missed_mate, review.allowed_mate) == (missed, allowed)
+
+
+@pytest.mark.parametrize(("own_values", "judgement"), [([0, 0, 0], "inaccuracy"), ([0, 0, 0.1], None), ([0.2], None)])
+async def test_a_small_error_stands_only_if_every_look_finds_it(own_values, judgement):
+    rival = MoveAnalysis(1, 0.5, 1, 0.14, None, [1])
+    own = [MoveAnalysis(0, 0.5, 1, value, None, [0]) for value in own_values]
+    analyst = Mock(best_move=AsyncMock(side_effect=[rival, rival, *own]))
+    played = MoveReview(1, CHESS.parse_position(""), 0, Estimate(0.0), [0], Estimate(0.0), [], LICHESS)
+    review = await _judge(played, rival, analyst, 100)
+    assert (review.judgement, review.estimate.value) == (judgement, own_values[-1])

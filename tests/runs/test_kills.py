@@ -51,8 +51,9 @@ def stored_positions():
     """How many the last checkpoint counts. Its replay must hold them all."""
     store, replay = CheckpointStore(CHECKPOINTS), Ring(3_000_000, 12, 16)
     store.fill(replay, checkpoint := store.load())
-    assert len(replay) == checkpoint.manifest.provenance.positions
-    return len(replay)
+    positions = int(replay.newest(len(replay)).has_policy.sum())  # The other examples are from inside the trees.
+    assert positions == checkpoint.manifest.provenance.positions
+    return positions
 
 
 @pytest.mark.slow

@@ -19,7 +19,7 @@ from azasync.inference.queue import DirectQueue
 from azasync.nets.net import Net
 
 FAST_NET_SIMULATIONS = 4_000
-SECOND_LOOK = 3  # A move is criticised only after this many times the simulations again.
+LOOKS = (1, 3, 4)  # The simulations that each look at a move adds, in budgets. Most moves need only the first.
 
 
 class _Analyst:
@@ -29,7 +29,7 @@ class _Analyst:
         # No mate in two may slip by.
         settings = net.play_settings.model_copy(update={"mate_check_after": simulations // 2})
         queue = DirectQueue(net.game, net.evaluator(device))
-        self._searcher = Searcher.sized_for((1 + SECOND_LOOK) * simulations, queue, settings)
+        self._searcher = Searcher.sized_for(sum(LOOKS) * simulations, queue, settings)
         self._is_wanted = True
 
     async def best_move(self, simulations: int, position: Position | None, only: Collection[int] = ()) -> MoveAnalysis:
@@ -66,13 +66,11 @@ async def review_game(
             before, action = moves[index]
             is_drawn = before.game.terminal_value(before.state) is not None  # And the players went on.
             others = set() if is_drawn else set(before.game.legal_actions(before.state)) - {action}
-            rival = await analyst.best_move(budget, before, others) if others else None
+            rival = await analyst.best_move(LOOKS[0] * budget, before, others) if others else None
             estimate, refutation = _outlook(await reviews[index + 1]) if index + 1 < len(moves) else last
             line = [] if is_drawn else [action, *refutation][:SHOWN_PLIES] if scale else [action]
-            review = played = MoveReview(index + 1, before, action, estimate, line, estimate, refutation, scale)
-            if rival and (review := _with_better(played, rival)).judgement:
-                review = _with_better(played, await analyst.best_move(SECOND_LOOK * budget, None))
-            reviews[index].set_result(review)
+            played = MoveReview(index + 1, before, action, estimate, line, estimate, refutation, scale)
+            reviews[index].set_result(await _judge(played, rival, analyst, budget) if rival else played)
 
     tasks = [asyncio.create_task(work(analyst)) for analyst in analysts]
     all_work: asyncio.Future[Any] = asyncio.gather(*tasks)
@@ -92,6 +90,27 @@ def simulations_for_review(net: Net, wanted: int | None) -> int:
     """The simulations that the user asked for, or else the usual number. Raises as `simulations_for` does."""
     is_usual = wanted is None and net.architecture.kind.is_fast
     return FAST_NET_SIMULATIONS if is_usual else simulations_for(net, wanted)
+
+
+async def _judge(played: MoveReview, rival: MoveAnalysis, analyst: _Analyst, budget: int) -> MoveReview:
+    """`played` beside the best other move, at which `analyst` has just had its first look.
+
+    An error gets a second look. A small one gets a third, and stands only if the move also does worse than its rival in
+    a search of its own, at each look.
+    """
+    if not (review := _with_better(played, rival)).judgement:
+        return review
+    rivals = [rival, await analyst.best_move(LOOKS[1] * budget, None)]
+    if not (review := _with_better(played, rivals[-1])).is_doubtful:
+        return review
+    rivals.append(await analyst.best_move(LOOKS[2] * budget, None))
+    for look, other in enumerate(rivals):
+        own = await analyst.best_move(LOOKS[look] * budget, None if look else played.before, {played.action})
+        estimate = _after_move(own, played.before.mover)
+        searched = _with_better(replace(played, estimate=estimate, best_estimate=estimate), other)
+        if not searched.judgement:
+            return searched
+    return review
 
 
 async def _outlook_at_end(analyst: _Analyst, end: Position, simulations: int) -> tuple[Estimate, list[int]]:

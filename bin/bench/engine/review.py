@@ -122,6 +122,8 @@ def main(folder: str = "runs/review-games", seed: str = "2", count: str = "200")
     print(f"The same, marked as blunders: {share(judgements[lost >= 15] == 'blunder')}")
     print(f"Blunders that lose under 5: {share(lost[judgements == 'blunder'] < 5)}")
     print(f"Moves that lose under 2, marked: {share(judgements[lost < 2] != '')}")
+    has_mate = np.array([bool(review.missed_mate or review.allowed_mate) for review in reviews])
+    print(f"The same, marked for a mate: {share(has_mate[lost < 2])}")
 
 
 if __name__ == "__main__":
