@@ -48,8 +48,12 @@ def simulations_for(net: Net, wanted: int | None) -> int:
 
 def usable_threads(net: Net, device: str, wanted: int) -> int:
     """How many of the threads that are wanted can search at once. That takes a game and a net that are kernels."""
-    are_kernels = isinstance(net.game, CompiledGame) and net.architecture.kind.is_fast and device == "cpu"
-    return min(wanted, usable_cores()) if are_kernels and wanted > 1 and not numba.config.DISABLE_JIT else 1
+    return min(wanted, usable_cores()) if wanted > 1 and _are_kernels(net, device) else 1
+
+
+def _are_kernels(net: Net, device: str) -> bool:
+    is_compiled = isinstance(net.game, CompiledGame) and not numba.config.DISABLE_JIT
+    return is_compiled and net.architecture.kind.is_fast and device == "cpu"
 
 
 class Searcher:
@@ -87,10 +91,13 @@ class Searcher:
         return cls(queue, settings, size, moves_per_node)
 
     def use_threads(self, net: Net, device: str, wanted: int) -> None:
-        """Search with so many threads, if `net`, the queue's, is a built-in game's sparse one."""
+        """Search with so many threads, if `net`, the queue's, is a built-in game's sparse one.
+
+        Even one thread gains by this: it searches the same tree as without, with no Python between its steps.
+        """
         count, game = min(usable_threads(net, device, wanted), MOST_THREADS), net.game
         self._crew = None
-        if count == 1 or not isinstance(game, CompiledGame) or isinstance(game, FastGame):
+        if not (isinstance(game, CompiledGame) and _are_kernels(net, device)) or isinstance(game, FastGame):
             return  # A fault in a user's rules needs Python to report it.
         if filler := net.architecture.feature_set(game).filler:
             evaluators = [SparseEvaluator(game, net.architecture, net.weights) for _ in range(count)]

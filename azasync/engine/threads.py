@@ -1,4 +1,4 @@
-"""Several threads on one tree. They take turns at the tree, and run the rules and the net side by side.
+"""One or more threads on one tree. They take turns at the tree, and run the rules and the net side by side.
 
 Each thread's loop is one kernel. In Python, they would also take turns at the interpreter, between any two steps.
 """
@@ -75,7 +75,7 @@ def _work(tree: TreeArrays, seen_twice: Array, desk: Desk, lock: Lock, all_order
 
 
 class Threads:
-    """The caller's thread and some more, which grow `tree`. Each has one of the `evaluators`."""
+    """The caller's thread and any more, which grow `tree`. Each has one of the `evaluators`."""
 
     def __init__(self, tree: Tree, game: CompiledGame, filler: Filler, evaluators: list[SparseEvaluator]) -> None:
         self.size = len(evaluators)
@@ -86,7 +86,7 @@ class Threads:
         self._lock = new_lock()
         self._orders = np.zeros(1, ORDERS)
         self._orders["most_nodes"], self._orders["most_edges"] = tree.most_before(waves=self.size)
-        self._helpers = ThreadPoolExecutor(self.size - 1)
+        self._helpers = ThreadPoolExecutor(self.size)  # It starts a thread only for a job.
         self._run(0, waves=0)  # Nothing may be left to compile once a clock runs.
         self._between_turns(lambda: True)
 

@@ -21,7 +21,7 @@ ALONE_UNTIL = 2_000  # Visits. A smaller tree has too few leaves that are worth 
 
 
 class Crew(Protocol):
-    """Several threads that grow the tree together: see `engine/threads.py`."""
+    """Threads that grow the tree in compiled code: see `engine/threads.py`."""
 
     size: int
 

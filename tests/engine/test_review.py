@@ -7,7 +7,7 @@ import pytest
 from azasync import load_net
 from azasync.engine.analysis import MoveAnalysis
 from azasync.engine.review.reasons import reason_for
-from azasync.engine.review.search import _judge, review_game
+from azasync.engine.review.search import _acquittal, review_game
 from azasync.engine.review.summary import GradedMove, PlayerSummary, summaries_of
 from azasync.games.chess.pawns import LICHESS
 from azasync.games.reviews import Estimate, MoveReview
@@ -114,11 +114,11 @@ def test_which_mates_are_marked(best, played, missed, allowed):
     assert (review.missed_mate, review.allowed_mate) == (missed, allowed)
 
 
-@pytest.mark.parametrize(("own_values", "judgement"), [([0, 0, 0], "inaccuracy"), ([0, 0, 0.1], None), ([0.2], None)])
-async def test_a_small_error_stands_only_if_every_look_finds_it(own_values, judgement):
+@pytest.mark.parametrize(("own_values", "value"), [([0, 0, 0], None), ([0, 0, 0.1], 0.1), ([0.2], 0.2)])
+async def test_a_small_error_stands_only_if_every_look_finds_it(own_values, value):
     rival = MoveAnalysis(1, 0.5, 1, 0.14, None, [1])
     own = [MoveAnalysis(0, 0.5, 1, value, None, [0]) for value in own_values]
-    analyst = Mock(best_move=AsyncMock(side_effect=[rival, rival, *own]))
+    analyst = Mock(best_move=AsyncMock(side_effect=[rival, *own]))
     played = MoveReview(1, CHESS.parse_position(""), 0, Estimate(0.0), [0], Estimate(0.0), [], LICHESS)
-    review = await _judge(played, rival, analyst, 100)
-    assert (review.judgement, review.estimate.value) == (judgement, own_values[-1])
+    review = await _acquittal(played, [rival, rival], analyst, 100)
+    assert review is None if value is None else (review.judgement, review.estimate.value) == (None, value)

@@ -4,7 +4,7 @@ import pytest
 
 from azasync import load_net
 from azasync.engine.searcher import Searcher
-from azasync.inference.queue import InferenceQueue
+from azasync.inference.queue import DirectQueue, InferenceQueue
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.play import ALONE_UNTIL
 from tests.helpers import CHESS, CONNECT4
@@ -50,3 +50,18 @@ async def test_a_search_that_is_cancelled_stops_its_threads_and_can_go_on(monkey
         assert_counts_add_up(searcher.tree)
         await searcher.search(500)
     assert searcher.tree.visits == visits + 500 > ALONE_UNTIL + 500
+
+
+@pytest.mark.parametrize("game", [CHESS, CONNECT4], ids=lambda game: game.name)
+async def test_one_compiled_thread_grows_the_same_tree_as_the_loop_in_python(game):
+    net = load_net("bundled", game.name)
+    queue = DirectQueue(game, net.evaluator())
+    plain, compiled = (Searcher(queue, net.play_settings, 64 << 20) for _ in range(2))
+    compiled.use_threads(net, "cpu", 1)
+    for searcher in (plain, compiled):
+        await searcher.analyse(game.parse_position(""), ALONE_UNTIL)
+    await plain.search(5_000)
+    queue.expand = None  # The compiled thread needs no queue.
+    await compiled.search(5_000)
+    assert compiled.tree.visits == ALONE_UNTIL + 5_000
+    assert compiled.tree.edges().tolist() == plain.tree.edges().tolist()

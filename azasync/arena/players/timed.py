@@ -84,6 +84,7 @@ async def _serve(net_file: Path, device: str, link: Link) -> None:
         async with InferenceQueue(net.game, net.evaluator(device)) as queue:
             searcher = Searcher(queue, net.play_settings, TREE_MEGABYTES << 20)
             await searcher.warm_up()
+            searcher.use_threads(net, device, 1)
             link.send(None)
             await _answer_turns(net, searcher, link)
     except AzasyncError as error:

@@ -45,7 +45,7 @@ class Engine:
         self._resources = AsyncExitStack()
         self._net_name: str | None = None  # Of the net that is loaded.
         self._tree_megabytes = 0  # Of the tree that has been made for that net.
-        self._threads = 1  # Of that tree's searcher.
+        self._threads = 0  # Of that tree's searcher.
         self._syzygy_path = ""
         self._tables = Tablebase("")
         self._is_chess960 = False  # When the last `position` command was read.
@@ -64,7 +64,7 @@ class Engine:
         if self._options.numbers["Hash"] != self._tree_megabytes:
             self._make_tree()
             await self._searcher.warm_up()
-            self._threads = 1
+            self._threads = 0
         if self._options.numbers["Threads"] != self._threads:
             self._threads = self._options.numbers["Threads"]
             self._searcher.use_threads(self._net, self._device, self._threads)

@@ -21,6 +21,8 @@ from azasync.nets.net import Net
 FAST_NET_SIMULATIONS = 4_000
 LOOKS = (1, 3, 4)  # The simulations that each look at a move adds, in budgets. Most moves need only the first.
 
+Outlook = tuple[Estimate, list[int]]  # The estimate of a position, and the best play from there.
+
 
 class _Analyst:
     """A searcher with a thread of its own."""
@@ -30,6 +32,7 @@ class _Analyst:
         settings = net.play_settings.model_copy(update={"mate_check_after": simulations // 2})
         queue = DirectQueue(net.game, net.evaluator(device))
         self._searcher = Searcher.sized_for(sum(LOOKS) * simulations, queue, settings)
+        self._searcher.use_threads(net, device, 1)
         self._is_wanted = True
 
     async def best_move(self, simulations: int, position: Position | None, only: Collection[int] = ()) -> MoveAnalysis:
@@ -58,7 +61,8 @@ async def review_game(
     analysts = [_Analyst(net, device, budget) for _ in range(usable_threads(net, device, threads))]
     moves = moves_made(end)
     reviews = [asyncio.Future[MoveReview]() for _ in moves]
-    last = await _outlook_at_end(analysts[0], end, budget)
+    outlooks = [asyncio.Future[Outlook]() for _ in range(len(moves) + 1)]  # Before each move, and at the end.
+    outlooks[-1].set_result(await _outlook_at_end(analysts[0], end, budget))
     waiting = reversed(range(len(moves)))
 
     async def work(analyst: _Analyst) -> None:
@@ -66,11 +70,17 @@ async def review_game(
             before, action = moves[index]
             is_drawn = before.game.terminal_value(before.state) is not None  # And the players went on.
             others = set() if is_drawn else set(before.game.legal_actions(before.state)) - {action}
-            rival = await analyst.best_move(LOOKS[0] * budget, before, others) if others else None
-            estimate, refutation = _outlook(await reviews[index + 1]) if index + 1 < len(moves) else last
+            rivals = [await analyst.best_move(LOOKS[0] * budget, before, others)] if others else []
+            estimate, refutation = await outlooks[index + 1]
             line = [] if is_drawn else [action, *refutation][:SHOWN_PLIES] if scale else [action]
             played = MoveReview(index + 1, before, action, estimate, line, estimate, refutation, scale)
-            reviews[index].set_result(await _judge(played, rival, analyst, budget) if rival else played)
+            if rivals and _with_better(played, rivals[0]).judgement:  # An error gets a second look.
+                rivals.append(await analyst.best_move(LOOKS[1] * budget, None))
+            review = _with_better(played, rivals[-1]) if rivals else played
+            outlooks[index].set_result(_outlook(review))  # The move before need not wait for a third look.
+            if review.is_doubtful:
+                review = await _acquittal(played, rivals, analyst, budget) or review
+            reviews[index].set_result(review)
 
     tasks = [asyncio.create_task(work(analyst)) for analyst in analysts]
     all_work: asyncio.Future[Any] = asyncio.gather(*tasks)
@@ -92,28 +102,25 @@ def simulations_for_review(net: Net, wanted: int | None) -> int:
     return FAST_NET_SIMULATIONS if is_usual else simulations_for(net, wanted)
 
 
-async def _judge(played: MoveReview, rival: MoveAnalysis, analyst: _Analyst, budget: int) -> MoveReview:
-    """`played` beside the best other move, at which `analyst` has just had its first look.
+async def _acquittal(
+    played: MoveReview, rivals: list[MoveAnalysis], analyst: _Analyst, budget: int
+) -> MoveReview | None:
+    """A review that finds no fault with a move that seems a small error, or None if the error stands.
 
-    An error gets a second look. A small one gets a third, and stands only if the move also does worse than its rival in
-    a search of its own, at each look.
+    `rivals` are the best other moves of `analyst`'s two looks so far, and it takes a third. The error stands only if
+    the move also does worse than its rival in a search of its own, at each look.
     """
-    if not (review := _with_better(played, rival)).judgement:
-        return review
-    rivals = [rival, await analyst.best_move(LOOKS[1] * budget, None)]
-    if not (review := _with_better(played, rivals[-1])).is_doubtful:
-        return review
-    rivals.append(await analyst.best_move(LOOKS[2] * budget, None))
-    for look, other in enumerate(rivals):
+    rivals = [*rivals, await analyst.best_move(LOOKS[2] * budget, None)]
+    for look, rival in enumerate(rivals):
         own = await analyst.best_move(LOOKS[look] * budget, None if look else played.before, {played.action})
         estimate = _after_move(own, played.before.mover)
-        searched = _with_better(replace(played, estimate=estimate, best_estimate=estimate), other)
+        searched = _with_better(replace(played, estimate=estimate, best_estimate=estimate), rival)
         if not searched.judgement:
             return searched
-    return review
+    return None
 
 
-async def _outlook_at_end(analyst: _Analyst, end: Position, simulations: int) -> tuple[Estimate, list[int]]:
+async def _outlook_at_end(analyst: _Analyst, end: Position, simulations: int) -> Outlook:
     """The result of a game that is over. One that was resigned or broken off needs a search."""
     if end.result is not None:
         return Estimate(float(_sign(end.mover) * end.result), 0 if end.result else None), []
@@ -121,8 +128,8 @@ async def _outlook_at_end(analyst: _Analyst, end: Position, simulations: int) ->
     return _before_move(_after_move(best, end.mover), end.mover), best.line
 
 
-def _outlook(review: MoveReview) -> tuple[Estimate, list[int]]:
-    """The estimate of the position before a reviewed move, and the best play from there."""
+def _outlook(review: MoveReview) -> Outlook:
+    """That of the position before a reviewed move."""
     if not review.best_line:
         return Estimate(0.0), []
     return _before_move(review.best_estimate, review.before.mover), review.best_line

@@ -1,7 +1,7 @@
 """How well `review` agrees with Stockfish: `python bin/bench/engine/review.py [FOLDER] [SEED] [GAMES]`.
 
 Weak players play games, Stockfish at full strength values every position, and the bundled net reviews them. The games
-and Stockfish's values are kept in FOLDER.
+and Stockfish's values are kept in FOLDER. The review is timed on all cores, so nothing else may run meanwhile.
 """
 
 import math
@@ -29,7 +29,7 @@ from azasync.games.chess.notation import to_game_board
 from azasync.games.chess.pawns import value_of
 from azasync.games.position import Position
 from azasync.games.reviews import DECIDED, MoveReview
-from azasync.support.machine import run
+from azasync.support.machine import run, usable_cores
 
 JUDGE = chess.engine.Limit(nodes=100_000)
 MOST_PLIES = 80  # The rest of a longer game is left out: it is mostly a decided ending.
@@ -92,8 +92,14 @@ def losses(games: list[chess.pgn.Game]) -> np.ndarray:
     return np.array([loss(node) for game in games for node in game.mainline()])
 
 
+def mates(games: list[chess.pgn.Game]) -> np.ndarray:
+    """Whether [moves] Stockfish has a mate before each move, or after it."""
+    nodes = [node for game in games for node in game.mainline()]
+    return np.array([node.parent.eval().is_mate() or node.eval().is_mate() for node in nodes])
+
+
 async def reviews_of(end: Position, net: Net) -> list[MoveReview]:
-    return [review async for review in review_game(end, net)][::-1]
+    return [review async for review in review_game(end, net, threads=usable_cores())][::-1]
 
 
 def share(flags: np.ndarray) -> str:
@@ -101,19 +107,19 @@ def share(flags: np.ndarray) -> str:
     count, mean, weight = len(flags), flags.mean(), 1.96**2 / len(flags)
     centre = (mean + weight / 2) / (1 + weight)
     spread = math.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
-    return f"{flags.sum()} of {count}, {mean:.0%} ({100 * (centre - spread):.0f} to {100 * (centre + spread):.0f})"
+    return f"{flags.sum()} of {count}, {mean:.1%} ({centre - spread:.1%} to {centre + spread:.1%})"
 
 
 def main(folder: str = "runs/review-games", seed: str = "2", count: str = "200") -> None:
     net = load_net("bundled", "chess")
     games = judged_games(net, Path(folder), int(seed), int(count))
     reviews: list[MoveReview] = []
-    seconds = []  # Of the processor, for each game of full length.
+    seconds = []  # For each game of full length.
     for game in games:
-        started = time.process_time()
+        started = time.perf_counter()
         reviews += run(reviews_of(net.game.position_of(game.end().board()), net))
         if game.end().ply() == MOST_PLIES:
-            seconds.append(time.process_time() - started)
+            seconds.append(time.perf_counter() - started)
     judgements = np.array([review.judgement or "" for review in reviews])
     print(f"{len(games)} games, {len(reviews)} moves")
     print(f"Seconds for 40 moves: median {np.median(seconds):.1f}, most {max(seconds):.1f}, in {len(seconds)} games")
@@ -124,6 +130,7 @@ def main(folder: str = "runs/review-games", seed: str = "2", count: str = "200")
     print(f"Moves that lose under 2, marked: {share(judgements[lost < 2] != '')}")
     has_mate = np.array([bool(review.missed_mate or review.allowed_mate) for review in reviews])
     print(f"The same, marked for a mate: {share(has_mate[lost < 2])}")
+    print(f"Of those, where Stockfish has a mate too: {share(mates(games)[has_mate & (lost < 2)])}")
 
 
 if __name__ == "__main__":
