@@ -49,7 +49,7 @@ class Conversation:
 
     async def hold(self, lines: asyncio.Queue[Line]) -> None:
         """Listen until `quit`."""
-        self.loader.start(self.options.net, self.options.numbers["Threads"])
+        self.loader.start(self.options.net)
         async with in_background(self._work()):
             while self._hear(*await lines.get()):
                 pass
@@ -133,7 +133,7 @@ class Conversation:
         elif command == "setoption":
             self._options_to_set -= 1
             self.options.set(arguments)
-            self.loader.start(self.options.net, self.options.numbers["Threads"])
+            self.loader.start(self.options.net)
         else:
             engine = await self._loaded_engine()
             if command == "position":

@@ -15,18 +15,18 @@ class Loader:
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1)
-        self._wanted: tuple[str, int] | None = None
+        self._net: str | None = None
 
     @property
     def is_done(self) -> bool:
         """Whether the net that was last asked for has been loaded, or could not be."""
         return self._job.done()
 
-    def start(self, net: str, threads: int) -> None:
-        """Begin to load `net` for so many threads, unless that was last asked for."""
-        if (net, threads) != self._wanted:
-            self._wanted = net, threads
-            self._job = self._thread.submit(_load, net, threads)
+    def start(self, net: str) -> None:
+        """Begin to load `net`, unless it is the one that was last asked for."""
+        if net != self._net:
+            self._net = net
+            self._job = self._thread.submit(_load, net)
 
     async def wait(self) -> None:
         """Return when `is_done`."""
@@ -34,13 +34,13 @@ class Loader:
             await asyncio.wrap_future(self._job)
 
 
-def _load(net: str, threads: int) -> None:
+def _load(net: str) -> None:
     from azasync.cli.uci.engine import Engine
     from azasync.cli.uci.options import Options
 
     async def prepare_once() -> None:
         options = Options(net)
-        options.numbers |= {"Hash": 1, "Threads": threads}
+        options.numbers["Hash"] = 1
         engine = Engine(options, send=lambda _: None)
         with suppress(AzasyncError):  # The engine that plays meets the same error, and reports it.
             await engine.prepare()

@@ -195,7 +195,7 @@ def slow_loading(monkeypatch):
     """Loading ends when this event is set."""
     may_end = threading.Event()
     warm_up = loading._load
-    monkeypatch.setattr(loading, "_load", lambda *wanted: may_end.wait(60) and warm_up(*wanted))
+    monkeypatch.setattr(loading, "_load", lambda net: may_end.wait(60) and warm_up(net))
     yield may_end
     may_end.set()
 
