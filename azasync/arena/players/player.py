@@ -102,7 +102,11 @@ class NetPlayer(Player):
         async def move(turn: Turn) -> int:
             if len(turn.position.legal_actions) == 1:
                 return turn.position.legal_actions[0]
-            analysis = await searcher.analyse(turn.position, self.simulations, most_moves=1)
-            return analysis.moves[0].action
+            return await self.search_move(searcher, turn)
 
         yield move
+
+    async def search_move(self, searcher: Searcher, turn: Turn) -> int:
+        """The move to play where there is more than one."""
+        analysis = await searcher.analyse(turn.position, self.simulations, most_moves=1)
+        return analysis.moves[0].action

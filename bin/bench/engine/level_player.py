@@ -1,13 +1,12 @@
 """A net that plays at one of the levels that people play against."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
-from azasync.arena.players.player import Mover, NetPlayer, Turn
+from azasync.arena.players.player import NetPlayer, Turn
 from azasync.engine.analysis import Analysis
 from azasync.engine.levels import MOST_CANDIDATES, Level
+from azasync.engine.searcher import Searcher
 from azasync.nets.net import Net
 
 
@@ -18,17 +17,9 @@ class LevelPlayer(NetPlayer):
         super().__init__(replace(net, own_settings=level.settings or net.play_settings), level.most_simulations, name)
         self.level = level
 
-    @asynccontextmanager
-    async def seat(self) -> AsyncIterator[Mover]:
-        searcher = self.new_searcher()
-
-        async def move(turn: Turn) -> int:
-            if len(turn.position.legal_actions) == 1:
-                return turn.position.legal_actions[0]
-            search = partial(searcher.analyse, turn.position, most_moves=MOST_CANDIDATES)
-            return self.choose(turn, *await self.level.choose(turn.position, search, turn.rng))
-
-        yield move
+    async def search_move(self, searcher: Searcher, turn: Turn) -> int:
+        search = partial(searcher.analyse, turn.position, most_moves=MOST_CANDIDATES)
+        return self.choose(turn, *await self.level.choose(turn.position, search, turn.rng))
 
     def choose(self, turn: Turn, action: int, analysis: Analysis) -> int:
         """The move to play, once the level has chosen `action`."""
