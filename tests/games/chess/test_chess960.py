@@ -1,5 +1,6 @@
 import chess
 import numpy as np
+import pytest
 
 from azasync.games.chess.notation import parse_fen, to_action, to_board, to_state
 from azasync.games.chess.starts import random_ending, shuffled_start
@@ -34,11 +35,14 @@ def perft(board, depth):
     return total
 
 
-def test_perft_and_every_castling_agree_with_python_chess():
-    castlings = 0
-    for board in positions_with_rights(200):
+@pytest.mark.parametrize("depth", [2, pytest.param(3, marks=pytest.mark.slow)])
+def test_perft_and_every_castling_agree_with_python_chess(depth):
+    boards, castlings = list(positions_with_rights(200)), 0
+    assert sum(any(board.generate_castling_moves()) for board in boards) > 50
+    for board in boards:
         state = to_state(parse_fen(board.shredder_fen()))
-        assert count_leaves(state, 2) == perft(board, 2), board.shredder_fen()
+        leaves = perft(board, depth)
+        assert count_leaves(state, depth) == count_leaves(to_state(board), depth) == leaves, board.shredder_fen()
         for move in board.generate_castling_moves():
             castlings += 1
             action, after = to_action(state, move), board.copy()

@@ -51,40 +51,6 @@ def test_perft(fen, depth, leaves):
     assert perft(fen, depth) == leaves
 
 
-def chess960_with_castling_rights(rng):
-    """A start from which some officers are gone, so that castling is near, and then some random moves."""
-    while True:
-        board = chess.Board.from_chess960_pos(rng.randrange(960))
-        for square in chess.SquareSet(board.occupied & ~board.kings & ~board.rooks):
-            if rng.random() < 0.6:
-                board.remove_piece_at(square)
-        for _ in range(rng.randrange(6)):
-            if moves := list(board.legal_moves):
-                board.push(rng.choice(moves))
-        if board.is_valid() and board.has_castling_rights(board.turn):
-            return board
-
-
-def python_chess_perft(board, depth):
-    if depth == 1:
-        return board.legal_moves.count()
-    total = 0
-    for move in board.legal_moves:
-        board.push(move)
-        total += python_chess_perft(board, depth - 1)
-        board.pop()
-    return total
-
-
-@pytest.mark.parametrize("depth", [2, pytest.param(3, marks=pytest.mark.slow)])
-def test_chess960_perft_agrees_with_python_chess(depth):
-    rng = random.Random(0)
-    boards = [chess960_with_castling_rights(rng) for _ in range(200)]
-    assert sum(any(board.generate_castling_moves()) for board in boards) > 50
-    for board in boards:
-        assert count_leaves(to_state(board), depth) == python_chess_perft(board, depth), board.shredder_fen()
-
-
 @pytest.mark.slow
 def test_perft_suite_to_depth_5():
     checked = 0
