@@ -40,7 +40,7 @@ async def assert_equals_module(net, evaluator, tolerance):
     load_weights(module, net.weights)
     logits, values = module(*map(torch.from_numpy, module.inputs(batch)))
     await evaluator.evaluate(batch)
-    assert logits.std() > 4 * tolerance
+    assert logits.std() > 5 * tolerance
     assert batch.logits == pytest.approx(logits.detach().numpy(), abs=tolerance)
     for name, expected in zip(("value", "draw"), value_and_draw(values.detach()), strict=True):
         assert batch.rows[name] == pytest.approx(expected.numpy(), abs=tolerance)
@@ -61,7 +61,7 @@ async def test_the_evaluator_equals_the_torch_module(game, architecture, monkeyp
 async def test_sixteen_bits_and_the_torch_path_of_the_sparse_net_give_nearly_the_same(monkeypatch):
     monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: True)
     for net in (shaken(random_net(CHESS, RESNET)), shaken(random_net(CHESS))):
-        await assert_equals_module(net, TorchEvaluator(CHESS, net.architecture, net.weights, "cpu"), 0.04)
+        await assert_equals_module(net, TorchEvaluator(CHESS, net.architecture, net.weights, "cpu"), 0.03)
 
 
 def test_compiled_gradients_equal_torchs():
