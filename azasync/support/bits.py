@@ -79,6 +79,12 @@ def shift_down(board: Bitboard, steps: int) -> Bitboard:
     return bitboard((int(board) & _ALL) >> steps)
 
 
+@_instruction(lambda llvm, a, b: llvm.sub(a, b))
+def wrapping_difference(a: Bitboard, b: Bitboard) -> Bitboard:
+    """The low 64 bits of `a - b`."""
+    return bitboard(int(a) - int(b))
+
+
 @_instruction(lambda llvm, a, b: llvm.mul(a, b))
 def wrapping_product(a: Bitboard, b: Bitboard) -> Bitboard:
     """The low 64 bits of `a * b`."""

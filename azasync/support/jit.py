@@ -32,7 +32,7 @@ _IMPORT = re.compile(rb"^from (azasync\.[\w.]+) import", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile `function`. It cannot allocate arrays, and it checks no bounds."""
-    return compiled(function, fingerprint_of(function.__module__))
+    return compiled(function, fingerprint_of(function.__module__), forceinline=True)  # A call costs more than most do.
 
 
 def inlined(function: Function) -> Function:

@@ -7,7 +7,7 @@ import chess
 import numpy as np
 
 from azasync.batch import Array, State
-from azasync.support.bits import Bitboard, bit, bitboard, highest, lowest, shift_down
+from azasync.support.bits import Bitboard, bit, bitboard, flip, lowest, shift_down, wrapping_difference
 from azasync.support.jit import kernel
 
 # The entries of a state. All but the last two are bitboards.
@@ -21,9 +21,8 @@ STATE_WIDTH = 12
 
 NO_PIECE = -1
 
-# (files, ranks) of one step. The first four lead to higher squares.
+# (files, ranks) of one step.
 DIRECTIONS = ((0, 1), (1, 1), (1, 0), (-1, 1), (0, -1), (-1, -1), (-1, 0), (1, -1))
-NORTH, NORTH_EAST, EAST, NORTH_WEST, SOUTH, SOUTH_WEST, WEST, SOUTH_EAST = range(8)
 
 
 def walk(square: int, files: int, ranks: int) -> list[int]:
@@ -41,31 +40,42 @@ def _table(boards: object) -> Array:
 KNIGHT_ATTACKS, KING_ATTACKS = _table(chess.BB_KNIGHT_ATTACKS), _table(chess.BB_KING_ATTACKS)
 BETWEEN = _table([[chess.between(a, b) for b in range(64)] for a in range(64)])
 LINE_THROUGH = _table(chess.BB_RAYS)
-# Each direction has an empty ray at the end, where "no blocker" (square 64 or -1) points.
-RAYS = _table([[sum(1 << s for s in walk(start, *step)) for start in range(64)] + [0] for step in DIRECTIONS])
 NOT_FILE_A, NOT_FILE_H = bitboard(~chess.BB_FILE_A), bitboard(~chess.BB_FILE_H)
+# The other squares of each square's file and of its two diagonals.
+FILE, DIAGONAL, ANTIDIAGONAL = (
+    _table([sum(1 << s for s in walk(start, files, 1) + walk(start, -files, -1)) for start in range(64)])
+    for files in (0, 1, -1)
+)
+# What a rook attacks on the first rank: by its file, and by which of the six inner squares are occupied.
+RANK_ATTACKS = np.array(
+    [[chess.BB_RANK_ATTACKS[file][inner << 1 & ~(1 << file)] for inner in range(64)] for file in range(8)], np.uint8
+)
 
 
 @kernel
-def _slide(direction: int, square: int, occupied: Bitboard) -> Bitboard:
-    """The ray from `square`, up to and including the first piece on it."""
-    ray = RAYS[direction, square]
-    blocker = lowest(ray & occupied) if direction < SOUTH else highest(ray & occupied)
-    return ray ^ RAYS[direction, blocker]
+def _slide(line: Bitboard, square: int, occupied: Bitboard) -> Bitboard:
+    """The squares of a line that a slider attacks, by "hyperbola quintessence". It has one square on each rank.
+
+    Subtracting the slider from the blockers changes all bits up to the first blocker. Flipped, that goes down the board.
+    """
+    blockers = occupied & line
+    upward = wrapping_difference(blockers, bit(square))
+    downward = flip(wrapping_difference(flip(blockers), bit(square ^ 56)))
+    return (upward ^ downward) & line
 
 
 @kernel
 def rook_attacks(square: int, occupied: Bitboard) -> Bitboard:
     """The squares that a rook on `square` attacks."""
-    upward = _slide(NORTH, square, occupied) | _slide(EAST, square, occupied)
-    return upward | _slide(SOUTH, square, occupied) | _slide(WEST, square, occupied)
+    file, rank_start = square & 7, square & 56
+    on_rank = np.int64(RANK_ATTACKS[file, occupied >> rank_start + 1 & 63]) << rank_start
+    return on_rank | _slide(FILE[square & 63], square, occupied)
 
 
 @kernel
 def bishop_attacks(square: int, occupied: Bitboard) -> Bitboard:
     """The squares that a bishop on `square` attacks."""
-    upward = _slide(NORTH_EAST, square, occupied) | _slide(NORTH_WEST, square, occupied)
-    return upward | _slide(SOUTH_WEST, square, occupied) | _slide(SOUTH_EAST, square, occupied)
+    return _slide(DIAGONAL[square & 63], square, occupied) | _slide(ANTIDIAGONAL[square & 63], square, occupied)
 
 
 @kernel
@@ -109,7 +119,7 @@ def king_square(state: State, side: int) -> int:
 @kernel
 def piece_on(state: State, square: int) -> int:
     """The kind of piece on `square`, or NO_PIECE."""
-    found = NO_PIECE
-    for piece in range(PAWN, KING + 1):  # A sum, since a processor cannot predict a search.
-        found += (piece + 1) * (state[piece] >> square & 1)
-    return found
+    # A sum, since a processor cannot predict a search. These boards hold the binary digits of 1 + each piece's kind.
+    ones, twos = state[PAWN] | state[BISHOP] | state[QUEEN], state[KNIGHT] | state[BISHOP] | state[KING]
+    fours = state[ROOK] | state[QUEEN] | state[KING]
+    return int(NO_PIECE + (ones >> square & 1) + 2 * (twos >> square & 1) + 4 * (fours >> square & 1))

@@ -1,18 +1,18 @@
 """Running a sparse net on the CPU, without torch: its weights, laid out for the kernels."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from azasync.batch import Array, Batch
+from azasync.games.features import PER_MOVE
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
-from azasync.nets.sparse.kernels import ROWS_AT_ONCE, Dense, Heads, Tower, forward
+from azasync.nets.sparse.kernels import NARROW, ROWS_AT_ONCE, WIDE, Dense, Heads, Tower, forward
 from azasync.nets.sparse.layers import Layer, all_weights, towers, value_outputs
 from azasync.support.jit import direct
 from azasync.support.storage import Arrays
-
-LARGEST_STEP = (2**15 - 1) // ROWS_AT_ONCE  # So that a sum of that many rows fits in 16 bits.
 
 
 class SparseEvaluator:
@@ -24,13 +24,16 @@ class SparseEvaluator:
         self.towers = tuple(_tower(layers, weights) for layers in towers(architecture, features))
         self._forward = direct(forward)  # One for each evaluator, since the numbers of layers are part of the types.
         outputs = value_outputs(architecture)
+        move_rows, move_step = _rounded(weights["move_rows"], PER_MOVE)
+        policy_start = 0 if architecture.policy_hidden_units else architecture.value_units
         self.heads = Heads(
             value_inputs=self.towers[0].layers[-1].outputs[: architecture.value_units],
-            value_weights=_aligned(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
-            value_skips=_aligned(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
-            policy_inputs=self.towers[-1].layers[-1].outputs[-architecture.policy_units :],
-            move_rows=_aligned(weights["move_rows"], np.float32),
-            move_biases=_aligned(weights["move_biases"], np.float32),
+            value_weights=_laid_out(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
+            value_skips=_laid_out(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
+            policy_inputs=self.towers[-1].layers[-1].outputs[policy_start:],
+            move_rows=_laid_out(move_rows, np.int16, NARROW),
+            move_step=np.float32(move_step),
+            move_biases=_laid_out(weights["move_biases"], np.float32),
         )
 
     @staticmethod
@@ -46,12 +49,11 @@ class SparseEvaluator:
 def _tower(layers: list[Layer], weights: Arrays) -> Tower:
     """A tower whose first layer is rounded to whole steps. Its second layer undoes the scaling."""
     first, second, *later = layers
-    rows, bias = weights[first.rows], weights[first.bias]
-    step = max(float(np.abs(rows).max()), float(np.abs(bias).max()), 1e-6) / LARGEST_STEP
+    rows, step = _rounded(weights[first.rows], ROWS_AT_ONCE)
     return Tower(
-        feature_rows=_aligned(np.rint(rows / step), np.int16),
-        hidden_bias=_aligned(np.rint(bias / step), np.int32),
-        hidden=_aligned(np.zeros_like(bias), np.int32),
+        feature_rows=_laid_out(rows, np.int16, WIDE),
+        hidden_bias=_laid_out(weights[first.bias] / step, np.float32, WIDE),
+        hidden=_laid_out(np.zeros(first.outputs), np.float32, WIDE),
         layers=(_dense(second, weights, step), *(_dense(layer, weights, 1.0) for layer in later)),
     )
 
@@ -59,18 +61,27 @@ def _tower(layers: list[Layer], weights: Arrays) -> Tower:
 def _dense(layer: Layer, weights: Arrays, scale: float) -> Dense:
     rows = weights[layer.rows].reshape(layer.inputs, layer.copies, layer.outputs).swapaxes(0, 1)
     return Dense(
-        rows=_aligned(rows * scale, np.float32),
-        bias=_aligned(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32),
-        firing=_aligned(np.zeros(layer.inputs), np.uint32),
-        outputs=_aligned(np.zeros(layer.outputs), np.float32),
+        rows=_laid_out(rows * scale, np.float32, WIDE),
+        bias=_laid_out(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32, WIDE),
+        firing=_laid_out(np.zeros(layer.inputs), np.uint32),
+        outputs=_laid_out(np.zeros(layer.outputs + NARROW), np.float32, WIDE),  # The policy's lanes may run over.
     )
 
 
-def _aligned(array: Array, dtype: Any) -> Array:
-    """A copy that starts on a cache line. A vector load across two lines costs double."""
-    size = array.size * np.dtype(dtype).itemsize
-    room = np.empty(size + 64, np.uint8)
+def _rounded(rows: Array, added: int) -> tuple[Array, float]:
+    """`rows` as whole multiples of a step, and that step. A sum of `added` rows fits in 16 bits."""
+    step = max(float(rows.max()), -float(rows.min()), 1e-6) / ((2**15 - 1) // added)
+    scaled = rows / step
+    return np.rint(scaled, out=scaled), step
+
+
+def _laid_out(array: Array, dtype: Any, lanes: int = 1) -> Array:
+    """A copy whose rows are padded with zeros to whole `lanes`. It starts on a cache line: a load across two is slow."""
+    *rows, width = array.shape
+    shape = (*rows, width + -width % lanes)
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + 64, np.uint8)
     start = -room.ctypes.data % 64
-    copy = room[start : start + size].view(dtype).reshape(array.shape)
-    copy[...] = array
+    copy = room[start : start + size].view(dtype).reshape(shape)
+    copy[..., :width] = array
     return copy

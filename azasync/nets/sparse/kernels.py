@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from azasync.batch import Array, Batch, copy_into, moves_of
+from azasync.batch import Array, Batch, moves_of
 from azasync.games.features import Features, features_of
 from azasync.nets.sparse.layers import MOVE_GAIN
 from azasync.support.jit import kernel
+from azasync.support.lanes import floats, load, relu, store, total
 
-ROWS_AT_ONCE = 8
+ROWS_AT_ONCE = 4
+WIDE, NARROW = 64, 32  # The lanes of a layer's row and of a move's. Rows are padded to a multiple.
 
 
 class Dense(NamedTuple):
@@ -42,7 +44,8 @@ class Heads(NamedTuple):
     value_weights: Array  # [1 or 2, value units] For the value, and perhaps for a draw.
     value_skips: Array  # [1 or 2, features]
     policy_inputs: Array  # [policy units]
-    move_rows: Array  # [move features, policy units]
+    move_rows: Array  # [move features, policy units] In 16 bits,
+    move_step: Any  # as multiples of this.
     move_biases: Array  # [move features]
 
 
@@ -65,38 +68,30 @@ def forward(towers: tuple[Tower, ...], heads: Heads, features: Features, batch: 
 
 @kernel
 def _hidden_layer(tower: Tower, active: Array) -> None:
-    rows, hidden = tower.feature_rows, tower.hidden
-    whole = len(active) - len(active) % ROWS_AT_ONCE
-    copy_into(hidden, tower.hidden_bias)
-    for start in range(0, whole, ROWS_AT_ONCE):  # Fewer trips to `hidden` than with a row at a time.
-        a, b, c, d = active[start], active[start + 1], active[start + 2], active[start + 3]
-        e, f, g, h = active[start + 4], active[start + 5], active[start + 6], active[start + 7]
-        for j in range(len(hidden)):
-            half = rows[a, j] + rows[b, j] + rows[c, j] + rows[d, j]
-            hidden[j] += np.int16(half + rows[e, j] + rows[f, j] + rows[g, j] + rows[h, j])
-    for feature in active[whole:]:
-        for j in range(len(hidden)):
-            hidden[j] += rows[feature, j]
+    rows, whole = tower.feature_rows, len(active) - len(active) % ROWS_AT_ONCE
+    for unit in range(0, len(tower.hidden), WIDE):
+        hidden = load(tower.hidden_bias, unit, WIDE)
+        for i in range(0, whole, ROWS_AT_ONCE):  # Whole numbers are added fastest, and so many cannot overflow.
+            pair = load(rows[active[i]], unit, WIDE) + load(rows[active[i + 1]], unit, WIDE)
+            hidden += floats(pair + load(rows[active[i + 2]], unit, WIDE) + load(rows[active[i + 3]], unit, WIDE))
+        for feature in active[whole:]:
+            hidden += floats(load(rows[feature], unit, WIDE))
+        store(tower.hidden, unit, hidden)
 
 
 @kernel
 def _dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
     """The ReLU leaves most hidden units at zero, so this layer is a short sum of rows too."""
-    rows, firing, outputs = layer.rows[phase], layer.firing, layer.outputs
+    rows, firing = layer.rows[phase], layer.firing
     count = np.uint32(0)
-    for j in range(len(hidden)):
+    for j in range(len(firing)):
         firing[count] = j
         count += np.uint32(hidden[j] > 0)
-    copy_into(outputs, layer.bias[phase])
-    whole = count - count % 4
-    for start in range(0, whole, 4):
-        a, b, c, d = firing[start], firing[start + 1], firing[start + 2], firing[start + 3]
-        x, y, z, w = np.float32(hidden[a]), np.float32(hidden[b]), np.float32(hidden[c]), np.float32(hidden[d])
-        for k in range(len(outputs)):
-            outputs[k] += x * rows[a, k] + y * rows[b, k] + z * rows[c, k] + w * rows[d, k]
-    for unit in firing[whole:count]:
-        for k in range(len(outputs)):
-            outputs[k] += np.float32(hidden[unit]) * rows[unit, k]
+    for output in range(0, rows.shape[1], WIDE):
+        outputs = load(layer.bias[phase], output, WIDE)
+        for unit in firing[:count]:
+            outputs += hidden[unit] * load(rows[unit], output, WIDE)
+        store(layer.outputs, output, outputs)
 
 
 @kernel
@@ -122,11 +117,12 @@ def _value_logit(heads: Heads, active: Array, output: int) -> Any:
 
 @kernel
 def _policy(heads: Heads, moves: Array, logits: Array) -> None:
-    rows, biases, policy = heads.move_rows, heads.move_biases, heads.policy_inputs
+    rows, biases = heads.move_rows, heads.move_biases
     for move in range(len(logits)):
         a, b, c, d, e, f = features_of(moves, move)
         logit = biases[a] + biases[b] + biases[c] + biases[d] + biases[e] + biases[f]
-        for k in range(len(policy)):  # With a constant here, LLVM would unroll the loop and not vectorise it.
-            unit = rows[a, k] + rows[b, k] + rows[c, k] + rows[d, k] + rows[e, k] + rows[f, k]
-            logit += policy[k] * max(unit, np.float32(0))
+        for k in range(0, rows.shape[1], NARROW):
+            units = load(rows[a], k, NARROW) + load(rows[b], k, NARROW) + load(rows[c], k, NARROW)
+            units += load(rows[d], k, NARROW) + load(rows[e], k, NARROW) + load(rows[f], k, NARROW)
+            logit += heads.move_step * total(load(heads.policy_inputs, k, NARROW) * floats(relu(units)))
         logits[move] = MOVE_GAIN * logit

@@ -10,9 +10,7 @@ from azasync.games.chess.board import THEM, US
 from azasync.games.chess.inputs.control import control
 from azasync.games.chess.inputs.ending_features import ENDING_FEATURES, MOST_ACTIVE_IN_ENDING, PHASES, describe_ending
 from azasync.games.chess.inputs.forcing_moves import (
-    CHECK_COLUMN,
     EXCHANGE,
-    EXCHANGE_COLUMN,
     MOVE_FEATURES_WITH_FORCING,
     describe_forcing_moves,
 )
@@ -20,9 +18,7 @@ from azasync.games.chess.inputs.move_features import (
     MOVE_FEATURES,
     SUPPORT,
     THREATS,
-    THREATS_COLUMN,
     describe_moves,
-    is_threat,
 )
 from azasync.games.chess.inputs.position_features import MOST_ACTIVE, POSITION_FEATURES, describe_position
 from azasync.games.features import Features, FeatureSet, Filler, group_offsets
@@ -42,28 +38,23 @@ def _fill_features(batch: Batch, features: Features, version: int) -> None:
         moves, move_features = moves_of(row, batch.moves), moves_of(row, features.moves)
         ours, theirs = control(state, US), control(state, THEM)
         end += describe_position(state, ours, theirs, features.active[end:])
-        describe_moves(state, ours, theirs, moves, move_features)
+        threats = describe_moves(state, ours, theirs, moves, move_features, features.active[end:])
         if version >= 3:
-            describe_forcing_moves(state, ours, theirs, moves, move_features)
-            end += _list_forcing_moves(move_features, features.active[end:])
+            end += _shift(features.active[end:], threats, OWN_THREATS - THREATS)
+            forcing = describe_forcing_moves(state, ours, theirs, moves, move_features, features.active[end:])
+            end += _shift(features.active[end:], forcing, OWN_FORCING_MOVES - EXCHANGE)
         if version >= 4:
-            for _ in range(describe_ending(state, features.active[end:])):
-                features.active[end] += POSITION_FEATURES_WITH_FORCING
-                end += 1
+            ending = describe_ending(state, features.active[end:])
+            end += _shift(features.active[end:], ending, POSITION_FEATURES_WITH_FORCING)
         features.starts[i + 1] = end
 
 
 @kernel
-def _list_forcing_moves(moves: Array, out: Array) -> int:
-    """Write a feature of the position for each capture, check and threat in `moves`, and return their number."""
-    size = 0
-    for move in moves:  # Each is written, and kept only if it counts: a processor cannot predict which do.
-        for feature in (move[EXCHANGE_COLUMN], move[CHECK_COLUMN]):
-            out[size] = OWN_FORCING_MOVES + max(int(feature) - EXCHANGE, 0)
-            size += int(feature >= EXCHANGE)
-        out[size] = OWN_THREATS + int(move[THREATS_COLUMN]) - THREATS
-        size += is_threat(move[THREATS_COLUMN])
-    return size
+def _shift(active: Array, count: int, offset: int) -> int:
+    """Move the first `count` features to their group's place among the position's, and return `count`."""
+    for i in range(count):
+        active[i] += offset
+    return count
 
 
 def _feature_set(position_features: int, move_features: int, version: int, phases: int = 1) -> FeatureSet:

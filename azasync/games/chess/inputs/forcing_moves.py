@@ -3,6 +3,8 @@
 Pieces recapture in the order of their kinds. Nothing says who gains by an exchange. The net learns that.
 """
 
+import numpy as np
+
 from azasync.batch import Array, State
 from azasync.games.chess.actions import PROMOTION, TARGET
 from azasync.games.chess.board import (
@@ -38,25 +40,31 @@ _, EXCHANGE, CHECK, MOVE_FEATURES_WITH_FORCING = group_offsets(
     6 * 3 * 4 * 3 * 2 * 2,  # The kind, discovery, the king's flights, recapture, blocking, and whether it captures.
 )
 CHECK_COLUMN, EXCHANGE_COLUMN = 0, 1  # They take the places of the move's two squares, which matter less.
-KINDS = (0, 1, 2, 2, 3, 4, 5)  # For NO_PIECE and then each piece. Knights and bishops are one kind.
+KINDS = np.array([0, 1, 2, 2, 3, 4, 5])  # For NO_PIECE and then each piece. Knights and bishops are one kind.
 
 
 @kernel
-def describe_forcing_moves(state: State, ours: Control, theirs: Control, moves: Array, out: Array) -> None:
-    """Give each capture, promotion to a queen and check a feature of its own, in `out` [legal moves, PER_MOVE]."""
+def describe_forcing_moves(
+    state: State, ours: Control, theirs: Control, moves: Array, out: Array, listed: Array
+) -> int:
+    """Give each capture, promotion to a queen and check a feature of its own, in `out` [legal moves, PER_MOVE].
+
+    `listed` gets the same features, end to end. Returns their number.
+    """
     king, own_king = king_square(state, THEM), king_square(state, US)
     their_shields, pinned = shields(state, THEM), shields(state, US) & state[US]
     checking = checking_squares(state, US)
+    size = 0
     for i in range(len(moves)):
-        source, target = int(moves[i]) & 63, int(TARGET[moves[i]])
-        piece = piece_on(state, source)
-        becomes = int(PROMOTION[moves[i]]) if piece == PAWN and target >= A8 else piece
-        is_discovered = (their_shields & ~LINE_THROUGH[king, target]) >> source & 1
-        if not ((state[THEM] | checking[piece]) >> target & 1 or is_discovered or becomes != piece):
+        source, target = int(moves[i]) & 63, int(TARGET[moves[i]]) & 63
+        if not (_may_force(state, checking, source, target) | their_shields >> source) & 1:
             continue
         if state[US] >> target & 1:  # Castling in Chess960.
             continue
 
+        piece = piece_on(state, source)
+        becomes = int(PROMOTION[moves[i]]) if piece == PAWN and target >= A8 else piece
+        is_discovered = (their_shields & ~LINE_THROUGH[king, target]) >> source & 1
         others = (state[US] | state[THEM]) & ~bit(source) & ~bit(target)
         unable = their_shields & state[THEM] & ~LINE_THROUGH[king, target] | pinned & ~LINE_THROUGH[own_king, target]
         if is_discovered:
@@ -64,7 +72,8 @@ def describe_forcing_moves(state: State, ours: Control, theirs: Control, moves: 
         recapturer, sequel = _exchange(state, target, others, unable)
         mover, victim = _kind(piece) if becomes == piece else 0, _kind(piece_on(state, target))
         if victim or (piece == PAWN and becomes == QUEEN):
-            out[i, EXCHANGE_COLUMN] = EXCHANGE + ((mover * 5 + victim) * 6 + recapturer) * 10 + sequel
+            out[i, EXCHANGE_COLUMN] = listed[size] = EXCHANGE + ((mover * 5 + victim) * 6 + recapturer) * 10 + sequel
+            size += 1
 
         attacks = _attacks(becomes, target, others ^ bit(king))  # Through the king, which cannot flee along the line.
         is_direct = attacks >> king & 1
@@ -76,12 +85,23 @@ def describe_forcing_moves(state: State, ours: Control, theirs: Control, moves: 
             risk = bool(recapturer) * (2 - (sequel > 0 and recapturer >= _kind(becomes)))
             can_be_blocked = bool(BETWEEN[king, target] & theirs.before[KING])
             check = (mover * 3 + is_discovered * (1 + is_direct)) * 4 + flights
-            out[i, CHECK_COLUMN] = CHECK + ((check * 3 + risk) * 2 + can_be_blocked) * 2 + (victim > 0)
+            out[i, CHECK_COLUMN] = listed[size] = CHECK + ((check * 3 + risk) * 2 + can_be_blocked) * 2 + (victim > 0)
+            size += 1
+    return size
+
+
+@kernel
+def _may_force(state: State, checking: tuple[Bitboard, ...], source: int, target: int) -> int:
+    """The low bit says whether a move captures, promotes or gives a direct check. It has no branch to mispredict."""
+    movers = state[US] * (state[THEM] >> target & 1) | state[PAWN] * (target >= A8)
+    for piece in range(PAWN, KING):
+        movers |= state[piece] * (checking[piece] >> target & 1)
+    return int(movers >> source)
 
 
 @kernel
 def _kind(piece: int) -> int:
-    return KINDS[piece + 1]
+    return int(KINDS[piece + 1])
 
 
 @kernel

@@ -32,52 +32,74 @@ TO, FROM, ARRIVAL, DEPARTURE, THREATS, SUPPORT, MOVE_FEATURES = group_offsets(
     10 * 32 * 3,  # The piece or its promotion, what it attacks from there, and how safely.
     6 * 16 * 5 * 3,  # The piece, what it does for our pieces, how much it attacks next to their king, and how safely.
 )
-THREATS_COLUMN = 4
 
 
 @kernel
-def describe_moves(state: State, ours: Control, theirs: Control, moves: Array, out: Array) -> None:
-    """Write one feature of each group for each move, into `out` [legal moves, PER_MOVE]."""
+def describe_moves(state: State, ours: Control, theirs: Control, moves: Array, out: Array, threats: Array) -> int:
+    """Write one feature of each group for each move, into `out` [legal moves, PER_MOVE].
+
+    `threats` gets the THREATS features of the moves that attack something at less than the full risk. Returns how many.
+    """
     flip = mirror(state)
-    occupied = state[US] | state[THEM]
+    occupied, them = state[US] | state[THEM], state[THEM]
+    their_king = them & state[KING]
     ring = KING_ATTACKS[king_square(state, THEM)]
     uncovering = shields(state, THEM)
-    our_exposed = exposed(state, US, ours, theirs)
+    our_exposed, our_attacked = exposed(state, US, ours, theirs), state[US] & theirs.once
+    prey = _prey(state, theirs)
+    source = -1
+    piece = others = earlier = departure = relief = threat_count = 0
     for i in range(len(moves)):
-        source, target = int(moves[i]) & 63, int(TARGET[moves[i]])
-        piece = piece_on(state, source)
-        victim = piece_on(state, target) if state[THEM] >> target & 1 else NO_PIECE
-        others = occupied ^ bit(source)
+        if moves[i] & 63 != source:  # A piece's moves follow each other, and have this much in common.
+            source = int(moves[i]) & 63
+            piece = piece_on(state, source)
+            others = occupied ^ bit(source)
+            earlier = theirs.before[piece]
+            departure = (piece * PRESSURES + pressure(source, theirs)) * COVERS + cover(source, ours)
+            departure = departure * 2 + (uncovering >> source & 1)
+            relief = bool(our_exposed & others) + 2 * (our_exposed >> source & 1)
+        target = int(TARGET[moves[i]]) & 63
+        captures = them >> target & 1
+        victim = piece_on(state, target) if captures else NO_PIECE
         becomes = int(PROMOTION[moves[i]]) if piece == PAWN and target >= A8 else piece
         attacks = pawn_attacks(US, bit(target)) if becomes == PAWN else piece_attacks(becomes, target, others)
         # A piece attacks the square that it moves to, so backing is a second attack, except in a push.
-        backed = (ours.once if piece == PAWN and victim == NO_PIECE else ours.twice) >> target & 1
+        backed = (ours.once if piece == PAWN and not captures else ours.twice) >> target & 1
         # 0 if the target is not attacked; 1 if it is, but we back it up and no earlier kind attacks it; else 2.
-        risk = (theirs.once >> target & 1) * (2 - (backed & ~(theirs.before[piece] >> target)))
+        risk = (theirs.once >> target & 1) * (2 - (backed & ~(earlier >> target)))
 
         arrival = ((piece * 6 + victim + 1) * PRESSURES + pressure(target, theirs)) * 2 + backed
-        departure = (piece * PRESSURES + pressure(source, theirs)) * COVERS + cover(source, ours)
         attacker = piece if becomes == piece else KING + becomes
-        defends = bool(attacks & others & state[US] & theirs.once)
-        support = bool(our_exposed & others) + 2 * (our_exposed >> source & 1) + 4 * defends + 8 * (victim != NO_PIECE)
+        targets = _targets(attacks, prey)
+        threat = THREATS + (attacker * 32 + targets) * 3 + risk
+        support = relief + 4 * bool(attacks & others & our_attacked) + 8 * captures
         out[i, 0] = TO + 64 * piece + (target ^ flip)
         out[i, 1] = FROM + 64 * piece + (source ^ flip)
-        out[i, 2] = ARRIVAL + arrival * 2 + bool(attacks & state[THEM] & state[KING])
-        out[i, 3] = DEPARTURE + departure * 2 + (uncovering >> source & 1)
-        out[i, 4] = THREATS + (attacker * 32 + _targets(state, attacks & state[THEM], theirs)) * 3 + risk
+        out[i, 2] = ARRIVAL + arrival * 2 + bool(attacks & their_king)
+        out[i, 3] = DEPARTURE + departure
+        out[i, 4] = threat
         out[i, 5] = SUPPORT + ((piece * 16 + support) * 5 + min(count(attacks & ring), 4)) * 3 + risk
+        threats[threat_count] = threat  # It is kept only if it counts: a processor cannot predict which do.
+        threat_count += int((targets > 0) & (risk < 2))
+    return threat_count
 
 
 @kernel
-def _targets(state: State, attacked: Bitboard, theirs: Control) -> int:
-    """Five bits: whether `attacked` has a knight or bishop, a rook, a queen, the king, and anything undefended."""
-    kinds = bool(attacked & (state[KNIGHT] | state[BISHOP])) + 2 * bool(attacked & state[ROOK])
-    kinds += 4 * bool(attacked & state[QUEEN]) + 8 * bool(attacked & state[KING])
-    return kinds + 16 * bool(attacked & ~theirs.once & ~state[KING])
+def _prey(state: State, theirs: Control) -> tuple[Bitboard, ...]:
+    """Their knights and bishops, their rooks, their queens, their king, and all that is undefended."""
+    them = state[THEM]
+    undefended = them & ~theirs.once & ~state[KING]
+    return (
+        them & (state[KNIGHT] | state[BISHOP]),
+        them & state[ROOK],
+        them & state[QUEEN],
+        them & state[KING],
+        undefended,
+    )
 
 
 @kernel
-def is_threat(feature: int) -> bool:
-    """Whether a feature of the THREATS group is of a move that attacks something, at less than the full risk."""
-    targets, risk = (feature - THREATS) // 3 % 32, (feature - THREATS) % 3
-    return (targets > 0) & (risk < 2)
+def _targets(attacks: Bitboard, prey: tuple[Bitboard, ...]) -> int:
+    """A bit for each kind of prey that is attacked."""
+    kinds = bool(attacks & prey[0]) + 2 * bool(attacks & prey[1]) + 4 * bool(attacks & prey[2])
+    return kinds + 8 * bool(attacks & prey[3]) + 16 * bool(attacks & prey[4])
