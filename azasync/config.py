@@ -55,6 +55,8 @@ class Config(Architecture):
     """A game starts with up to this many random moves, which are not learnt from."""
     starts: str = ""
     """Shares of games that start elsewhere, such as `fork 0.1, surprise 0.1`. Chess adds `ending` and `shuffled`."""
+    starts_ramp_games: int = Field(0, ge=0)
+    """Those shares rise from zero over so many games, since a young net has enough to learn from the usual start."""
     max_plies: int = Field(512, ge=1, le=10_000)
     """A game is cut off here, and scored by its last search."""
     decided_value: float = Field(1.0, gt=0, le=1)
@@ -67,8 +69,8 @@ class Config(Architecture):
     """The largest share of the value loss that those examples make up, however many they are."""
     td_lambda: float = Field(1.0, ge=0, le=1)
     """With 1 the value target is the game's result. Less mixes in the values of later searches."""
-    quiet_plies: int = Field(0, ge=0)
-    """After so many plies that can be undone, a value target is just the next ply's; 0 for never."""
+    ending_lambda: float = Field(0.98, ge=0, le=1)
+    """The least `td_lambda` of a game that starts from an ending. A draw takes 100 plies, and must reach the start."""
     discount: float = Field(1.0, gt=0, le=1)
     """What a result is worth one ply earlier."""
     policy_top_k: int = Field(32, ge=1, le=1024)
@@ -86,7 +88,7 @@ class Config(Architecture):
     sample_reuse: float = Field(3.0, gt=0, le=1_000)
     """Positions sampled for each new one."""
     batch_size: int = Field(64, ge=2, le=65_536)
-    """Positions of games in a gradient step. Their share of the examples from inside searches comes on top."""
+    """Positions of games in a gradient step. Up to twice as many examples from inside searches come on top."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
     """AdamW's learning rate."""
     warmup_steps: int = Field(0, ge=0)

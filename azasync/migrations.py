@@ -29,12 +29,14 @@ ADDED_KEYS: dict[str, Any] = {
     "pretrain_window": 500_000,
     "batches_per_step": 1,
     # Format 3.
+    "squared_units": False,
     "second_units": 0,
     "heads_by_phase": False,
     "draw_head": False,
     "starts": "",
+    "starts_ramp_games": 0,
     "self_play": "coroutines",
-    "quiet_plies": 0,
+    "ending_lambda": 0.98,
     "positions_per_unit": 0,
     "max_hidden_units": 512,
 }

@@ -63,6 +63,7 @@ _CONDITIONS = [
         lambda config: config.games_per_simulation > 0,
         None,
     ),
+    _Condition(("starts_ramp_games", "ending_lambda"), "starts is set", lambda config: bool(config.starts), None),
     _Condition(("positions_per_unit",), 'net = "sparse"', lambda config: config.net == "sparse", "fast"),
     _Condition(("max_hidden_units",), "positions_per_unit > 0", lambda config: config.positions_per_unit > 0, None),
     _Condition(

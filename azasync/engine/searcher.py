@@ -116,6 +116,7 @@ class Searcher:
         await self.set_position(Position.start(self._queue.game))
         self.tree.back_up(await self._queue.expand(self.tree.select_unproven_leaves(1)))
         self.tree.back_up(await self._queue.expand(self.tree.select_below(ROOT, np.arange(1))))
+        self.tree.enter(ROOT, 0)
         await self.think(lambda: True, simulations=8)
         self.report()
         self.tree.prune()

@@ -22,7 +22,7 @@ class StartKind(NamedTuple):
     """A kind of position, other than the first, that self-play can start from."""
 
     random_state: Callable[[np.random.Generator], State]  # In it the first player is to move, and the game goes on.
-    is_played_out: bool = False  # Whether its games are never resigned, since finishing them is what they teach.
+    is_ending: bool = False  # Finishing such a game is what it teaches: it is never resigned, and has `ending_lambda`.
 
 
 class Game(ABC):

@@ -41,12 +41,14 @@ class Architecture(BaseModel):
     """Width of the sparse net's first layer."""
     policy_hidden_units: int = Field(0, ge=0, le=8192)
     """Width of a first layer that the policy has to itself, leaving `hidden_units` to the value. 0 shares one."""
+    squared_units: bool = False
+    """Whether the first layer's ReLUs are squared. A unit then multiplies the features that it adds up."""
     second_units: int = Field(0, ge=0, le=1024)
     """Width of a second layer of the sparse net; 0 for none."""
     heads_by_phase: bool = False
     """Whether each phase of the game has its own layers after the first. The encoding says what a phase is."""
     draw_head: bool = False
-    """Whether the value is three chances, of a win, a draw and a loss, and not one number."""
+    """Whether the net also gives the chance of a draw. With the value, that makes the chances of a win and a loss."""
     value_units: int = Field(16, ge=1, le=256)
     """Hidden units in the sparse net's value head."""
     policy_units: int = Field(32, ge=1, le=256)

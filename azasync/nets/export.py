@@ -1,7 +1,5 @@
 """Any net as a torch module with the contract of a user's own: from planes to logits and values."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -14,7 +12,7 @@ from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.counts import COUNTS, passed_thresholds
 from azasync.nets.custom.module import CustomModule
-from azasync.nets.modules import NetModule, action_places, load_weights, new_module, with_every_action
+from azasync.nets.modules import NetModule, action_places, load_weights, new_module, value_logit, with_every_action
 from azasync.nets.resnet.module import ResNet
 from azasync.support.storage import Arrays
 
@@ -45,7 +43,7 @@ class DenseOnPlanes(nn.Module):
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         """The logits [positions, actions] and the values [positions], before their softmax and tanh."""
         logits, values = self.net.all_outputs(planes)
-        return logits.flatten(1)[:, self.places], one_number(values)
+        return logits.flatten(1)[:, self.places], value_logit(values)
 
 
 class SparseOnPlanes(nn.Module):
@@ -70,7 +68,7 @@ class SparseOnPlanes(nn.Module):
         logits, values = self.net(*(torch.from_numpy(array.astype(np.int64)).to(planes.device) for array in inputs))
         table = logits.new_full((len(planes), game.num_actions), NO_MOVE)
         table[batch.move_owners(), batch.moves.astype(np.int64)] = logits
-        return table, one_number(values)
+        return table, value_logit(values)
 
     def _inputs(self, planes: Array) -> tuple[Batch, list[Array]]:
         """The moves that get a logit, and the arguments of the net."""
@@ -83,12 +81,3 @@ class SparseOnPlanes(nn.Module):
         batch = with_every_action(game, np.zeros((len(planes), 0)))
         starts, active, moves = plain_features(planes, batch.moves, game.num_actions)
         return batch, [active, starts, starts, moves, batch.move_owners()]
-
-
-def one_number(values: Tensor) -> Tensor:
-    """Value logits as the one number [positions] whose tanh is the value: half the log-odds of the score."""
-    if values.ndim == 1:
-        return values
-    lead, draw = values.unbind(1)
-    half_draw = draw - math.log(2)
-    return (torch.logaddexp(lead, half_draw) - torch.logaddexp(-lead, half_draw)) / 2

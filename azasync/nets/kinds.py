@@ -51,6 +51,7 @@ KINDS = {
             "policy_hidden_units",
             "value_units",
             "policy_units",
+            "squared_units",
             "second_units",
             "heads_by_phase",
             "draw_head",

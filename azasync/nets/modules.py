@@ -25,18 +25,17 @@ class NetModule(nn.Module):
         """Make the module faster, for play only. It can then learn no more."""
 
 
-def outcome_logits(values: Tensor) -> Tensor:
-    """The logits [positions, 3] of a win, a draw and a loss, from the value logits [positions, 2] of a `draw_head`."""
-    lead, draw = values.unbind(1)
-    return torch.stack([lead, draw, -lead], dim=1)
+def value_logit(values: Tensor) -> Tensor:
+    """The numbers [positions] whose tanh is the value. With a `draw_head`, `values` is [positions, 2]."""
+    return values if values.ndim == 1 else values[:, 0]
 
 
 def value_and_draw(values: Tensor) -> tuple[Tensor, Tensor]:
     """The values from -1 to 1 and the chances of a draw. A net with one number [positions] gives no draw a chance."""
+    value = torch.tanh(value_logit(values))
     if values.ndim == 1:
-        return torch.tanh(values), torch.zeros_like(values)
-    win, draw, loss = outcome_logits(values).softmax(1).unbind(1)
-    return win - loss, draw
+        return value, torch.zeros_like(value)
+    return value, torch.minimum(torch.sigmoid(values[:, 1]), 1 - value.abs())  # No chance may fall below zero.
 
 
 def new_module(game: Game, architecture: Architecture, seed: int = 0) -> NetModule:

@@ -128,7 +128,8 @@ class SparseGraph(nn.Module):
     def _tower(self, layers: list[Layer], features: Tensor) -> Tensor:
         x = features
         for layer in layers:
-            x = x.relu() @ self.weights[layer.rows] + self.weights[layer.bias]
+            x = x.relu().square() if layer.reads_squares else x.relu()
+            x = x @ self.weights[layer.rows] + self.weights[layer.bias]
             if layer.copies > 1:  # The last features are the phases, and one of them holds.
                 x = (x.unflatten(1, (layer.copies, -1)) * features[:, -layer.copies :, None]).sum(1)
         return x

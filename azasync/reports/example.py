@@ -17,7 +17,7 @@ from azasync.search.tree import Choice, Tree
 from azasync.selfplay.examples import Examples, GameRecord, lambda_returns
 from azasync.selfplay.game import SelfPlay, SelfPlaySearch, new_tree
 from azasync.selfplay.plans import plan_game
-from azasync.selfplay.targets import lambdas_of, record_of
+from azasync.selfplay.targets import lambda_of, record_of
 from azasync.training.learner import FINAL_RATE, Learner, Losses
 
 FEWEST_POSITIONS = 5
@@ -84,6 +84,7 @@ class WorkedGame:
         for action in record.actions:
             end = end.play_on(action)
         size = record.examples.size
+        config = config.model_copy(update={"td_lambda": lambda_of(plan, config)})  # As it holds in this game.
         return cls(net, config, record, end.history()[-size - 1 :], notes.plies[:size], self_play.roots, result)
 
     def example(self, ply: int) -> Examples:
@@ -92,14 +93,14 @@ class WorkedGame:
 
     def value_parts(self, ply: int) -> dict[str, Part]:
         """The blend of a value target. It is linear, so each part is the target with all other figures at zero."""
-        values, lambdas, discount = self.plies["value"], lambdas_of(self.plies, self.config), self.config.discount
+        values, td_lambda, discount = self.plies["value"], self.config.td_lambda, self.config.discount
         last = float(values[-1]) if self.result is None else -self.result
         is_own = np.arange(len(values)) == ply
 
         def part(is_counted: Array, counts_end: bool) -> Part:
-            weight = lambda_returns(is_counted.tolist(), counts_end, lambdas, discount)[ply]
+            weight = lambda_returns(is_counted.tolist(), counts_end, td_lambda, discount)[ply]
             return Part(
-                weight, lambda_returns((is_counted * values).tolist(), counts_end * last, lambdas, -discount)[ply]
+                weight, lambda_returns((is_counted * values).tolist(), counts_end * last, td_lambda, -discount)[ply]
             )
 
         return {"own": part(is_own, False), "later": part(~is_own, False), "end": part(is_own & False, True)}

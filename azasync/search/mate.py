@@ -91,7 +91,7 @@ class MateSearch:
         for move in moves[np.lexsort((replies, proofs[moves] == 0))]:  # Proven wins first, then forcing moves.
             if has_enough():
                 break
-            await self._loses(int(children[move]), plies - 1)
+            await self._loses(self._tree.enter(node, move), plies - 1)
         return has_enough()
 
     async def _loses(self, node: int, plies: int) -> bool:
@@ -110,7 +110,7 @@ class MateSearch:
         edge = self._tree.edges(node)[move]
         if edge["proof"] <= plies - MATE:
             return True
-        return edge["child"] > ROOT and await self._wins(int(edge["child"]), plies - 1)
+        return edge["child"] > ROOT and await self._wins(self._tree.enter(node, move), plies - 1)
 
     async def _expand_moves(self, node: int, moves: Array) -> None:
         """Add to the tree those of a node's `moves` [n] that are neither in it nor proven."""

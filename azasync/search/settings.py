@@ -35,6 +35,8 @@ class SearchSettings(BaseModel):
     """The best move has the highest value, less this over the square root of its visits. With None, the most visits."""
     mate_proofs: bool = False
     """Whether forced wins and losses are proven, and carried up the tree."""
+    transpositions: bool = False
+    """Whether move orders that reach the same position share its node."""
     root_share: float = Field(0.0, ge=0, le=1)
     """The share of simulations that is spread evenly over the root's moves, so that a tiny prior hides no mate."""
     sharp_share_after: int = Field(20_000, ge=0, le=10**12)

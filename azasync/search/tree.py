@@ -9,6 +9,7 @@ import numpy as np
 from azasync.batch import Answer, Array, Wave
 from azasync.search.kernels import backup, pruning, selection
 from azasync.search.kernels.arrays import EDGE, HEADER, KERNEL_SETTINGS, LEAF, NODE, ROOT, TreeArrays, edge_value
+from azasync.search.kernels.transpositions import MERGED_PLIES
 from azasync.search.settings import MAX_WAVE, SearchSettings
 from azasync.support.jit import direct
 
@@ -19,6 +20,7 @@ CONTENDER_SHARE = 1 / 8  # A move with less than this share of the most visits i
 _NO_KEYS = np.empty(0, np.int64)
 _set_root = direct(backup.set_root)
 _back_up = direct(backup.back_up)
+_enter = direct(backup.enter)
 _select_leaves = direct(selection.select_leaves)
 _select_unproven_leaves = direct(selection.select_unproven_leaves)
 _select_below = direct(selection.select_below)
@@ -34,6 +36,8 @@ class Tree:
             edges=np.empty(edges or nodes * max_moves, EDGE),
             states=np.empty((nodes, state_width), np.int64),
             history=np.zeros((2, HISTORY_SLOTS if settings.history_weight else 1), np.float32),
+            table=np.zeros(1 << nodes.bit_length() if settings.transpositions else 1, np.int32),
+            paths=np.empty((MAX_WAVE, MERGED_PLIES if settings.transpositions else 1), LEAF),
             leaves=np.empty(MAX_WAVE, LEAF),
             wave=np.empty((MAX_WAVE, 1 + state_width), np.int64),
         )
@@ -69,7 +73,7 @@ class Tree:
         return cls(settings, state_width, max_moves, nodes, edges)
 
     def use_settings(self, settings: SearchSettings) -> None:
-        """Search with these from now on. History has room only if the tree's first settings used it."""
+        """Search with these from now on. History and transpositions have room only if its first settings used them."""
         self.settings = settings
         for name in KERNEL_SETTINGS:
             self.arrays.header[name] = getattr(settings, name)
@@ -147,6 +151,12 @@ class Tree:
         """Start a simulation through each of a node's `moves`, which are indices [n] into `edges(node)`."""
         edge_indices = moves.astype(np.int64) + int(self._first_edges[node])
         return self.arrays.wave[: _select_below(self.arrays, node, edge_indices)]
+
+    def enter(self, node: int, move: int) -> int:
+        """The child after one of a node's moves, of which that node is now the parent. No wave may be in flight."""
+        edge_index = int(self._first_edges[node]) + int(move)
+        _enter(self.arrays, node, edge_index)
+        return int(self.arrays.edges["child"][edge_index])
 
     def back_up(self, answer: Answer) -> None:
         """Finish the simulations that were started."""

@@ -77,6 +77,7 @@ class GameRecord(NamedTuple):
     start: State | None = None  # If it is not the game's first position.
     surprise: int = 0  # The example at which the search differed most from the net's value.
     is_resigned: bool = False
+    is_ending: bool = False  # See `StartKind`.
 
 
 def examples_of(games: Sequence[GameRecord]) -> Examples:
@@ -84,15 +85,15 @@ def examples_of(games: Sequence[GameRecord]) -> Examples:
     return Examples.join([part for game in games for part in (game.examples, game.tree_examples) if part is not None])
 
 
-def lambda_returns(searched: Sequence[float], last: float, lambdas: Sequence[float], step: float) -> list[float]:
+def lambda_returns(searched: Sequence[float], last: float, td_lambda: float, step: float) -> list[float]:
     """Each ply's target: its own search's figure, blended with the next ply's target times `step`.
 
-    `last` stands for what follows the last ply. With every lambda at 1, all targets are the game's result, as in the
+    `last` stands for what follows the last ply. With `td_lambda` at 1, all targets are the game's result, as in the
     paper. A lower one trusts the searches that follow a position more than the distant end of one noisy game.
     """
     targets = []
     later = last
-    for own, td_lambda in zip(reversed(searched), reversed(lambdas), strict=True):
+    for own in reversed(searched):
         targets.append((1 - td_lambda) * own + td_lambda * later)
         later = step * targets[-1]
     return targets[::-1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from azasync.batch import Array, copy_into
 from azasync.config import Config
-from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_draw, edge_value, edges_of
+from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_draw, edge_value, edges_of, mean_outcome
 from azasync.selfplay.examples import store_policy
 from azasync.support.jit import kernel, record_type
 
@@ -112,5 +112,5 @@ def _searched_value(tree: TreeArrays, index: int) -> tuple[float, float]:
         if edges[best].proof < 0 or (edges[move].visits > edges[best].visits and edges[move].proof >= 0):
             best = move
     if not edges[best].visits:
-        return float(node.value_sum / node.visits), float(node.draw_sum / node.visits)
+        return mean_outcome(node)
     return edge_value(edges[best]), edge_draw(tree, edges[best])

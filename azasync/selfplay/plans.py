@@ -27,6 +27,7 @@ class Plan(NamedTuple):
     opening_actions: list[int]  # From there. They are not learnt from.
     state: State  # After them.
     simulations: int
+    is_ending: bool  # See `StartKind`.
     may_resign: bool
     seed: int  # Of its searches' noise.
 
@@ -34,12 +35,13 @@ class Plan(NamedTuple):
 def plan_game(game: Game, config: Config, number: int, previous: GameRecord | None = None) -> Plan:
     """The game with this number. It may branch off the `previous` one of its player."""
     rng = np.random.default_rng([config.seed, number])
-    kind = _choose_kind(config, rng)
+    games_before = number % NUMBERS_PER_RANK
+    kind = _choose_kind(config, games_before, rng)
     may_resign = config.decided_value < 1 and rng.random() > PLAYED_OUT_SHARE
-    start, actions = None, []
+    start, actions, is_ending = None, [], False
     if previous and kind in (FORK, SURPRISE):
         ply = previous.surprise if kind == SURPRISE else int(rng.integers(previous.examples.size))
-        start = previous.start
+        start, is_ending = previous.start, previous.is_ending
         actions = list(previous.actions[: len(previous.actions) - previous.examples.size + ply])
         opening = Position.start(game, previous.examples.states[ply])
         if kind == FORK:
@@ -48,13 +50,13 @@ def plan_game(game: Game, config: Config, number: int, previous: GameRecord | No
         opening = Position.start(game, own.random_state(rng))
         if opening.result is not None:
             raise GameError(f"{type(game).__name__}.start_kinds: a start of the kind {kind!r} is a finished game")
-        start = opening.state
-        may_resign = may_resign and not own.is_played_out
+        start, is_ending = opening.state, own.is_ending
     else:
         opening = Position.start(game).play_randomly(int(rng.integers(config.random_plies + 1)), rng)
     actions += [position.last_action for position in opening.history()[1:]]
-    simulations = config.simulations_after(number % NUMBERS_PER_RANK)
-    return Plan(number, start, actions, opening.state, simulations, may_resign, int(rng.integers(2**62)))
+    simulations = config.simulations_after(games_before)
+    seed = int(rng.integers(2**62))
+    return Plan(number, start, actions, opening.state, simulations, is_ending, may_resign and not is_ending, seed)
 
 
 def check_starts(game: Game, config: Config) -> None:
@@ -65,11 +67,12 @@ def check_starts(game: Game, config: Config) -> None:
             raise ConfigError(f"{game.name} has no starts of the kind {kind!r}: it has {', '.join(known)}")
 
 
-def _choose_kind(config: Config, rng: np.random.Generator) -> str:
+def _choose_kind(config: Config, games_before: int, rng: np.random.Generator) -> str:
     """The name of a kind of start, or "" for the usual one."""
+    ramp = min(games_before / config.starts_ramp_games, 1) if config.starts_ramp_games else 1
     draw = rng.random()
     for kind, share in config.start_shares.items():
-        draw -= share
+        draw -= ramp * share
         if draw < 0:
             return kind
     return ""

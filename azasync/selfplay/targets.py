@@ -14,7 +14,7 @@ def record_of(plan: Plan, notes: Notes, result: int | None, is_resigned: bool, c
     count, inner_count = int(notes.tally["plies"][0]), int(notes.tally["inner_nodes"][0])
     plies = notes.plies[:count]
     positions = notes.states[:count].copy(), notes.actions[:count].copy(), notes.weights[:count].copy()
-    examples = Examples(*positions, *value_targets(plies, result, config))
+    examples = Examples(*positions, *value_targets(plies, result, lambda_of(plan, config), config.discount))
 
     inner = Examples.blank(inner_count, notes.states.shape[1], config.policy_top_k)
     inner.states[:] = notes.inner_states[:inner_count]
@@ -28,26 +28,28 @@ def record_of(plan: Plan, notes: Notes, result: int | None, is_resigned: bool, c
     surprise = int(np.abs(plies["value"] - plies["net_value"]).argmax())
     tree_examples = inner if config.tree_example_visits else None
     return GameRecord(
-        plan.number, examples, first_players_result, actions, tree_examples, plan.start, surprise, is_resigned
+        plan.number,
+        examples,
+        first_players_result,
+        actions,
+        tree_examples,
+        plan.start,
+        surprise,
+        is_resigned,
+        plan.is_ending,
     )
 
 
-def value_targets(plies: Array, result: int | None, config: Config) -> tuple[Array, Array]:
+def lambda_of(plan: Plan, config: Config) -> float:
+    """How much of each ply's target comes from what follows it."""
+    return max(config.td_lambda, config.ending_lambda) if plan.is_ending else config.td_lambda
+
+
+def value_targets(plies: Array, result: int | None, td_lambda: float, discount: float) -> tuple[Array, Array]:
     """The value of each ply for its mover, and its chance of a draw. Without a result, the last search stands in."""
     values, decisive = plies["value"].tolist(), (1 - plies["draw"]).tolist()
     last_value, last_decisive = (values[-1], decisive[-1]) if result is None else (-result, abs(result))
-    lambdas = lambdas_of(plies, config)
     # The next ply is the opponent's, so its value counts the other way. What the discount takes goes to the draw.
-    value_returns = lambda_returns(values, last_value, lambdas, -config.discount)
-    decisive_returns = lambda_returns(decisive, last_decisive, lambdas, config.discount)
+    value_returns = lambda_returns(values, last_value, td_lambda, -discount)
+    decisive_returns = lambda_returns(decisive, last_decisive, td_lambda, discount)
     return np.array(value_returns, np.float32), 1 - np.array(decisive_returns, np.float32)
-
-
-def lambdas_of(plies: Array, config: Config) -> list[float]:
-    """How much of each ply's target comes from what follows it.
-
-    In a long stretch in which nothing happens, all searches repeat one opinion. They are passed over, so that the
-    stretch's end reaches its start.
-    """
-    is_quiet = plies["clock"] >= (config.quiet_plies or np.inf)
-    return np.where(is_quiet, 1.0, config.td_lambda).tolist()

@@ -103,6 +103,6 @@ class EngineTeacher(Source):
             position = position.play(action)
         result = position.result
         last = values[-1] if result is None else -result
-        targets = lambda_returns(values, last, [config.td_lambda] * len(values), -config.discount)
+        targets = lambda_returns(values, last, config.td_lambda, -config.discount)
         first_players_result = -result if result and position.mover else result
         return GameRecord(number, examples_of_moves(moves, targets, result == 0, config), first_players_result)

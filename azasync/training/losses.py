@@ -7,8 +7,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from azasync.config import Config
-from azasync.nets.modules import outcome_logits, value_and_draw
+from azasync.nets.modules import value_logit
 
+DRAW_WEIGHT = 0.25  # Beside the value's. The value decides games, so it has first call on the hidden units.
 _NO_MOVE = -1e4  # The logit of the padding after a position's legal moves.
 
 
@@ -49,12 +50,11 @@ def value_loss(logits: Tensor, lesson: Lesson, config: Config) -> Tensor:
 
 def value_errors(logits: Tensor, values: Tensor, draws: Tensor, config: Config) -> Tensor:
     """Each position's error, against its target value and, for a net with a `draw_head`, its chance of a draw."""
-    knows_draws = logits.ndim == 2
+    own = value_logit(logits)
     if config.value_loss == "squared":
-        own_values, own_draws = value_and_draw(logits)
-        return (own_values - values).square() + knows_draws * (own_draws - draws).square()
-    if knows_draws:
-        chances = torch.stack([(1 - draws + values) / 2, draws, (1 - draws - values) / 2], dim=1)
-        return -(chances * outcome_logits(logits).log_softmax(1)).sum(1)
-    # tanh(v) = 2 sigmoid(2v) - 1, so 2v is the logit of the expected score.
-    return functional.binary_cross_entropy_with_logits(2 * logits, (1 + values) / 2, reduction="none")
+        errors = (own.tanh() - values).square()
+    else:  # tanh(v) = 2 sigmoid(2v) - 1, so 2v is the logit of the expected score.
+        errors = functional.binary_cross_entropy_with_logits(2 * own, (1 + values) / 2, reduction="none")
+    if logits.ndim == 1:
+        return errors
+    return errors + DRAW_WEIGHT * functional.binary_cross_entropy_with_logits(logits[:, 1], draws, reduction="none")

@@ -10,6 +10,7 @@ from azasync.games.game import Game
 from azasync.selfplay.examples import Examples, GameRecord, augment, examples_of
 
 SMALLEST_WINDOW = 20_000
+TREE_EXAMPLES_PER_POSITION = 2  # The most in a batch.
 _FIRST_STREAM = 1  # Keeps the learner's random numbers apart from the games'.
 
 
@@ -49,6 +50,9 @@ class Replay:
         rng = np.random.default_rng([self.config.seed, step, self._stream])
         positions, rows = self.ring.span(self.window)
         places = self.ring.draw(self.config.positions_per_step * rows // max(positions, 1), rows, rng)
+        is_from_tree = ~self.ring.has_policy(places)  # A long search gives many, which would only slow the learner.
+        most = TREE_EXAMPLES_PER_POSITION * self.config.positions_per_step
+        places = places[~is_from_tree | (is_from_tree.cumsum() <= most)]
         return places, rng.integers(len(self._symmetries) + 1, size=len(places))
 
 
@@ -93,6 +97,10 @@ class Ring:
         """The places of examples that are drawn evenly from the newest `window`."""
         ages = rng.integers(min(window, len(self)), size=count)
         return (self.added - 1 - ages) % self.capacity
+
+    def has_policy(self, places: Array) -> Array:
+        """Which of the examples in these places are positions of games."""
+        return self._rows.weights[places, 0] > 0
 
     def at(self, places: Array) -> Examples:
         """A copy of the examples in these places."""

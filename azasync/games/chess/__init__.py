@@ -71,7 +71,7 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
 
     def start_kinds(self) -> dict[str, StartKind]:
         return {
-            "ending": StartKind(lambda rng: self.position_of(random_ending(rng)).state, is_played_out=True),
+            "ending": StartKind(lambda rng: self.position_of(random_ending(rng)).state, is_ending=True),
             "shuffled": StartKind(lambda rng: self.position_of(shuffled_start(rng)).state),
         }
 

@@ -56,7 +56,7 @@ RANK_ATTACKS = np.array(
 def _slide(line: Bitboard, square: int, occupied: Bitboard) -> Bitboard:
     """The squares of a line that a slider attacks, by "hyperbola quintessence". It has one square on each rank.
 
-    Subtracting the slider from the blockers changes all bits up to the first blocker. Flipped, that goes down the board.
+    Subtracting the slider from the blockers changes all bits up to the first blocker. A flip does the way down.
     """
     blockers = occupied & line
     upward = wrapping_difference(blockers, bit(square))

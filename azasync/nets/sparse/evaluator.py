@@ -50,11 +50,15 @@ def _tower(layers: list[Layer], weights: Arrays) -> Tower:
     """A tower whose first layer is rounded to whole steps. Its second layer undoes the scaling."""
     first, second, *later = layers
     rows, step = _rounded(weights[first.rows], ROWS_AT_ONCE)
+    scale = step**2 if second.reads_squares else step
     return Tower(
         feature_rows=_laid_out(rows, np.int16, WIDE),
         hidden_bias=_laid_out(weights[first.bias] / step, np.float32, WIDE),
         hidden=_laid_out(np.zeros(first.outputs), np.float32, WIDE),
-        layers=(_dense(second, weights, step), *(_dense(layer, weights, 1.0) for layer in later)),
+        layers=(
+            _dense(second, weights, scale),
+            *(_dense(layer, weights, 1.0) for layer in later),
+        ),
     )
 
 
@@ -63,6 +67,7 @@ def _dense(layer: Layer, weights: Arrays, scale: float) -> Dense:
     return Dense(
         rows=_laid_out(rows * scale, np.float32, WIDE),
         bias=_laid_out(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32, WIDE),
+        reads_squares=layer.reads_squares,
         firing=_laid_out(np.zeros(layer.inputs), np.uint32),
         outputs=_laid_out(np.zeros(layer.outputs + NARROW), np.float32, WIDE),  # The policy's lanes may run over.
     )
@@ -76,7 +81,7 @@ def _rounded(rows: Array, added: int) -> tuple[Array, float]:
 
 
 def _laid_out(array: Array, dtype: Any, lanes: int = 1) -> Array:
-    """A copy whose rows are padded with zeros to whole `lanes`. It starts on a cache line: a load across two is slow."""
+    """A copy with its rows padded to whole `lanes`. It starts on a cache line, since a load across two is slow."""
     *rows, width = array.shape
     shape = (*rows, width + -width % lanes)
     size = math.prod(shape) * np.dtype(dtype).itemsize

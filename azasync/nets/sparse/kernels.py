@@ -14,6 +14,7 @@ from azasync.nets.sparse.layers import MOVE_GAIN
 from azasync.support.jit import kernel
 from azasync.support.lanes import floats, load, relu, store, total
 
+LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
 ROWS_AT_ONCE = 4
 WIDE, NARROW = 64, 32  # The lanes of a layer's row and of a move's. Rows are padded to a multiple.
 
@@ -23,6 +24,7 @@ class Dense(NamedTuple):
 
     rows: Array  # [phases, inputs, outputs]
     bias: Array  # [phases, outputs]
+    reads_squares: bool
     # Room to work in.
     firing: Array  # The inputs that are above zero.
     outputs: Array
@@ -90,19 +92,18 @@ def _dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
     for output in range(0, rows.shape[1], WIDE):
         outputs = load(layer.bias[phase], output, WIDE)
         for unit in firing[:count]:
-            outputs += hidden[unit] * load(rows[unit], output, WIDE)
+            strength = hidden[unit] * hidden[unit] if layer.reads_squares else hidden[unit]
+            outputs += strength * load(rows[unit], output, WIDE)
         store(layer.outputs, output, outputs)
 
 
 @kernel
 def _value(heads: Heads, active: Array, row: Any) -> None:
     """The twin of `value_and_draw`."""
-    lead = _value_logit(heads, active, 0)
-    row.value = np.tanh(lead)
+    row.value = np.tanh(_value_logit(heads, active, 0))
     if len(heads.value_weights) > 1:
-        decisive = abs(lead) + np.log(np.float32(1) + np.exp(np.float32(-2) * abs(lead)))  # log(exp(x) + exp(-x))
-        row.draw = (np.float32(1) + np.tanh((_value_logit(heads, active, 1) - decisive) / np.float32(2))) / 2
-        row.value *= 1 - row.draw
+        one = np.float32(1)
+        row.draw = min(one / (one + np.exp(min(-_value_logit(heads, active, 1), LARGEST_LOGIT))), one - abs(row.value))
 
 
 @kernel

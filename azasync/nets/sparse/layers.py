@@ -25,6 +25,8 @@ class Layer(NamedTuple):
     outputs: int
     spread: float  # The standard deviation of the rows' first values,
     bias_spread: float = 0.0  # and of the bias's.
+    bias_mean: float = 0.0
+    reads_squares: bool = False  # Whether the ReLUs before it are squared.
     copies: int = 1  # One for each phase of the game. They lie side by side.
 
 
@@ -33,6 +35,7 @@ class Weight(NamedTuple):
 
     shape: tuple[int, ...]
     spread: float = 0.0
+    mean: float = 0.0
 
 
 def towers(architecture: Architecture, features: FeatureSet) -> list[list[Layer]]:
@@ -40,12 +43,15 @@ def towers(architecture: Architecture, features: FeatureSet) -> list[list[Layer]
     copies = features.phases if architecture.heads_by_phase else 1
 
     def tower(prefix: str, hidden: int, outputs: int) -> list[Layer]:
-        layers = [Layer(f"{prefix}feature_rows", f"{prefix}hidden_bias", features.position_features, hidden, 0.02)]
-        if second := architecture.second_units:
-            layers.append(Layer(f"{prefix}second_rows", f"{prefix}second_bias", hidden, second, 0.125, 0.1, copies))
-        spread = 0.1 if second else 0.036
-        head = Layer(f"{prefix}head_rows", f"{prefix}head_bias", layers[-1].outputs, outputs, spread, 0.2, copies)
-        return [*layers, head]
+        first = Layer(f"{prefix}feature_rows", f"{prefix}hidden_bias", features.position_features, hidden, 0.02)
+        head = Layer(f"{prefix}head_rows", f"{prefix}head_bias", hidden, outputs, 0.036, 0.2, copies=copies)
+        layers = [first, head]
+        if units := architecture.second_units:
+            second = Layer(f"{prefix}second_rows", f"{prefix}second_bias", hidden, units, 0.125, 0.1, copies=copies)
+            layers = [first, second, head._replace(inputs=units, spread=0.1)]
+        if architecture.squared_units:  # A square is flat at zero, so the units start above it.
+            layers[:2] = first._replace(spread=0.015, bias_mean=0.3), layers[1]._replace(reads_squares=True)
+        return layers
 
     if not architecture.policy_hidden_units:
         return [tower("", architecture.hidden_units, architecture.value_units + architecture.policy_units)]
@@ -66,7 +72,7 @@ def all_weights(architecture: Architecture, features: FeatureSet) -> dict[str, W
     for layers in towers(architecture, features):
         for layer in layers:
             weights[layer.rows] = Weight((layer.inputs, layer.copies * layer.outputs), layer.spread)
-            weights[layer.bias] = Weight((layer.copies * layer.outputs,), layer.bias_spread)
+            weights[layer.bias] = Weight((layer.copies * layer.outputs,), layer.bias_spread, layer.bias_mean)
     for output in value_outputs(architecture):
         weights[f"{output}_weights"] = Weight((architecture.value_units,), 0.05)
         weights[f"{output}_skip"] = Weight((features.position_features, 1))  # What each feature adds directly.
@@ -76,11 +82,11 @@ def all_weights(architecture: Architecture, features: FeatureSet) -> dict[str, W
 
 
 def widened(narrow: Arrays, fresh: Arrays) -> Arrays:
-    """A learner's arrays, for a wider first layer. Its new units get `fresh` rows, and all else that is new is zero."""
+    """A learner's arrays, for a wider first layer. New units get `fresh` inputs, and all else that is new is zero."""
     wide = {}
     for key, array in narrow.items():
         copy, name, *_ = key.split("/")
-        is_new_unit = name == "feature_rows" and copy != "optimizer"
+        is_new_unit = name in ("feature_rows", "hidden_bias") and copy != "optimizer"
         wide[key] = (
             fresh[name].copy() if is_new_unit else np.zeros(fresh[name].shape if array.ndim else (), array.dtype)
         )

@@ -24,7 +24,7 @@ class SparseModule(NetModule):
         self._features = architecture.feature_set(game)
         self._towers = towers(architecture, self._features)
         for name, weight in all_weights(architecture, self._features).items():
-            self.register_parameter(name, nn.Parameter(torch.randn(weight.shape) * weight.spread))
+            self.register_parameter(name, nn.Parameter(torch.randn(weight.shape) * weight.spread + weight.mean))
 
     def inputs(self, batch: Batch, policies: int | None = None) -> list[Array]:
         """The active features and where each position's start; then the same starts, and the moves, for the policy."""
@@ -55,7 +55,8 @@ class SparseModule(NetModule):
         first, *later = layers
         x = sum_rows(self.get_parameter(first.rows), active, starts) + self.get_parameter(first.bias)
         for layer in later:
-            x = torch.addmm(self.get_parameter(layer.bias), torch.relu(x), self.get_parameter(layer.rows))
+            x = torch.relu(x).square() if layer.reads_squares else torch.relu(x)
+            x = torch.addmm(self.get_parameter(layer.bias), x, self.get_parameter(layer.rows))
             if layer.copies > 1:  # Each position keeps the outputs of its own phase.
                 phases = active[starts[1:] - 1] - (first.inputs - layer.copies)
                 x = x.unflatten(1, (layer.copies, -1)).take_along_dim(phases[:, None, None], dim=1)[:, 0]

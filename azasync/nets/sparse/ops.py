@@ -9,7 +9,9 @@ from torch.nn import functional
 
 from azasync.batch import Array
 from azasync.games.features import features_of
+from azasync.nets.sparse.kernels import WIDE
 from azasync.support.jit import kernel
+from azasync.support.lanes import load, store
 
 
 def sum_rows(table: Tensor, active: Tensor, starts: Tensor, compiled: bool = True) -> Tensor:
@@ -54,9 +56,16 @@ class _SumRows(torch.autograd.Function):
 
 @kernel
 def _sum_rows_backward(active: Array, starts: Array, gradient: Array, to_table: Array) -> None:
+    width = to_table.shape[1]
+    whole = width - width % WIDE
     for i in range(len(gradient)):
-        for feature in active[starts[i] : starts[i + 1]]:
-            for j in range(to_table.shape[1]):
+        features = active[starts[i] : starts[i + 1]]
+        for j in range(0, whole, WIDE):
+            slopes = load(gradient[i], j, WIDE)
+            for feature in features:
+                store(to_table[feature], j, load(to_table[feature], j, WIDE) + slopes)
+        for j in range(whole, width):
+            for feature in features:
                 to_table[feature, j] += gradient[i, j]
 
 

@@ -1,8 +1,9 @@
 """How a search tree lies in memory.
 
 A *node* is a position in which the game goes on, and an *edge* is one of its legal moves. Both
-hold values from the view of that position's mover. A node's edges lie side by side, and a node
-always comes after its parent.
+hold values from the view of that position's mover. A node's edges lie side by side.
+
+With `transpositions`, several edges can lead to one node. Its parent is then the one that the last simulation came by.
 """
 
 from typing import Any, NamedTuple
@@ -30,6 +31,7 @@ EDGE = record_type(
 )
 NODE = record_type(
     key=np.int64,
+    signature=np.int64,  # Equal for nodes that may be merged.
     value_sum=np.float64,
     draw_sum=np.float64,  # The same for the chance of a draw.
     squared_errors=np.float32,  # Summed over its simulations: by how much each differed from the mean before it.
@@ -39,10 +41,10 @@ NODE = record_type(
     edge_count=np.int32,
     parent=np.int32,
     parent_edge=np.int32,
+    ply=np.int32,  # How far it is below the first root.
+    new_index=np.int32,  # Only used while pruning.
     last_action=np.int16,  # The move that led here.
-    side=np.int8,  # 0 or 1, in turns.
     proof=np.int8,
-    is_kept=np.bool_,  # Only used while pruning.
 )
 LEAF = record_type(node=np.int32, edge=np.int32)
 #: The `SearchSettings` that kernels read.
@@ -60,6 +62,7 @@ KERNEL_SETTINGS: dict[str, type] = {
     "sharp_share_after": np.int64,
     "first_play_is_parent": np.bool_,
     "mate_proofs": np.bool_,
+    "transpositions": np.bool_,
 }
 HEADER = record_type(**KERNEL_SETTINGS, node_count=np.int32, edge_count=np.int32, leaf_count=np.int32)
 
@@ -72,6 +75,8 @@ class TreeArrays(NamedTuple):
     edges: Array  # [edges] of EDGE
     states: Array  # [nodes, state width]
     history: Array  # [2, a power of two]: see `history`.
+    table: Array  # [a power of two]: see `transpositions`.
+    paths: Array  # [MAX_WAVE, plies] of LEAF: the way to each of the leaves.
     leaves: Array  # [MAX_WAVE] of LEAF: the edges whose children have been asked for.
     wave: Array  # [MAX_WAVE, 1 + state width]: the request for those children.
 
@@ -80,7 +85,7 @@ class TreeArrays(NamedTuple):
 
     def with_own_wave(self) -> "TreeArrays":
         """The same tree, for another thread."""
-        return self._replace(leaves=np.empty_like(self.leaves), wave=np.empty_like(self.wave))
+        return self._replace(paths=self.paths.copy(), leaves=self.leaves.copy(), wave=self.wave.copy())
 
 
 @inlined
@@ -105,3 +110,9 @@ def edge_draw(tree: TreeArrays, edge: Any) -> float:
     if edge.child < ROOT:
         return 1.0
     return min(float(tree.nodes[edge.child].draw_sum / tree.nodes[edge.child].visits), 1 - abs(edge_value(edge)))
+
+
+@kernel
+def mean_outcome(node: Any) -> tuple[float, float]:
+    """A node's mean value, and its mean chance of a draw."""
+    return float(node.value_sum / node.visits), float(node.draw_sum / node.visits)

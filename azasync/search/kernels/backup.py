@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from azasync.batch import DRAW, ONGOING, Array, Batch, copy_into, moves_of
-from azasync.search.kernels.arrays import FINISHED, MATE, REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of
+from azasync.search.kernels.arrays import FINISHED, MATE, REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of, mean_outcome
 from azasync.search.kernels.history import add_history, note_advantage
+from azasync.search.kernels.transpositions import adopt, remember, retrace, signature_of, twin_of
 from azasync.support.jit import kernel
 
 
@@ -24,6 +25,7 @@ def set_root(tree: TreeArrays, batch: Batch, index: int) -> None:
 def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -> None:
     """Finish the last wave's simulations, whose answers start at `first_row`. See `_is_repeat` for `seen_twice`."""
     for i, leaf in enumerate(tree.leaves[: tree.header[0].leaf_count]):
+        retrace(tree, i)
         row = batch.rows[first_row + i]
         edge = tree.edges[leaf.edge]
         if row.outcome != ONGOING:
@@ -36,10 +38,14 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
             edge.child = REPEATED
             value, draw = float(DRAW), 1.0
         else:
-            edge.child = expand(tree, leaf.node, leaf.edge, batch, first_row + i)
-            value, draw = float(row.value), float(row.draw)
+            edge.child = twin_of(tree, leaf.node, row)
+            if edge.child == UNEXPANDED:
+                edge.child = expand(tree, leaf.node, leaf.edge, batch, first_row + i)
+            value, draw = mean_outcome(tree.nodes[edge.child])
+            _take_proof(tree, leaf.node, edge)
         add_visit(tree, leaf.node, leaf.edge, -value, draw)
-    release_leaves(tree)
+        _release(tree, leaf)
+    tree.header[0].leaf_count = 0
 
 
 @kernel
@@ -54,7 +60,8 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     node.draw_sum = row.draw
     node.visits = 1
     node.squared_errors = node.tried_prior = node.proof = 0
-    node.side = 0 if added == ROOT else 1 - tree.nodes[parent].side
+    node.ply = 0 if added == ROOT else tree.nodes[parent].ply + 1
+    node.signature = signature_of(row, int(node.ply))
     node.last_action = 0 if added == ROOT else tree.edges[parent_edge].action
     node.parent = parent
     node.parent_edge = parent_edge
@@ -63,6 +70,7 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     header.node_count += 1
     header.edge_count += row.move_count
     copy_into(tree.states[added], batch.states[index])
+    remember(tree, added)
 
     moves = moves_of(row, batch.moves)
     priors = moves_of(row, batch.logits)
@@ -105,9 +113,14 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
         node.squared_errors += (value - mean) ** 2
         node.visits += 1
         edge.visits += 1
-        node.value_sum += value
         node.draw_sum += draw
-        edge.value_sum += value
+        gain = value
+        if settings.transpositions and edge.child > ROOT and not edge.proof:
+            child = tree.nodes[edge.child]
+            if child.visits >= edge.visits:  # The edge takes over what other lines have learnt about its child.
+                gain = -child.value_sum / child.visits * edge.visits - edge.value_sum
+        node.value_sum += gain
+        edge.value_sum += gain
         if node_index == ROOT:
             return
         node_index = node.parent
@@ -118,13 +131,19 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
 @kernel
 def release_leaves(tree: TreeArrays) -> None:
     """Take back the virtual losses of the last wave. Those of another thread's wave stay."""
-    for leaf in tree.leaves[: tree.header[0].leaf_count]:
-        tree.edges[leaf.edge].in_flight -= 1
-        node_index = leaf.node
-        while node_index != ROOT:
-            tree.edges[tree.nodes[node_index].parent_edge].in_flight -= 1
-            node_index = tree.nodes[node_index].parent
+    for i, leaf in enumerate(tree.leaves[: tree.header[0].leaf_count]):
+        retrace(tree, i)
+        _release(tree, leaf)
     tree.header[0].leaf_count = 0
+
+
+@kernel
+def _release(tree: TreeArrays, leaf: Any) -> None:
+    tree.edges[leaf.edge].in_flight -= 1
+    node_index = leaf.node
+    while node_index != ROOT:
+        tree.edges[tree.nodes[node_index].parent_edge].in_flight -= 1
+        node_index = tree.nodes[node_index].parent
 
 
 @kernel
@@ -138,9 +157,30 @@ def _spread_proof(tree: TreeArrays, node_index: int) -> None:
         node.proof = best
         if best == 0 or node_index == ROOT:
             return
-        one_ply_longer = max(abs(best) - 1, 1)
-        tree.edges[node.parent_edge].proof = -np.sign(best) * one_ply_longer
+        tree.edges[node.parent_edge].proof = _proof_before(best)
         node_index = node.parent
+
+
+@kernel
+def _proof_before(proof: int) -> int:
+    """The proof of the move that leads to a proven position: one ply longer, and for the other player."""
+    return int(-np.sign(proof) * max(abs(proof) - 1, 1))
+
+
+@kernel
+def _take_proof(tree: TreeArrays, node_index: int, edge: Any) -> None:
+    """Give a node's edge the proof of its child, which may have been found by way of another parent."""
+    proof = int(tree.nodes[edge.child].proof)
+    if proof and edge.proof != _proof_before(proof):
+        edge.proof = _proof_before(proof)
+        _spread_proof(tree, node_index)
+
+
+@kernel
+def enter(tree: TreeArrays, node_index: int, edge_index: int) -> None:
+    """Go down an edge whose child may have other parents too."""
+    adopt(tree, node_index, edge_index)
+    _take_proof(tree, node_index, tree.edges[edge_index])
 
 
 @kernel

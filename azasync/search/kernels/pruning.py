@@ -2,49 +2,78 @@
 
 from azasync.batch import copy_into
 from azasync.search.kernels.arrays import REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of
+from azasync.search.kernels.transpositions import adopt, remember
 from azasync.support.jit import kernel
+
+DROPPED = -1  # In the place of a node's new index.
 
 
 @kernel
 def keep_subtree(tree: TreeArrays, new_root: int, least_visits: int) -> None:
     """Keep `new_root` and those nodes below it that have `least_visits`, and pack them together.
 
-    Children come after their parents, so one pass does it: a node that stays tells its children
-    whether they stay too, and where it went. An edge that loses its child keeps its statistics.
+    An edge that loses its child keeps its statistics.
     """
     header = tree.header[0]
     end = header.node_count
+    _choose_nodes(tree, new_root, least_visits)
     header.node_count = header.edge_count = 0
-    tree.nodes[new_root].is_kept = True
     for old in range(new_root, end):
-        if tree.nodes[old].is_kept:
-            new = _move_node(tree, old)
-            for i, edge in enumerate(edges_of(tree, tree.nodes[new])):
-                if edge.child > ROOT:
-                    child = tree.nodes[edge.child]
-                    edge.child = UNEXPANDED  # A child that stays fills this in when it is moved.
-                    child.parent = new
-                    child.parent_edge = tree.nodes[new].first_edge + i
-                    child.is_kept = child.visits >= least_visits
-                elif edge.child == REPEATED and new_root != ROOT:  # It may be no draw from the new root.
-                    edge.child = UNEXPANDED
-                    edge.visits = 0
-                    edge.value_sum = 0.0
+        if tree.nodes[old].new_index != DROPPED:
+            _renumber_children(tree, old, is_new_search=new_root != ROOT)
+    for old in range(new_root, end):
+        if tree.nodes[old].new_index != DROPPED:
+            _move_node(tree, old)
+    for index in range(header.node_count):
+        _adopt_children(tree, index)
+        remember(tree, index)
 
 
 @kernel
-def _move_node(tree: TreeArrays, old: int) -> int:
-    """Move a node and its edges to the first free places, and return its new index."""
+def _choose_nodes(tree: TreeArrays, new_root: int, least_visits: int) -> None:
+    """Give each node that stays its new index. One pass does it, so a node stays only for a parent that is older."""
+    nodes = tree.nodes[: tree.header[0].node_count]
+    for node in nodes:
+        node.new_index = DROPPED
+    nodes[new_root].new_index = ROOT
+    kept = 0
+    for old in range(new_root, len(nodes)):
+        if nodes[old].new_index != DROPPED:
+            nodes[old].new_index = kept
+            kept += 1
+            for edge in edges_of(tree, nodes[old]):
+                if edge.child > old and nodes[edge.child].visits >= least_visits:
+                    nodes[edge.child].new_index = ROOT  # It gets its own when its turn comes.
+
+
+@kernel
+def _renumber_children(tree: TreeArrays, old: int, is_new_search: bool) -> None:
+    for edge in edges_of(tree, tree.nodes[old]):
+        if edge.child > ROOT:
+            new = tree.nodes[edge.child].new_index
+            edge.child = UNEXPANDED if new == DROPPED else new
+        elif edge.child == REPEATED and is_new_search:  # It may be no draw from the new root.
+            edge.child = UNEXPANDED
+            edge.visits = 0
+            edge.value_sum = 0.0
+
+
+@kernel
+def _move_node(tree: TreeArrays, old: int) -> None:
+    """Move a node and its edges to the first free places."""
     header = tree.header[0]
     new = int(header.node_count)
-    tree.nodes[old].is_kept = False
     tree.nodes[new] = tree.nodes[old]
     node = tree.nodes[new]
     copy_into(tree.states[new], tree.states[old])
     copy_into(tree.edges[header.edge_count :], edges_of(tree, node))
     node.first_edge = header.edge_count
-    if new != ROOT:
-        tree.edges[node.parent_edge].child = new
     header.node_count += 1
     header.edge_count += node.edge_count
-    return new
+
+
+@kernel
+def _adopt_children(tree: TreeArrays, index: int) -> None:
+    for i, edge in enumerate(edges_of(tree, tree.nodes[index])):
+        if edge.child > ROOT:
+            adopt(tree, index, tree.nodes[index].first_edge + i)

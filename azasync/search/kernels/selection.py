@@ -6,7 +6,8 @@ import numpy as np
 
 from azasync.batch import Array, copy_into
 from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays, edges_of
-from azasync.search.kernels.backup import add_visit
+from azasync.search.kernels.backup import add_visit, enter
+from azasync.search.kernels.transpositions import note_step
 from azasync.support.jit import inlined, kernel
 
 PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
@@ -121,7 +122,10 @@ def _next_root_edge(tree: TreeArrays, unproven_only: bool) -> int:
 def descend(tree: TreeArrays, node_index: int, edge_index: int) -> bool:
     """Follow PUCT from an edge to a leaf, and add it to the wave. False if it is there already."""
     edge = tree.edges[edge_index]
-    while edge.child > ROOT and not edge.proof:
+    while edge.child > ROOT:
+        enter(tree, node_index, edge_index)
+        if edge.proof:
+            break
         node_index = edge.child
         edge_index = best_edge(tree, node_index)
         edge = tree.edges[edge_index]
@@ -145,6 +149,7 @@ def _add_to_wave(tree: TreeArrays, node_index: int, edge_index: int) -> None:
     copy_into(tree.wave[slot, 1:], tree.states[node_index])
     while True:
         tree.edges[edge_index].in_flight += 1
+        note_step(tree, slot, node_index, edge_index)
         if node_index == ROOT:
             return
         edge_index = tree.nodes[node_index].parent_edge

@@ -48,8 +48,18 @@ class Tables(NamedTuple):
 
 @inlined
 def _tree_of(tables: Tables, game: int) -> TreeArrays:
-    header, nodes, edges, states, history, leaves, wave = tables.trees
-    return TreeArrays(header[game], nodes[game], edges[game], states[game], history[game], leaves[game], wave[game])
+    header, nodes, edges, states, history, table, paths, leaves, wave = tables.trees
+    return TreeArrays(
+        header[game],
+        nodes[game],
+        edges[game],
+        states[game],
+        history[game],
+        table[game],
+        paths[game],
+        leaves[game],
+        wave[game],
+    )
 
 
 @inlined

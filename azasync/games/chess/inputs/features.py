@@ -64,6 +64,6 @@ def _feature_set(position_features: int, move_features: int, version: int, phase
 
 FEATURE_SETS = {
     "rules-2": _feature_set(POSITION_FEATURES, MOVE_FEATURES, 2),
+    "rules-3": _feature_set(POSITION_FEATURES_WITH_FORCING, MOVE_FEATURES_WITH_FORCING, 3),
     "rules-4": _feature_set(POSITION_FEATURES_WITH_FORCING + ENDING_FEATURES, MOVE_FEATURES_WITH_FORCING, 4, PHASES),
-    "rules-3": _feature_set(POSITION_FEATURES_WITH_FORCING, MOVE_FEATURES_WITH_FORCING, 3),  # The default.
 }

@@ -1,0 +1,73 @@
+"""Transpositions: move orders that reach the same position share its node, and so all that was learnt below it.
+
+Only positions at the same depth are merged, so no line can run in a circle. A result goes up by the nodes'
+parents. So a simulation makes each node on its path the parent of the next, and again when the net has answered.
+"""
+
+from typing import Any
+
+from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays
+from azasync.support.bits import bitboard, shift_down, wrapping_product
+from azasync.support.jit import kernel
+
+MERGED_PLIES = 64  # Nothing is merged further below the root, so no more of a path has to be noted.
+SHORT_CLOCK = 30  # Plies. Up to here, positions are merged whatever their clocks, since no rule of a draw is near.
+_SCATTER = bitboard(0x9E3779B97F4A7C15)
+
+
+@kernel
+def signature_of(row: Any, ply: int) -> int:
+    """A hash of a position, its depth and, if that is long, its clock."""
+    depth_and_clock = ply << 32 | max(int(row.clock), SHORT_CLOCK)
+    return int(wrapping_product(row.key ^ wrapping_product(depth_and_clock, _SCATTER), _SCATTER))
+
+
+@kernel
+def _slot(tree: TreeArrays, signature: int) -> int:
+    return int(shift_down(signature, 32) & (len(tree.table) - 1))
+
+
+@kernel
+def remember(tree: TreeArrays, node_index: int) -> None:
+    """Enter a node in the table. It takes the place of any other, which then merely finds no twins."""
+    tree.table[_slot(tree, tree.nodes[node_index].signature)] = node_index
+
+
+@kernel
+def twin_of(tree: TreeArrays, parent: int, row: Any) -> int:
+    """The node that another line has already made for a new position, or UNEXPANDED."""
+    if not tree.header[0].transpositions or _depth(tree, parent) >= tree.paths.shape[1]:
+        return UNEXPANDED
+    signature = signature_of(row, int(tree.nodes[parent].ply) + 1)
+    index = tree.table[_slot(tree, signature)]  # The table is never cleared, so its entry is checked.
+    is_twin = index < tree.header[0].node_count and tree.nodes[index].signature == signature
+    return int(index) if is_twin else UNEXPANDED
+
+
+@kernel
+def adopt(tree: TreeArrays, node_index: int, edge_index: int) -> None:
+    """Make a node the parent of its edge's child."""
+    child = tree.nodes[tree.edges[edge_index].child]
+    child.parent = node_index
+    child.parent_edge = edge_index
+
+
+@kernel
+def note_step(tree: TreeArrays, slot: int, node_index: int, edge_index: int) -> None:
+    """Note that the path to a leaf of the wave goes through a node's edge."""
+    if _depth(tree, node_index) < tree.paths.shape[1]:
+        step = tree.paths[slot, _depth(tree, node_index)]
+        step.node = node_index
+        step.edge = edge_index
+
+
+@kernel
+def retrace(tree: TreeArrays, slot: int) -> None:
+    """Give the nodes on the path to a leaf of the wave the parents that they had when it was chosen."""
+    for step in tree.paths[slot, : _depth(tree, tree.leaves[slot].node)]:
+        adopt(tree, step.node, step.edge)
+
+
+@kernel
+def _depth(tree: TreeArrays, node_index: int) -> int:
+    return int(tree.nodes[node_index].ply - tree.nodes[ROOT].ply)
