@@ -55,19 +55,25 @@ class SearchSettings(BaseModel):
 
 def settings_for_play(training: Mapping[str, Any]) -> SearchSettings:
     """The settings that suit a net that was trained with the config `training`, until they are tuned."""
-    common: dict[str, Any] = {"first_play_is_parent": True, "mate_proofs": True, "root_share": 1 / 12}
+    common: dict[str, Any] = {
+        "first_play_is_parent": True,
+        "mate_proofs": True,
+        "transpositions": True,
+        "root_share": 1 / 12,
+    }
     if training.get("search") == "gumbel":
         # Gumbel search teaches very sharp priors. A long search softens them, and then needs less exploration.
         return SearchSettings(
-            c_puct=0.8,
+            c_puct=0.86,
             c_puct_growth=0.25,
-            variance_weight=0.6,
-            policy_temperature=2.2,
-            temperature_slope=0.25,
+            variance_weight=0.9,
+            policy_temperature=2.25,
+            temperature_slope=0.38,
             history_weight=4.0,
             first_play_reduction=0.05,
-            tried_prior_reduction=0.12,
+            tried_prior_reduction=0.08,
             value_margin=0.8,
+            virtual_loss=0.5,
             **common,
         )
     return SearchSettings(c_puct=training.get("c_puct", 1.5), **common)

@@ -40,7 +40,8 @@ def group(active, team, first, end):
 
 
 @pytest.mark.parametrize(
-    ("game", "encoding", "plies"), [(CHESS, "rules-2", 200), (CHESS, "rules-3", 200), (CONNECT4, "rules-2", 42)]
+    ("game", "encoding", "plies"),
+    [(CHESS, "rules-2", 200), (CHESS, "rules-3", 200), (CHESS, "rules-4", 400), (CONNECT4, "rules-2", 42)],
 )
 def test_every_feature_is_within_its_table(game, encoding, plies):
     for position in random_positions(game, 200, plies):

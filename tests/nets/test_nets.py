@@ -18,7 +18,10 @@ from bin.bench.stand_ins.gpu import stand_in_gpu
 from tests.helpers import CHESS, CONNECT4, RESNET, SPARSE, TICTACTOE, random_net
 
 TWO_TOWERS = Architecture(net="sparse", hidden_units=32, policy_hidden_units=24, value_units=5, policy_units=20)
-DEEP = Architecture(net="sparse", hidden_units=32, second_units=12, heads_by_phase=True, draw_head=True)
+DEEP = Architecture(
+    net="sparse", hidden_units=32, squared_units=True, second_units=12, heads_by_phase=True, draw_head=True
+)
+WIDE = Architecture(net="sparse", hidden_units=150, value_units=40, policy_units=40)  # Its rows end inside their lanes.
 GAMES = pytest.mark.parametrize("game", [CHESS, CONNECT4, TICTACTOE, Othello()], ids=lambda game: game.name)
 
 
@@ -48,12 +51,10 @@ async def assert_equals_module(net, evaluator, tolerance):
 
 @GAMES
 @pytest.mark.parametrize(
-    "architecture", [SPARSE, TWO_TOWERS, DEEP, RESNET], ids=["sparse", "two towers", "deep", "resnet"]
+    "architecture", [SPARSE, TWO_TOWERS, DEEP, WIDE, RESNET], ids=["sparse", "two towers", "deep", "wide", "resnet"]
 )
 async def test_the_evaluator_equals_the_torch_module(game, architecture, monkeypatch):
     monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
-    if game is CHESS and architecture is DEEP:  # The encoding that has phases.
-        architecture = DEEP.model_copy(update={"encoding": "rules-4"})
     net = shaken(random_net(game, architecture))
     await assert_equals_module(net, net.evaluator(), 1e-3)
 
@@ -64,9 +65,10 @@ async def test_sixteen_bits_and_the_torch_path_of_the_sparse_net_give_nearly_the
         await assert_equals_module(net, TorchEvaluator(CHESS, net.architecture, net.weights, "cpu"), 0.03)
 
 
-def test_compiled_gradients_equal_torchs():
+@pytest.mark.parametrize("width", [6, 70])
+def test_compiled_gradients_equal_torchs(width):
     generator = torch.Generator().manual_seed(0)
-    table = torch.randn(10, 6, generator=generator, requires_grad=True)
+    table = torch.randn(10, width, generator=generator, requires_grad=True)
     active, rows = torch.tensor([1, 1, 4, 9, 0]), torch.randint(10, (4, 6), generator=generator)
     results = []
     for compiled in (True, False):

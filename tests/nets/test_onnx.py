@@ -13,7 +13,7 @@ from tests.nets.test_nets import DEEP, shaken
 
 NETS = {
     "bundled": lambda: azasync.load_net("bundled", "chess"),
-    "deep sparse": lambda: shaken(random_net(CHESS, DEEP.model_copy(update={"encoding": "rules-4"}))),
+    "deep sparse": lambda: shaken(random_net(CHESS, DEEP)),
     "sparse on planes": lambda: shaken(random_net(TICTACTOE, SPARSE)),
     "resnet": lambda: shaken(random_net(CHESS, RESNET.model_copy(update={"draw_head": True}))),
     "transformer": lambda: shaken(random_net(CONNECT4, Architecture(net="transformer:Transformer"))),

@@ -9,10 +9,12 @@ from othello import Othello
 from azasync import Position
 from azasync.baselines.tictactoe_solver import solve
 from azasync.engine.searcher import Searcher
+from azasync.games.chess.board import CLOCK
 from azasync.games.chess.notation import to_board
 from azasync.inference.queue import InferenceQueue
 from azasync.search.kernels.arrays import REPEATED, ROOT
 from azasync.search.kernels.selection import best_edge
+from azasync.search.kernels.transpositions import SHORT_CLOCK
 from azasync.search.settings import SearchSettings, settings_for_play
 from tests.helpers import CHESS, TICTACTOE, Uniform, random_net
 from tests.helpers import ROOT as PROJECT
@@ -28,18 +30,24 @@ def for_both_colours(fen):
     return pytest.mark.parametrize("board", [chess.Board(fen), chess.Board(fen).mirror()], ids=["white", "black"])
 
 
-def check_structure(tree, node=ROOT):
-    """Returns the number of nodes."""
-    edges, nodes = tree.edges(node), tree.arrays.nodes
-    assert not edges["in_flight"].any()
-    assert edges["visits"].sum() <= nodes["visits"][node] - 1
-    size = 1
-    for index in np.flatnonzero(edges["child"] > ROOT):
-        child = edges["child"][index]
-        assert (nodes["parent"][child], nodes["parent_edge"][child]) == (node, nodes["first_edge"][node] + index)
-        assert np.array_equal(tree.arrays.states[child], CHESS.apply(tree.arrays.states[node], edges["action"][index]))
-        size += check_structure(tree, child)
-    return size
+def check_structure(tree):
+    """Returns the number of nodes that can be reached from the root."""
+    nodes, states = tree.arrays.nodes, tree.arrays.states
+    ways_to, waiting = {}, [ROOT]
+    while waiting:
+        node = waiting.pop()
+        edges = tree.edges(node)
+        assert not edges["in_flight"].any()
+        assert edges["visits"].sum() <= nodes["visits"][node] - 1
+        for index in np.flatnonzero(edges["child"] > ROOT):
+            child = int(edges["child"][index])
+            after = CHESS.apply(states[node], edges["action"][index])
+            assert np.array_equal(np.delete(states[child], CLOCK), np.delete(after, CLOCK))
+            assert max(states[child][CLOCK], SHORT_CLOCK) == max(after[CLOCK], SHORT_CLOCK)
+            waiting += [child] * (child not in ways_to)
+            ways_to.setdefault(child, []).append((node, nodes["first_edge"][node] + index))
+    assert all((nodes["parent"][child], nodes["parent_edge"][child]) in ways for child, ways in ways_to.items())
+    return 1 + len(ways_to)
 
 
 @for_both_colours("6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1")

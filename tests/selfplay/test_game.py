@@ -10,8 +10,8 @@ from azasync.search.kernels.arrays import EDGE
 from azasync.selfplay.examples import Examples, augment, lambda_returns, spread_policies, store_policy
 from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.selfplay.notes import PLY
-from azasync.selfplay.plans import NUMBERS_PER_RANK
-from azasync.selfplay.targets import value_targets
+from azasync.selfplay.plans import NUMBERS_PER_RANK, plan_game
+from azasync.selfplay.targets import lambda_of, value_targets
 from azasync.training.replay import Ring
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, random_net
 
@@ -46,9 +46,9 @@ async def test_a_game_that_is_cut_off_has_no_result():
 
 
 def test_value_targets_worked_by_hand():
-    assert lambda_returns([0.3, -0.2, 0.6], 1, [1] * 3, -1) == [1, -1, 1]
+    assert lambda_returns([0.3, -0.2, 0.6], 1, 1, -1) == [1, -1, 1]
     # 0.5 * 0.6 + 0.5 * 1 = 0.8;  0.5 * -0.2 + 0.5 * -0.72 = -0.46;  0.5 * 0.3 + 0.5 * 0.414 = 0.357
-    assert lambda_returns([0.3, -0.2, 0.6], 1, [0.5] * 3, -0.9) == pytest.approx([0.357, -0.46, 0.8])
+    assert lambda_returns([0.3, -0.2, 0.6], 1, 0.5, -0.9) == pytest.approx([0.357, -0.46, 0.8])
 
 
 def test_a_policy_keeps_its_heaviest_moves_and_sums_to_one_again():
@@ -123,13 +123,26 @@ async def test_a_record_has_every_move_of_its_game():
     assert len(record.actions) > record.examples.size and record.result == end.result * (-1) ** end.mover
 
 
-def test_the_draw_that_ends_a_quiet_stretch_reaches_its_start():
+def test_the_draw_that_ends_an_ending_reaches_its_start():
     plies = np.zeros(100, PLY)
-    plies["clock"], plies["value"] = np.arange(100), 0.8 * (-1) ** np.arange(100)  # Every search sees a win.
-    usual, _ = value_targets(plies, 0, Config(td_lambda=0.92))
-    values, draws = value_targets(plies, 0, Config(td_lambda=0.92, quiet_plies=8))
-    assert usual[0] == pytest.approx(0.8, abs=0.01) and values[0] == pytest.approx(0.8 * (1 - 0.92**8))
-    assert (values[8], draws[8], draws[0]) == (0, 1, pytest.approx(0.92**8))
+    plies["value"] = 0.8 * (-1) ** np.arange(100)  # Every search sees a win.
+    for starts, kept in (("", 0.92**100), ("ending 1", 0.99**100)):
+        config = Config(td_lambda=0.92, ending_lambda=0.99, starts=starts)
+        values, draws = value_targets(plies, 0, lambda_of(plan_game(CHESS, config, 0), config), discount=1)
+        assert (values[0], draws[0]) == pytest.approx((0.8 * (1 - kept), kept), abs=1e-6)
+
+
+async def test_a_branch_of_an_ending_is_an_ending_and_is_never_resigned():
+    ending = await play_one(CHESS, max_plies=4, starts="ending 1")
+    plans = [plan_game(CHESS, Config(starts="fork 1", decided_value=0.5), number, ending) for number in range(10)]
+    assert all(plan.is_ending and not plan.may_resign for plan in plans)
+
+
+@pytest.mark.parametrize(("first_game", "share"), [(0, 0), (50_000, 0.25), (900_000, 0.5), (NUMBERS_PER_RANK, 0)])
+def test_other_starts_come_in_as_the_run_grows(first_game, share):
+    config = Config(starts="ending 0.5", starts_ramp_games=100_000)
+    endings = [plan_game(CHESS, config, first_game + number).is_ending for number in range(400)]
+    assert np.mean(endings) == pytest.approx(share, abs=0.06)
 
 
 @pytest.mark.parametrize("kind", ["fork", "surprise", "ending", "shuffled"])

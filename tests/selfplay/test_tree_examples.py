@@ -61,7 +61,7 @@ async def test_a_batch_has_its_size_in_game_positions_and_their_share_of_tree_ex
     replay = Replay(CONNECT4, Config(batch_size=1000))
     replay.add(games)
     batch = replay.sample(0)
-    assert batch.size == 1000 * (positions + inner) // positions
+    assert np.count_nonzero(~batch.has_policy) == 2 * 1000
     assert batch.has_policy.sum() == pytest.approx(1000, rel=0.1)
 
 

@@ -102,8 +102,9 @@ async def test_a_draw_head_learns_the_chance_of_a_draw_beside_the_value(architec
     assert batch.rows["draw"] == pytest.approx(examples.draws, abs=0.15)
 
 
-def test_a_widened_net_gives_the_same_answers_and_learns_with_its_new_units():
-    examples, learner = one_batch(), new_learner(SPARSE)
+@pytest.mark.parametrize("is_squared", [False, True])
+def test_a_widened_net_gives_the_same_answers_and_learns_with_its_new_units(is_squared):
+    examples, learner = one_batch(), new_learner(SPARSE.model_copy(update={"squared_units": is_squared}))
     learn(learner, examples, 5)
     before = learner.find_gradients(examples)
     learner.widen(learner.config.model_copy(update={"hidden_units": 64}))

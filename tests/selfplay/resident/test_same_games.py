@@ -40,7 +40,6 @@ RECIPE = {
     "decided_value": 0.3,
     "tree_example_visits": 3,
     "td_lambda": 0.9,
-    "quiet_plies": 4,
     "discount": 0.99,
     "policy_top_k": 4,
 }
@@ -61,7 +60,7 @@ def in_float32(monkeypatch):
 
 
 def set_up(game, design, device):
-    net = shaken(random_net(game, design.model_copy(update={"encoding": "rules-4"}) if game is CHESS else design))
+    net = shaken(random_net(game, design))
     starts = "ending 0.5, shuffled 0.2" if game is CHESS else ""
     return net, Config(**RECIPE, **net.architecture.model_dump(), starts=starts, device=device)
 
