@@ -36,7 +36,7 @@ def floats(lanes: Lanes) -> Lanes:
 
 
 def relu(lanes: Lanes) -> Lanes:
-    """Whole numbers, with zero in the place of each negative one."""
+    """Float32 lanes, with zero in the place of each negative number."""
     return np.maximum(lanes, 0)
 
 
@@ -78,7 +78,7 @@ def _compiles(function: Any, result: Callable[..., Any], *kinds: Any) -> Callabl
         return result(*given) if all(map(isinstance, given, kinds)) else None
 
     type_callable(function)(lambda _: type_of_result)
-    return lower_builtin(function, *kinds)  # type: ignore[no-any-return]
+    return lower_builtin(function, *kinds)
 
 
 @_compiles(
@@ -106,7 +106,7 @@ def _floats(context: Any, llvm: Any, signature: Any, values: Any) -> Any:
 @_compiles(relu, lambda lanes: lanes, _LanesType)
 def _relu(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
     zeros = values[0].type(None)
-    return llvm.select(llvm.icmp_signed(">", values[0], zeros), values[0], zeros)
+    return llvm.select(llvm.fcmp_ordered(">", values[0], zeros), values[0], zeros)
 
 
 @_compiles(total, lambda _: types.float32, _LanesType)

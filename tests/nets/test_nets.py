@@ -21,7 +21,7 @@ TWO_TOWERS = Architecture(net="sparse", hidden_units=32, policy_hidden_units=24,
 DEEP = Architecture(
     net="sparse", hidden_units=32, squared_units=True, second_units=12, heads_by_phase=True, draw_head=True
 )
-WIDE = Architecture(net="sparse", hidden_units=150, value_units=40, policy_units=40)  # Its rows end inside their lanes.
+WIDE = Architecture(net="sparse", hidden_units=70, value_units=32, policy_units=33)  # Its rows end inside their lanes.
 GAMES = pytest.mark.parametrize("game", [CHESS, CONNECT4, TICTACTOE, Othello()], ids=lambda game: game.name)
 
 
@@ -68,7 +68,7 @@ async def test_sixteen_bits_and_the_torch_path_of_the_sparse_net_give_nearly_the
 @pytest.mark.parametrize("width", [6, 70])
 def test_compiled_gradients_equal_torchs(width):
     generator = torch.Generator().manual_seed(0)
-    table = torch.randn(10, width, generator=generator, requires_grad=True)
+    table = (torch.randn(10, width, generator=generator) * (6 / width) ** 0.5).requires_grad_()
     active, rows = torch.tensor([1, 1, 4, 9, 0]), torch.randint(10, (4, 6), generator=generator)
     results = []
     for compiled in (True, False):

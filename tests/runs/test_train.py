@@ -30,7 +30,7 @@ def test_gradients_reach_either_net_with_either_search_on_every_game(game, archi
     shape = architecture.model_dump(exclude_unset=True)
     net = train(game, {**shape, "search": search, "inference": inference, "max_plies": 4, "weight_decay": 0}, games=3)
     assert net.provenance.games == 3 and net.provenance.steps > 0
-    first = random_net(net.game, architecture, seed=42).weights
+    first = random_net(net.game, net.architecture, seed=42).weights
     unchanged = [name for name, array in net.weights.items() if array.ndim > 1 and np.array_equal(array, first[name])]
     assert not unchanged
 

@@ -80,4 +80,4 @@ async def test_waves_prove_only_what_is_true(opening):
         states, proofs = tree.arrays.states[:count], tree.arrays.nodes["proof"][:count]
     assert proofs.any() and len(np.unique(states, axis=0)) > 0.95 * count
     for state, proof in zip(states[proofs != 0], proofs[proofs != 0], strict=True):
-        assert np.sign(proof) == np.sign(solve(Position.start(TICTACTOE, state)))
+        assert np.sign(proof) == solve(tuple(state.tolist()))

@@ -8,7 +8,7 @@ from azasync.support.lanes import floats, load, relu, store, total
 def every_operation(whole, weights, out):
     lanes = load(whole, 1, 8)
     lanes += load(whole, 3, 8)
-    product = floats(relu(lanes)) * load(weights, 0, 8)
+    product = relu(floats(lanes)) * load(weights, 0, 8)
     store(out, 2, product + weights[1] * product)
     return total(product)
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from azasync.batch import Array, Batch
-from azasync.games.features import PER_MOVE
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.sparse.kernels import NARROW, ROWS_AT_ONCE, WIDE, Dense, Heads, Tower, forward
 from azasync.nets.sparse.layers import Layer, all_weights, towers, value_outputs
 from azasync.support.jit import direct
 from azasync.support.storage import Arrays
+
+LARGEST_STEP = (2**15 - 1) // ROWS_AT_ONCE  # So that a sum of that many rows fits in 16 bits.
 
 
 class SparseEvaluator:
@@ -24,15 +25,13 @@ class SparseEvaluator:
         self.towers = tuple(_tower(layers, weights) for layers in towers(architecture, features))
         self._forward = direct(forward)  # One for each evaluator, since the numbers of layers are part of the types.
         outputs = value_outputs(architecture)
-        move_rows, move_step = _rounded(weights["move_rows"], PER_MOVE)
         policy_start = 0 if architecture.policy_hidden_units else architecture.value_units
         self.heads = Heads(
             value_inputs=self.towers[0].layers[-1].outputs[: architecture.value_units],
             value_weights=_laid_out(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
             value_skips=_laid_out(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
             policy_inputs=self.towers[-1].layers[-1].outputs[policy_start:],
-            move_rows=_laid_out(move_rows, np.int16, NARROW),
-            move_step=np.float32(move_step),
+            move_rows=_laid_out(weights["move_rows"], np.float32, NARROW),
             move_biases=_laid_out(weights["move_biases"], np.float32),
         )
 
@@ -49,11 +48,12 @@ class SparseEvaluator:
 def _tower(layers: list[Layer], weights: Arrays) -> Tower:
     """A tower whose first layer is rounded to whole steps. Its second layer undoes the scaling."""
     first, second, *later = layers
-    rows, step = _rounded(weights[first.rows], ROWS_AT_ONCE)
+    rows, bias = weights[first.rows], weights[first.bias]
+    step = max(float(np.abs(rows).max()), float(np.abs(bias).max()), 1e-6) / LARGEST_STEP
     scale = step**2 if second.reads_squares else step
     return Tower(
-        feature_rows=_laid_out(rows, np.int16, WIDE),
-        hidden_bias=_laid_out(weights[first.bias] / step, np.float32, WIDE),
+        feature_rows=_laid_out(np.rint(rows / step), np.int16, WIDE),
+        hidden_bias=_laid_out(np.rint(bias / step), np.float32, WIDE),
         hidden=_laid_out(np.zeros(first.outputs), np.float32, WIDE),
         layers=(
             _dense(second, weights, scale),
@@ -71,13 +71,6 @@ def _dense(layer: Layer, weights: Arrays, scale: float) -> Dense:
         firing=_laid_out(np.zeros(layer.inputs), np.uint32),
         outputs=_laid_out(np.zeros(layer.outputs + NARROW), np.float32, WIDE),  # The policy's lanes may run over.
     )
-
-
-def _rounded(rows: Array, added: int) -> tuple[Array, float]:
-    """`rows` as whole multiples of a step, and that step. A sum of `added` rows fits in 16 bits."""
-    step = max(float(rows.max()), -float(rows.min()), 1e-6) / ((2**15 - 1) // added)
-    scaled = rows / step
-    return np.rint(scaled, out=scaled), step
 
 
 def _laid_out(array: Array, dtype: Any, lanes: int = 1) -> Array:

@@ -12,10 +12,10 @@ from azasync.batch import Array, Batch, moves_of
 from azasync.games.features import Features, features_of
 from azasync.nets.sparse.layers import MOVE_GAIN
 from azasync.support.jit import kernel
-from azasync.support.lanes import floats, load, relu, store, total
+from azasync.support.lanes import Lanes, floats, load, relu, store, total
 
 LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
-ROWS_AT_ONCE = 4
+ROWS_AT_ONCE = 8
 WIDE, NARROW = 64, 32  # The lanes of a layer's row and of a move's. Rows are padded to a multiple.
 
 
@@ -46,8 +46,7 @@ class Heads(NamedTuple):
     value_weights: Array  # [1 or 2, value units] For the value, and perhaps for a draw.
     value_skips: Array  # [1 or 2, features]
     policy_inputs: Array  # [policy units]
-    move_rows: Array  # [move features, policy units] In 16 bits,
-    move_step: Any  # as multiples of this.
+    move_rows: Array  # [move features, policy units]
     move_biases: Array  # [move features]
 
 
@@ -74,11 +73,16 @@ def _hidden_layer(tower: Tower, active: Array) -> None:
     for unit in range(0, len(tower.hidden), WIDE):
         hidden = load(tower.hidden_bias, unit, WIDE)
         for i in range(0, whole, ROWS_AT_ONCE):  # Whole numbers are added fastest, and so many cannot overflow.
-            pair = load(rows[active[i]], unit, WIDE) + load(rows[active[i + 1]], unit, WIDE)
-            hidden += floats(pair + load(rows[active[i + 2]], unit, WIDE) + load(rows[active[i + 3]], unit, WIDE))
+            hidden += floats(_four_rows(rows, active, i, unit) + _four_rows(rows, active, i + 4, unit))
         for feature in active[whole:]:
             hidden += floats(load(rows[feature], unit, WIDE))
         store(tower.hidden, unit, hidden)
+
+
+@kernel
+def _four_rows(rows: Array, active: Array, first: int, unit: int) -> Lanes:
+    pair = load(rows[active[first]], unit, WIDE) + load(rows[active[first + 1]], unit, WIDE)
+    return pair + load(rows[active[first + 2]], unit, WIDE) + load(rows[active[first + 3]], unit, WIDE)
 
 
 @kernel
@@ -125,5 +129,5 @@ def _policy(heads: Heads, moves: Array, logits: Array) -> None:
         for k in range(0, rows.shape[1], NARROW):
             units = load(rows[a], k, NARROW) + load(rows[b], k, NARROW) + load(rows[c], k, NARROW)
             units += load(rows[d], k, NARROW) + load(rows[e], k, NARROW) + load(rows[f], k, NARROW)
-            logit += heads.move_step * total(load(heads.policy_inputs, k, NARROW) * floats(relu(units)))
+            logit += total(load(heads.policy_inputs, k, NARROW) * relu(units))
         logits[move] = MOVE_GAIN * logit

@@ -53,7 +53,7 @@ def _fill_features(batch: Batch, features: Features, version: int) -> None:
 def _shift(active: Array, count: int, offset: int) -> int:
     """Move the first `count` features to their group's place among the position's, and return `count`."""
     for i in range(count):
-        active[i] += offset
+        active[i] = int(active[i]) + offset
     return count
 
 
