@@ -43,7 +43,15 @@ ADDED_KEYS: dict[str, Any] = {
 
 #: The values that a preset once gave to a key. A run that has one of these got it from the preset, not from its user.
 RETIRED_VALUES: dict[str, dict[str, tuple[Any, ...]]] = {
-    "chess": {"batch_size": (256,), "c_puct": (1.5,), "replay_buffer_capacity": (3_000_000,), "weight_decay": (0.02,)},
+    "chess": {
+        "batch_size": (256,),
+        "c_puct": (1.5,),
+        "learning_rate": (2e-3,),
+        "positions_per_iteration": (2_000,),
+        "replay_buffer_capacity": (3_000_000,),
+        "slowdown_steps": (2_000,),
+        "weight_decay": (0.02,),
+    },
 }
 RETIRED_VALUES["chess-long"] = RETIRED_VALUES["chess"]
 

@@ -38,7 +38,7 @@ class Architecture(BaseModel):
     head_units: int = Field(128, ge=1, le=4096)
     """Hidden units in the ResNet's value head."""
     hidden_units: int = Field(256, ge=1, le=8192)
-    """Width of the sparse net's first layer."""
+    """Width of the sparse net's first layer. With `positions_per_unit`, it grows from this."""
     policy_hidden_units: int = Field(0, ge=0, le=8192)
     """Width of a first layer that the policy has to itself, leaving `hidden_units` to the value. 0 shares one."""
     squared_units: bool = False
