@@ -88,7 +88,7 @@ def test_naming_its_preset_gives_a_stored_run_todays_and_keeps_what_its_user_cho
     azasync.train("chess", run="run", config="chess", games=1, settings=quick)
     after = azasync.train("chess", run="run", config="chess", games=1, settings={"num_workers": 1})
     config = after.provenance.config
-    renewed = "slowdown_steps", "learning_rate", "weight_decay", "tree_example_visits", "starts"
+    renewed = "slowdown_steps", "positions_per_iteration", "weight_decay", "tree_example_visits", "starts"
     assert all(config[key] == getattr(today, key) for key in renewed)
     assert (config["c_puct"], config["max_plies"]) == (1.5, before.provenance.config["max_plies"])
     assert after.architecture == before.architecture

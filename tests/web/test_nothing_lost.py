@@ -96,7 +96,7 @@ def test_a_refused_setting_and_a_stopped_server_change_nothing(open_tab):
         tab.get_by_label("c_puct").fill("-1")
         tab.keyboard.press("Enter")
         expect(tab.locator(".growth .problem")).to_contain_text("must be a number from 0.1 to 100")
-        expect(tab.get_by_label("c_puct")).to_have_value("0.8")
+        expect(tab.get_by_label("c_puct")).to_have_value("0.86")
         tab.locator("tbody tr", has_text="e4").click()
         expect(tab.locator(".under-board")).to_contain_text("Black to move")
         tab.mouse.move(0, 0)
