@@ -22,7 +22,7 @@ class Config(Architecture):
     num_simulations: int = Field(50, ge=1, le=MAX_SIMULATIONS)
     """Simulations for each move, at the start of a run."""
     games_per_simulation: int = Field(0, ge=0)
-    """A move gets one more simulation for each this many games that the run has played; 0 for no growth."""
+    """A move gets one more simulation for each this many games that the net has played; 0 for no growth."""
     max_simulations: int = Field(1_000, ge=1, le=MAX_SIMULATIONS)
     """That growth stops here."""
     c_puct: float = Field(1.5, gt=0, le=100)
@@ -94,7 +94,7 @@ class Config(Architecture):
     warmup_steps: int = Field(0, ge=0)
     """Steps in which the learning rate rises from zero, at the start of a run."""
     slowdown_steps: int = Field(0, ge=0)
-    """The learning rate is divided by the square root of 1 + the run's steps over this number; 0 for no slowdown."""
+    """The learning rate is divided by the square root of 1 + the net's steps over this number; 0 for no slowdown."""
     decay_share: float = Field(0.0, ge=0, le=1)
     """The last share of each call's budget, in which the learning rate falls to a twentieth."""
     weight_decay: float = Field(1e-4, ge=0, le=1)

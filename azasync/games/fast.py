@@ -14,12 +14,11 @@ from azasync.errors import GameError, NotationError
 from azasync.games.compiled import CompiledGame, Kernels
 from azasync.games.features import PER_MOVE, PLANES, Features, FeatureSet, Filler
 from azasync.games.own.faults import raised_by
-from azasync.support.bits import bitboard, shift_down, wrapping_product
+from azasync.support.bits import GOLDEN_RATIO, shift_down, wrapping_product
 from azasync.support.recompile import Recompiler, local_array
 
 RULES = ("list_actions", "play", "outcome", "mark_planes", "clock")
 _BROKEN = -1  # In the place of a number of moves: the rules have broken their contract.
-_MIX = bitboard(0x9E3779B97F4A7C15)
 
 
 class FastGame(CompiledGame):
@@ -177,7 +176,7 @@ def _step(wave: Wave, batch: Batch) -> int:
 def _key(state: State) -> int:
     key = 0
     for number in state:
-        key = wrapping_product(key ^ number, _MIX) ^ shift_down(key, 29) ^ 1
+        key = wrapping_product(key ^ number, GOLDEN_RATIO) ^ shift_down(key, 29) ^ 1
     return int(key)
 
 

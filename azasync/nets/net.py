@@ -36,7 +36,8 @@ class Provenance(pydantic.BaseModel, frozen=True):
     ancestors: tuple[str, ...] = ()
     #: The positions that those nets, and theirs, were trained on.
     inherited_positions: int = 0
-    #: The gradient steps that its first weights had behind them.
+    #: The games and the gradient steps that its first weights had behind them.
+    inherited_games: int = 0
     inherited_steps: int = 0
     #: The files of games and the engines that it or an ancestor has learnt from. A net that has none is zero.
     outside_sources: tuple[str, ...] = ()
@@ -49,8 +50,13 @@ class Provenance(pydantic.BaseModel, frozen=True):
         return migrated_provenance(stored) if isinstance(stored, dict) else stored
 
     @property
+    def all_games(self) -> int:
+        """The games that have shaped its weights, in this run and in those that it started from."""
+        return self.games + self.inherited_games
+
+    @property
     def all_steps(self) -> int:
-        """The gradient steps that have shaped its weights, in this run and in those that it started from."""
+        """The gradient steps, likewise."""
         return self.steps + self.inherited_steps
 
     def to_share(self) -> "Provenance":

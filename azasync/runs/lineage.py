@@ -7,10 +7,13 @@ from pathlib import Path
 from azasync.errors import ConfigError
 from azasync.games.game import Game
 from azasync.games.own.translation import Translation
+from azasync.migrations import STARTED_FROM
 from azasync.nets.finding import BUNDLED, BUNDLED_FOLDER, NET_FILE, find_net
 from azasync.nets.net import Net, Provenance, read_net
 from azasync.presets import Recipe
 from azasync.support.storage import peek_header
+
+LONGEST_WARMUP = 20_000  # Steps. By then, a fast preset has played millions of positions into replay.
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,14 @@ class Parent:
                 difference = f"{self.name} has {key} = {shape[key]}, not {getattr(asked, key)}"
                 raise ConfigError(f"{difference}: to teach another design, use `azasync pretrain --teacher`")
         # Replay starts empty. At the full rate, its first few games would undo what the net has learnt from many.
-        warmup_steps = max(asked.warmup_steps, self.net.provenance.all_steps)
+        warmup_steps = max(asked.warmup_steps, min(self.net.provenance.all_steps, LONGEST_WARMUP))
         return dataclasses.replace(recipe, changes={"warmup_steps": warmup_steps, **recipe.changes, **shape})
+
+    def succeeded_by(self, heir: Provenance) -> Provenance:
+        """`heir`, for a run that starts from this net's weights and takes up its schedules where they had got to."""
+        own = self.net.provenance
+        counts = {"inherited_games": own.all_games, "inherited_steps": own.all_steps}
+        return self.passed_on(heir, STARTED_FROM).model_copy(update=counts)
 
     def passed_on(self, heir: Provenance, relation: str) -> Provenance:
         """`heir`, with this net among its ancestors. `relation` is such as "taught by"."""

@@ -11,7 +11,6 @@ from azasync.config import Config
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.registry import StoredGame
-from azasync.migrations import STARTED_FROM
 from azasync.nets.net import Net, Provenance, check_weights, read_net
 from azasync.presets import Recipe
 from azasync.runs.lineage import Parent
@@ -74,7 +73,9 @@ class Run:
         self.games_counted = 0  # This rank's, in this call.
         if own:
             self._check_may_continue(own.manifest, parent)
-        self.next_game = own.manifest.next_game if own else ranks.rank * NUMBERS_PER_RANK
+        # A game's number sets its simulations and its kind of start, so the numbers go on from a parent's.
+        first_game = ranks.rank * NUMBERS_PER_RANK + (parent.net.provenance.all_games // ranks.size if parent else 0)
+        self.next_game = own.manifest.next_game if own else first_game
         # Rank 0's learner, counters and settings are everyone's. Only replay is each rank's own.
         self._start_from(own if ranks.rank == 0 else self._receive_from_rank_0(), recipe, command)
         #: What a new run starts from, in words.
@@ -83,6 +84,7 @@ class Run:
             self._inherit(parent)
         if ranks.rank == 0 and ranks.size > 1:
             self._send_to_other_ranks()
+        self.learner.inherited_steps = self.past.inherited_steps
         self.replay = Replay(self.game, _with_small_replay(self.config) if pretrains else self.config, ranks.rank)
         self.replay.positions_played = (self.positions + self.past.inherited_positions) // ranks.size
         if own:
@@ -174,8 +176,7 @@ class Run:
 
     def _inherit(self, parent: Parent) -> None:
         self.learner.start_from(parent.net.weights)
-        steps = {"inherited_steps": parent.net.provenance.all_steps}
-        self.past = parent.passed_on(self.past, STARTED_FROM).model_copy(update=steps)
+        self.past = parent.succeeded_by(self.past)
         self._parent_digest = parent.net.digest
 
     def _is_net_file_of(self, checkpoint: Checkpoint) -> bool:
@@ -224,6 +225,7 @@ class Run:
             config=self.config.model_dump(),
             ancestors=self.past.ancestors,
             inherited_positions=self.past.inherited_positions,
+            inherited_games=self.past.inherited_games,
             inherited_steps=self.past.inherited_steps,
             outside_sources=self.past.outside_sources,
             has_engines_values=self.past.has_engines_values and self._pretrains,

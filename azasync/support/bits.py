@@ -27,6 +27,9 @@ def bitboard(bits: int) -> Bitboard:
     return np.uint64(bits & _ALL).view(np.int64)
 
 
+GOLDEN_RATIO = bitboard(0x9E3779B97F4A7C15)  # Its fraction, in 64 bits. A product with it scatters a hash's bits.
+
+
 def _instruction(emit: Callable[..., Any], result: Any = types.int64) -> Callable[[Function], Function]:
     """Have kernels run `emit(builder, *arguments)` where they call the decorated function."""
 

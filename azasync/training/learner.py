@@ -43,6 +43,7 @@ class Learner:
         self.lockstep = lockstep or Lockstep()
         self.steps = 0
         self.taught_steps = 0  # Those of a pretraining that has ended.
+        self.inherited_steps = 0  # Those behind the net that the run started from.
         self.on_step: Callable[[Losses], None] = lambda _: None
         self._build(config)
 
@@ -80,7 +81,8 @@ class Learner:
     def apply_gradients(self, budget_used: float) -> None:
         """Move the weights, and their average after them. `budget_used`, from 0 to 1, sets the learning rate."""
         self.steps += 1
-        self.optimizer.param_groups[0]["lr"] = learning_rate(self.config, self.steps, budget_used, self.taught_steps)
+        rate = learning_rate(self.config, self.steps, budget_used, self.taught_steps, self.inherited_steps)
+        self.optimizer.param_groups[0]["lr"] = rate
         new_share = 1 / averaged_steps(self.config, self.steps - self.taught_steps)
         with self.backend.lock:
             self.backend.step(self.optimizer)
@@ -135,7 +137,9 @@ class Learner:
                 self.optimizer.state[parameter][moment] = tensor.copy_(torch.tensor(array))
 
 
-def learning_rate(config: Config, step: int, budget_used: float, taught_steps: int = 0) -> float:
+def learning_rate(
+    config: Config, step: int, budget_used: float, taught_steps: int = 0, inherited_steps: int = 0
+) -> float:
     """The learning rate, which rises at the start of the run, and falls at the end of this call's budget.
 
     After pretraining it rises anew, and slowly: at the full rate, a few games would undo what many have taught.
@@ -144,7 +148,7 @@ def learning_rate(config: Config, step: int, budget_used: float, taught_steps: i
     rise = (step - taught_steps) / warmup_steps if warmup_steps else 1.0
     fall = FINAL_RATE + max(1 - budget_used, 0) / config.decay_share if config.decay_share else 1.0
     # A rate that suits the first minute is mostly noise after an hour, and the net silences the units that it shakes.
-    slowdown = math.sqrt(1 + step / config.slowdown_steps) if config.slowdown_steps else 1.0
+    slowdown = math.sqrt(1 + (inherited_steps + step) / config.slowdown_steps) if config.slowdown_steps else 1.0
     return config.learning_rate * min(rise, fall, 1.0) / slowdown
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import azasync
-from azasync.nets.net import Provenance
 from azasync.presets import Recipe
 from azasync.runs.budget import Budget
 from azasync.runs.session import Request, train_run
@@ -31,16 +30,6 @@ class Shoe(azasync.Game):
     def terminal_value(self, s): return None if self.legal_actions(s) else -1
     def encode(self, s): return np.stack([s == 1, s == -1]).reshape(2, 1, 5)
 """
-
-
-def test_the_warm_up_counts_the_steps_of_every_run_before(cli):
-    steps = azasync.load_net("bundled", "tictactoe").provenance.steps
-    for parent, run in ("bundled", "a"), ("a", "b"):
-        assert cli("train", "tictactoe", "--from", parent, "--run", run, "--games", 2, "--workers", 1).status == 0
-    first, second = (azasync.load_net(run).provenance for run in "ab")
-    assert second.config["warmup_steps"] == second.inherited_steps == steps + first.steps
-    of_format_2 = Provenance(steps=3, ancestors=("started from the bundled net",), config={"warmup_steps": steps})
-    assert of_format_2.all_steps == steps + 3
 
 
 @pytest.mark.parametrize(

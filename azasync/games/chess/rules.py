@@ -22,13 +22,12 @@ from azasync.games.chess.board import (
     piece_on,
 )
 from azasync.games.chess.moves import A1, FIRST_RANK, H1, castled_squares, en_passant_capturers, legal_moves
-from azasync.support.bits import bit, bitboard, count, flip, shift_down, wrapping_product
+from azasync.support.bits import GOLDEN_RATIO, bit, bitboard, count, flip, shift_down, wrapping_product
 from azasync.support.jit import kernel
 
 FIFTY_MOVES = 100  # In plies.
 A8 = chess.A8
 DARK_SQUARES = bitboard(chess.BB_DARK_SQUARES)
-GOLDEN_RATIO = bitboard(0x9E3779B97F4A7C15)
 
 
 @kernel

@@ -87,7 +87,7 @@ def _four_rows(rows: Array, active: Array, first: int, unit: int) -> Lanes:
 
 @kernel
 def _dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
-    """The ReLU leaves most hidden units at zero, so this layer is a short sum of rows too."""
+    """The ReLU leaves many hidden units at zero, so this layer sums only the rows of the others."""
     rows, firing = layer.rows[phase], layer.firing
     count = np.uint32(0)
     for j in range(len(firing)):

@@ -10,13 +10,13 @@ import numpy as np
 from azasync.batch import Array
 from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_value, edges_of
 from azasync.search.kernels.selection import descend
-from azasync.support.bits import bitboard, shift_down, wrapping_product
+from azasync.support.bits import GOLDEN_RATIO, bitboard, shift_down, wrapping_product
 from azasync.support.jit import kernel, record_type
 
 C_VISIT = 50
 PROOF_BONUS = 0.25  # In logits, for each ply by which a forced win is shorter.
 TINY = 1e-12
-_STEP, _MIX_A, _MIX_B = map(bitboard, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))  # SplitMix64's.
+_MIX_A, _MIX_B = bitboard(0xBF58476D1CE4E5B9), bitboard(0x94D049BB133111EB)  # SplitMix64's.
 
 CANDIDATE = record_type(
     edge=np.int64,
@@ -28,7 +28,7 @@ CANDIDATE = record_type(
 @kernel
 def exponential(seed: int, ply: int, move: int) -> float:
     """A random number whose log, negated, is Gumbel noise. It is a hash, so every processor draws the same."""
-    bits = wrapping_product(ply * 65_536 + move + 1, _STEP) ^ seed
+    bits = wrapping_product(ply * 65_536 + move + 1, GOLDEN_RATIO) ^ seed
     bits = wrapping_product(bits ^ shift_down(bits, 30), _MIX_A)
     bits = wrapping_product(bits ^ shift_down(bits, 27), _MIX_B)
     return float(-np.log((shift_down(bits, 24) + 0.5) / 2.0**40))

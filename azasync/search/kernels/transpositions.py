@@ -7,19 +7,18 @@ parents. So a simulation makes each node on its path the parent of the next, and
 from typing import Any
 
 from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays
-from azasync.support.bits import bitboard, shift_down, wrapping_product
+from azasync.support.bits import GOLDEN_RATIO, shift_down, wrapping_product
 from azasync.support.jit import kernel
 
 MERGED_PLIES = 64  # Nothing is merged further below the root, so no more of a path has to be noted.
 SHORT_CLOCK = 30  # Plies. Up to here, positions are merged whatever their clocks, since no rule of a draw is near.
-_SCATTER = bitboard(0x9E3779B97F4A7C15)
 
 
 @kernel
 def signature_of(row: Any, ply: int) -> int:
     """A hash of a position, its depth and, if that is long, its clock."""
     depth_and_clock = ply << 32 | max(int(row.clock), SHORT_CLOCK)
-    return int(wrapping_product(row.key ^ wrapping_product(depth_and_clock, _SCATTER), _SCATTER))
+    return int(wrapping_product(row.key ^ wrapping_product(depth_and_clock, GOLDEN_RATIO), GOLDEN_RATIO))
 
 
 @kernel

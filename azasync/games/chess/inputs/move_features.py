@@ -32,6 +32,7 @@ TO, FROM, ARRIVAL, DEPARTURE, THREATS, SUPPORT, MOVE_FEATURES = group_offsets(
     10 * 32 * 3,  # The piece or its promotion, what it attacks from there, and how safely.
     6 * 16 * 5 * 3,  # The piece, what it does for our pieces, how much it attacks next to their king, and how safely.
 )
+CHECK = 8  # The king's bit among a move's targets.
 
 
 @kernel
@@ -42,7 +43,6 @@ def describe_moves(state: State, ours: Control, theirs: Control, moves: Array, o
     """
     flip = mirror(state)
     occupied, them = state[US] | state[THEM], state[THEM]
-    their_king = them & state[KING]
     ring = KING_ATTACKS[king_square(state, THEM)]
     uncovering = shields(state, THEM)
     our_exposed, our_attacked = exposed(state, US, ours, theirs), state[US] & theirs.once
@@ -75,7 +75,7 @@ def describe_moves(state: State, ours: Control, theirs: Control, moves: Array, o
         support = relief + 4 * bool(attacks & others & our_attacked) + 8 * captures
         out[i, 0] = TO + 64 * piece + (target ^ flip)
         out[i, 1] = FROM + 64 * piece + (source ^ flip)
-        out[i, 2] = ARRIVAL + arrival * 2 + bool(attacks & their_king)
+        out[i, 2] = ARRIVAL + arrival * 2 + bool(targets & CHECK)
         out[i, 3] = DEPARTURE + departure
         out[i, 4] = threat
         out[i, 5] = SUPPORT + ((piece * 16 + support) * 5 + min(count(attacks & ring), 4)) * 3 + risk
@@ -102,4 +102,4 @@ def _prey(state: State, theirs: Control) -> tuple[Bitboard, ...]:
 def _targets(attacks: Bitboard, prey: tuple[Bitboard, ...]) -> int:
     """A bit for each kind of prey that is attacked."""
     kinds = bool(attacks & prey[0]) + 2 * bool(attacks & prey[1]) + 4 * bool(attacks & prey[2])
-    return kinds + 8 * bool(attacks & prey[3]) + 16 * bool(attacks & prey[4])
+    return kinds + CHECK * bool(attacks & prey[3]) + 16 * bool(attacks & prey[4])
