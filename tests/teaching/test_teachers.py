@@ -25,6 +25,10 @@ def save_net_that_is_not_zero(path):
     azasync.Net(net.game, net.architecture, net.weights, provenance).save(path)
 
 
+def favourite_moves(net, positions):
+    return np.array([azasync.search_position(position, net, simulations=1).best.action for position in positions])
+
+
 def test_the_bundled_sparse_net_teaches_a_resnet_which_stays_zero(cli):
     quick = "--workers", 1, "--set", "warmup_steps=0", "--set", "weight_averaging=0", "--set", "pretrain_reuse=4"
     status, out, _ = cli("pretrain", "tictactoe", "--teacher", "bundled", "--games", 300, *TINY_RESNET, *quick)
@@ -32,7 +36,10 @@ def test_the_bundled_sparse_net_teaches_a_resnet_which_stays_zero(cli):
     pupil = azasync.load_net("runs/pretrained-tictactoe")
     assert pupil.provenance.games == 300
     first_weights = azasync.load_net("runs/pretrained-tictactoe/nets/00000000.safetensors")
-    assert azasync.play_match(pupil, first_weights, games=40, simulations=1).score > 0.65
+    teacher, rng = azasync.load_net("bundled", "tictactoe"), np.random.default_rng(0)
+    positions = [Position.start(pupil.game).play_randomly(4, rng) for _ in range(100)]
+    taught, learnt, untaught = (favourite_moves(net, positions) for net in (teacher, pupil, first_weights))
+    assert np.mean(learnt == taught) > np.mean(untaught == taught) + 0.1
 
 
 def test_self_play_after_pretraining_raises_the_learning_rate_anew_over_all_its_calls(cli):
