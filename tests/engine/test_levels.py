@@ -75,12 +75,15 @@ async def test_a_level_beats_one_far_below_it():
     assert score.score >= 0.75
 
 
-async def test_a_rated_level_searches_as_it_did_when_it_was_rated():
+async def test_a_rated_level_searches_as_it_did_when_it_was_rated(monkeypatch):
+    older = NET.play_settings.model_copy(update={"c_puct": 3.0, "policy_temperature": 1.0})
+    monkeypatch.setattr("azasync.engine.levels.RATINGS", RATINGS.model_copy(update={"search": older}))
     position = CHESS.parse_position("r1bqkb1r/1ppp1ppp/p1n2n2/4p3/B3P3/5N2/PPPP1PPP/RNBQK2R w KQkq")
     level = level_named("strong", NET)
-    as_rated = search_position(position, replace(NET, own_settings=RATINGS.search), simulations=level.simulations)
+    as_rated = search_position(position, replace(NET, own_settings=older), simulations=level.simulations)
+    assert as_rated != search_position(position, NET, simulations=level.simulations)
     assert await Table(NET, level, position, human=1).reply() == as_rated
-    assert LevelPlayer(NET, level).net.play_settings == RATINGS.search
+    assert LevelPlayer(NET, level).net.play_settings == older
 
 
 def slow_unless_among(*quick):
