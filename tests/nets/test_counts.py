@@ -83,7 +83,7 @@ def test_planes_of_zeros_and_ones_keep_their_encoding():
 def test_a_run_keeps_its_thresholds_whatever_random_games_would_now_give(monkeypatch):
     first = azasync.train(Pile(), games=2, settings=QUICK, run="run")
     monkeypatch.setattr("azasync.nets.architecture.find_thresholds", lambda _: ((7.5,),))
-    for config in (None, "connect4"):
+    for config in (None, "fast"):
         net = azasync.train(Pile(), games=2, config=config, settings={**QUICK, "policy_top_k": 16}, run="run")
         assert net.architecture.plane_thresholds == first.architecture.plane_thresholds
     assert len(azasync.load_net("run").architecture.plane_thresholds[0]) == 10

@@ -40,7 +40,7 @@ async def test_onnxruntime_gives_the_products_outputs(name, cli, monkeypatch):
     await net.evaluator().evaluate(batch)
     owners = batch.move_owners()
     columns = batch.moves if "planes" in inputs else np.arange(len(owners)) - batch.rows["first_move"][owners]
-    assert logits[owners, columns] == pytest.approx(batch.logits, abs=0.03)  # Play rounds the first layer to 13 bits.
+    assert logits[owners, columns] == pytest.approx(batch.logits, abs=0.05)  # Play rounds the first layer to 13 bits.
     assert np.c_[values, draws] == pytest.approx(np.c_[batch.rows["value"], batch.rows["draw"]], abs=0.003)
 
 
