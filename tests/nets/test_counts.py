@@ -1,5 +1,7 @@
 """The sparse net reads planes that hold counts and fractions."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -83,7 +85,8 @@ def test_planes_of_zeros_and_ones_keep_their_encoding():
 def test_a_run_keeps_its_thresholds_whatever_random_games_would_now_give(monkeypatch):
     first = azasync.train(Pile(), games=2, settings=QUICK, run="run")
     monkeypatch.setattr("azasync.nets.architecture.find_thresholds", lambda _: ((7.5,),))
-    for config in (None, "fast"):
+    Path("other.toml").write_text('base = "fast"')
+    for config in (None, "other.toml"):
         net = azasync.train(Pile(), games=2, config=config, settings={**QUICK, "policy_top_k": 16}, run="run")
         assert net.architecture.plane_thresholds == first.architecture.plane_thresholds
     assert len(azasync.load_net("run").architecture.plane_thresholds[0]) == 10
