@@ -29,6 +29,7 @@ GLANCE_SIMULATIONS = 400
 AS_GOOD = 0.015  # In value.
 FIRST_MOVES = 4
 FINISHING_SIMULATIONS = 4_000  # Against a lone king, or in place of a stalemate.
+FINISHING_ELO = 1100  # From here up a level finishes won games, even if it does not otherwise look ahead.
 NUMBERED_LEVELS = {"1": "beginner", "2": "casual", "3": "club", "4": "strong", "5": "best"}
 
 
@@ -40,6 +41,7 @@ class Level:
     strictness: float = 1.0  # It plays any move that has this share of its favourite's appeal. With 1, only that one.
     settings: SearchSettings | None = None  # Those that its rating was measured with. With None, the net's own.
     is_rung: bool = False  # Whether it is one of the scale's, which vary their openings and finish won games.
+    must_finish: bool = False  # Whether it finishes them even if it has only one simulation.
 
     @classmethod
     def of_effort(cls, effort: float) -> "Level":
@@ -59,7 +61,8 @@ class Level:
         action = self.pick(position, analysis, rng)
         if not (self.is_rung and isinstance(position.game, Chess)):
             return action, analysis
-        if 1 < self.simulations < FINISHING_SIMULATIONS and _needs_finishing(position, action):
+        finishes = self.simulations > 1 or self.must_finish
+        if finishes and self.simulations < FINISHING_SIMULATIONS and _needs_finishing(position, action):
             analysis = await search(FINISHING_SIMULATIONS)
             return analysis.moves[0].action, analysis
         if _is_opening(position, CHESS_VARIED_PLIES):
@@ -101,6 +104,8 @@ def level_rated(elo: int, net: Net) -> Level:
     """The level that has this rating with the rated net. A slow net searches no more than it can afford."""
     effort = np.interp(elo, [level.elo for level in RATINGS.levels], [level.effort for level in RATINGS.levels])
     level = Level.of_effort(float(effort))
+    if level.simulations == 1 and elo >= FINISHING_ELO:
+        level = replace(level, must_finish=True)
     if is_rated(net):
         return replace(level, settings=RATINGS.search)
     if net.architecture.kind.is_fast:
