@@ -108,3 +108,12 @@ async def test_from_1100_up_a_lone_king_is_mated(fen):
     while table.result is None:
         await table.reply() if table.is_nets_turn else table.play((await table.analyse(200)).best.action)
     assert table.position.ending == "checkmate"
+
+
+async def test_a_level_with_one_simulation_mates_a_lone_king_if_it_is_rated_high_enough(monkeypatch):
+    monkeypatch.setattr("azasync.engine.levels.FINISHING_ELO", 0)
+    level = level_named("beginner", NET)
+    table = Table(NET, level, CHESS.parse_position("8/8/8/3k4/8/8/8/R3K3 w"), human=1)
+    while table.result is None:
+        await table.reply() if table.is_nets_turn else table.play((await table.analyse(200)).best.action)
+    assert level.simulations == 1 and table.position.ending == "checkmate"
