@@ -110,10 +110,15 @@ async def test_from_1100_up_a_lone_king_is_mated(fen):
     assert table.position.ending == "checkmate"
 
 
-async def test_a_level_with_one_simulation_mates_a_lone_king_if_it_is_rated_high_enough(monkeypatch):
-    monkeypatch.setattr("azasync.engine.levels.FINISHING_ELO", 0)
-    level = level_named("beginner", NET)
-    table = Table(NET, level, CHESS.parse_position("8/8/8/3k4/8/8/8/R3K3 w"), human=1)
-    while table.result is None:
-        await table.reply() if table.is_nets_turn else table.play((await table.analyse(200)).best.action)
-    assert level.simulations == 1 and table.position.ending == "checkmate"
+@pytest.mark.parametrize(("margin", "searches"), [(0, [1, 4_000]), (1, [1])])
+async def test_one_simulation_becomes_a_long_search_against_a_lone_king_from_a_rating_up(monkeypatch, margin, searches):
+    monkeypatch.setattr("azasync.engine.levels.FINISHING_ELO", RATINGS.levels[0].elo + margin)
+    level, position = level_named("beginner", NET), CHESS.parse_position("8/8/8/3k4/8/8/8/R3K3 w")
+    table, asked = Table(NET, level, position, human=1), []
+
+    async def search(simulations):
+        asked.append(simulations)
+        return await table.analyse(simulations)
+
+    await level.choose(position, search, np.random.default_rng(0))
+    assert asked == searches
