@@ -7,7 +7,7 @@ import pytest
 from azasync import load_net
 from azasync.engine.analysis import MoveAnalysis
 from azasync.engine.review.reasons import reason_for
-from azasync.engine.review.search import _acquittal, review_game
+from azasync.engine.review.search import FAST_NET_SIMULATIONS, _acquittal, review_game
 from azasync.engine.review.summary import GradedMove, PlayerSummary, summaries_of
 from azasync.games.chess.pawns import LICHESS
 from azasync.games.reviews import Estimate, MoveReview
@@ -15,9 +15,10 @@ from azasync.search.tree import Tree
 from tests.helpers import CHESS, TICTACTOE
 
 
-async def reviews_of(game, text, threads=1):
+async def reviews_of(game, text, threads=1, simulations=200):
     end = game.parse_position(text)
-    return [review async for review in review_game(end, load_net("bundled", game), 200, threads=threads)][::-1]
+    reviews = review_game(end, load_net("bundled", game), simulations, threads=threads)
+    return [review async for review in reviews][::-1]
 
 
 def best_move(review):
@@ -69,7 +70,7 @@ async def test_any_game_can_be_reviewed():
 
 async def test_a_dropped_knight_is_marked_with_its_reason_whatever_the_threads():
     moves = "startpos moves e4 e5 Nf3 Nc6 Nxe5 Nxe5 d4 Nc6"
-    alone, together = [await reviews_of(CHESS, moves, threads) for threads in (1, 2)]
+    alone, together = [await reviews_of(CHESS, moves, threads, FAST_NET_SIMULATIONS) for threads in (1, 2)]
     assert alone[4].judgement in ("mistake", "blunder") and reason_for(alone[4]) == "loses a knight to Nxe5"
     assert [review.estimate for review in alone] == [review.estimate for review in together]
 
