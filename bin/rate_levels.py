@@ -1,10 +1,10 @@
 """Space the levels evenly and rate them, for the bundled chess net: `python bin/rate_levels.py [FOLDER] [SCALE]`.
 
-It rewrites `azasync/engine/ratings.json` and the table in `docs/levels.md`. Matches are kept in FOLDER, so a second
-call plays only what is missing. SCALE multiplies the number of games.
+It rewrites `azasync/engine/ratings.json` and the table in `docs/levels.md`. Matches are kept in FOLDER, so after an
+interruption only what is missing is played. SCALE multiplies the number of games.
 
-1. Trial matches along the scale of effort show how strength grows with it. The levels are placed at even steps of that.
-2. Each level plays the one below it, in new games.
+1. The stored ratings show how strength grows with effort. The levels are placed at even steps of that.
+2. Each level plays the one below it.
 3. Each level plays the skill level of Stockfish that is nearest to it, which gives its rating. A level that is weaker
    than all of those is reckoned from the one above it.
 """
@@ -28,21 +28,16 @@ from azasync.arena.players.player import Mover, Player, Turn
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.uci import EnginePlayer
 from azasync.arena.score import Rating, Score
-from azasync.engine.levels import BEST_FAST_SIMULATIONS, Level
-from azasync.engine.ratings import RATINGS, RATINGS_FILE, RatedLevel, Ratings
+from azasync.engine.levels import Level, effort_rated
+from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS, RATINGS_FILE, RatedLevel, Ratings
 from azasync.support.machine import run
 
 PAGE = Path(__file__).parent.parent / "docs/levels.md"
-BEST_EFFORT = math.log2(BEST_FAST_SIMULATIONS)
-TRIAL_EFFORTS = [-6, -4, -2, 0, 2, 3, 4, 5.5, 7, 9, 11, BEST_EFFORT]
-BEGINNER_ELO = 400
 #: The ratings of Stockfish's skill levels from 0 up, on the CCRL Blitz scale, as its commit a08b8d4 gives them.
 SKILL_RATINGS = np.array([1320, 1468, 1608, 1742, 1923, 2204, 2363, 2500, 2596, 2703, 2788, 2856, 2923])
-#: The trial efforts that play Stockfish, and at which skill level.
-TRIAL_SKILLS = {5.5: 3, 7: 4, 9: 5, 11: 7, BEST_EFFORT: 10}
 MOST_GAMES, MOST_STOCKFISH_GAMES = 200, 64
 FARTHEST_BELOW = 150  # A level that is weaker than skill level 0 by more than this does not play it.
-TRIAL_SEED, LADDER_SEED = 1, 2
+SEED = 2
 HOPELESS = -0.9
 SURE_FINISH = 100  # With so many simulations, a level wins a game that its opponent finds hopeless.
 
@@ -88,31 +83,31 @@ class Referee:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.scale = scale
 
-    def between(self, stronger: float, weaker: float, seed: int) -> Score:
+    def between(self, stronger: float, weaker: float) -> Score:
         """The score of one effort against another."""
         kind = ResigningPlayer if Level.of_effort(weaker).simulations >= SURE_FINISH else LevelPlayer
         first, second = self.player(stronger, kind), self.player(weaker, kind)
-        return self.match(first, second, second.name, MOST_GAMES, seed)
+        return self.match(first, second, second.name, MOST_GAMES)
 
-    def against_stockfish(self, effort: float, skill: int, seed: int) -> StockfishMatch:
+    def against_stockfish(self, effort: float, skill: int) -> StockfishMatch:
         """An effort's match against one of Stockfish's skill levels."""
         player = self.player(effort, LevelPlayer)
         nodes = stockfish_nodes(skill)
         stockfish = EnginePlayer("stockfish", Strength(nodes=nodes, options={"Skill Level": skill}))
         name = f"skill{skill}x{nodes}"
-        return StockfishMatch(skill, self.match(player, stockfish, name, MOST_STOCKFISH_GAMES, seed))
+        return StockfishMatch(skill, self.match(player, stockfish, name, MOST_STOCKFISH_GAMES))
 
     def player(self, effort: float, kind: type[LevelPlayer]) -> LevelPlayer:
         level = Level.of_effort(effort)
         return kind(self.net, level, f"{level.simulations}x{level.strictness:.3f}")
 
-    def match(self, first: LevelPlayer, second: Player, second_name: str, most_games: int, seed: int) -> Score:
-        """Long searches play fewer games, and trials half as many."""
-        games = np.clip(3_000 / math.sqrt(first.level.simulations), 30, most_games) * (0.5 if seed == TRIAL_SEED else 1)
+    def match(self, first: LevelPlayer, second: Player, second_name: str, most_games: int) -> Score:
+        """Long searches play fewer games."""
+        games = np.clip(3_000 / math.sqrt(first.level.simulations), 30, most_games)
         pairs = math.ceil(self.scale * games / 2)
-        file = self.folder / f"{first.name}-{second_name}-{pairs}-{seed}.json"
+        file = self.folder / f"{first.name}-{second_name}-{pairs}.json"
         if not file.exists():
-            match = MatchWithResigning(first, second, random_openings(self.net.game, pairs, seed), 2 * pairs, seed)
+            match = MatchWithResigning(first, second, random_openings(self.net.game, pairs, SEED), 2 * pairs, SEED)
             score = run(match.play())
             file.write_text(json.dumps({**asdict(score), "samples": score.samples}))
         stored = json.loads(file.read_text())
@@ -124,17 +119,6 @@ class Referee:
 def stockfish_nodes(skill: int) -> int:
     """A skill level picks its move at a depth that grows with it, and is far weaker if its search ends there."""
     return 50_000 * max(1, skill - 6)
-
-
-def trial_ratings(referee: Referee) -> list[float]:
-    """Rough ratings of `TRIAL_EFFORTS`. Those from the short matches against Stockfish are smoothed."""
-    ratings = [referee.against_stockfish(*pairing, TRIAL_SEED).rating.elo for pairing in TRIAL_SKILLS.items()]
-    curve = np.polynomial.Polynomial.fit(list(TRIAL_SKILLS), ratings, deg=2)
-    ratings = [float(curve(effort)) for effort in TRIAL_SKILLS]
-    for low, high in reversed(list(pairwise(TRIAL_EFFORTS))):
-        if low not in TRIAL_SKILLS:
-            ratings.insert(0, ratings[0] - referee.between(high, low, TRIAL_SEED).rating.elo)
-    return ratings
 
 
 def minus(first: Rating, second: Rating) -> Rating:
@@ -174,14 +158,13 @@ def main(folder: str = "runs/level-matches", scale: str = "1") -> None:
     net = load_net("bundled", "chess")
     referee = Referee(net, Path(folder), float(scale))
     names = [level.name for level in RATINGS.levels]
-    trials = trial_ratings(referee)
-    targets = np.linspace(max(BEGINNER_ELO, trials[0]), trials[-1], len(names))
-    efforts = np.interp(targets, trials, TRIAL_EFFORTS).tolist()
-    steps = [referee.between(high, low, LADDER_SEED) for low, high in pairwise(efforts)]
+    targets = np.linspace(LOWEST_ELO, HIGHEST_ELO, len(names)).tolist()
+    efforts = [effort_rated(target) for target in targets]
+    steps = [referee.between(high, low) for low, high in pairwise(efforts)]
     if any(step.rating.low <= 0 for step in steps):
         sys.exit("A level is not shown to beat the one below it, so nothing was written. Try a larger SCALE.")
     outside = [
-        referee.against_stockfish(effort, int(np.abs(SKILL_RATINGS - target).argmin()), LADDER_SEED)
+        referee.against_stockfish(effort, int(np.abs(SKILL_RATINGS - target).argmin()))
         for effort, target in zip(efforts, targets, strict=True)
         if target >= SKILL_RATINGS[0] - FARTHEST_BELOW
     ]

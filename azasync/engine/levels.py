@@ -18,7 +18,6 @@ from azasync.games.position import Position
 from azasync.nets.net import Net
 from azasync.search.settings import SearchSettings
 
-BEST_FAST_SIMULATIONS = 20_000
 BEST_SLOW_SIMULATIONS = 200  # Or what the net trained with, if that is more.
 MOST_CANDIDATES = 5  # No level plays a move that ranks lower than this.
 VARIED_PLIES = 6  # For so long no level is stricter than `OPENING_STRICTNESS`, so that its games differ.
@@ -102,8 +101,7 @@ def rating_of(name: str) -> int:
 
 def level_rated(elo: int, net: Net) -> Level:
     """The level that has this rating with the rated net. A slow net searches no more than it can afford."""
-    effort = np.interp(elo, [level.elo for level in RATINGS.levels], [level.effort for level in RATINGS.levels])
-    level = Level.of_effort(float(effort))
+    level = Level.of_effort(effort_rated(elo))
     if level.simulations == 1 and elo >= FINISHING_ELO:
         level = replace(level, must_finish=True)
     if is_rated(net):
@@ -113,6 +111,12 @@ def level_rated(elo: int, net: Net) -> Level:
     affordable = max(int(net.provenance.config.get("num_simulations", 0)), BEST_SLOW_SIMULATIONS)
     simulations = affordable if elo >= HIGHEST_ELO else min(level.simulations, affordable)
     return replace(level, simulations=simulations, is_rung=False)
+
+
+def effort_rated(elo: float) -> float:
+    """The effort that has this rating, by a straight line between the named levels on either side."""
+    elos, efforts = [level.elo for level in RATINGS.levels], [level.effort for level in RATINGS.levels]
+    return float(np.interp(elo, elos, efforts))
 
 
 def is_rated(net: Net) -> bool:
