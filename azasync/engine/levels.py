@@ -28,7 +28,7 @@ GLANCE_SIMULATIONS = 400
 AS_GOOD = 0.015  # In value.
 FIRST_MOVES = 4
 FINISHING_SIMULATIONS = 4_000  # Against a lone king, or in place of a stalemate.
-FINISHING_ELO = 1100  # From here up a level finishes won games, even if it does not otherwise look ahead.
+FINISHING_STRICTNESS = 0.25  # A level that is less particular than this leaves won games unfinished.
 NUMBERED_LEVELS = {"1": "beginner", "2": "casual", "3": "club", "4": "strong", "5": "best"}
 
 
@@ -40,7 +40,6 @@ class Level:
     strictness: float = 1.0  # It plays any move that has this share of its favourite's appeal. With 1, only that one.
     settings: SearchSettings | None = None  # Those that its rating was measured with. With None, the net's own.
     is_rung: bool = False  # Whether it is one of the scale's, which vary their openings and finish won games.
-    must_finish: bool = False  # Whether it finishes them even if it has only one simulation.
 
     @classmethod
     def of_effort(cls, effort: float) -> "Level":
@@ -60,8 +59,8 @@ class Level:
         action = self.pick(position, analysis, rng)
         if not (self.is_rung and isinstance(position.game, Chess)):
             return action, analysis
-        finishes = self.simulations > 1 or self.must_finish
-        if finishes and self.simulations < FINISHING_SIMULATIONS and _needs_finishing(position, action):
+        finishes = self.strictness >= FINISHING_STRICTNESS and self.simulations < FINISHING_SIMULATIONS
+        if finishes and _needs_finishing(position, action):
             analysis = await search(FINISHING_SIMULATIONS)
             return analysis.moves[0].action, analysis
         if _is_opening(position, CHESS_VARIED_PLIES):
@@ -102,8 +101,6 @@ def rating_of(name: str) -> int:
 def level_rated(elo: int, net: Net) -> Level:
     """The level that has this rating with the rated net. A slow net searches no more than it can afford."""
     level = Level.of_effort(effort_rated(elo))
-    if level.simulations == 1 and elo >= FINISHING_ELO:
-        level = replace(level, must_finish=True)
     if is_rated(net):
         return replace(level, settings=RATINGS.search)
     if net.architecture.kind.is_fast:

@@ -110,10 +110,9 @@ async def test_from_1100_up_a_lone_king_is_mated(fen):
     assert table.position.ending == "checkmate"
 
 
-@pytest.mark.parametrize(("margin", "searches"), [(0, [1, 4_000]), (1, [1])])
-async def test_one_simulation_becomes_a_long_search_against_a_lone_king_from_a_rating_up(monkeypatch, margin, searches):
-    monkeypatch.setattr("azasync.engine.levels.FINISHING_ELO", RATINGS.levels[0].elo + margin)
-    level, position = level_named("beginner", NET), CHESS.parse_position("8/8/8/3k4/8/8/8/R3K3 w")
+@pytest.mark.parametrize(("effort", "searches"), [(-3, [1]), (-2, [1, 4_000]), (1, [2, 4_000]), (12, [4_096])])
+async def test_all_but_the_weakest_levels_search_long_against_a_lone_king(effort, searches):
+    level, position = Level.of_effort(effort), CHESS.parse_position("8/8/8/3k4/8/8/8/R3K3 w")
     table, asked = Table(NET, level, position, human=1), []
 
     async def search(simulations):
