@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import torch
 import azasync
 from azasync import Position
 from azasync.nets.architecture import Architecture
+from azasync.nets.sparse.evaluator import LARGEST_STEP
+from azasync.nets.sparse.layers import towers
 from tests.helpers import CHESS, CONNECT4, RESNET, ROOT, SPARSE, TICTACTOE, random_net
 from tests.nets.test_nets import DEEP, shaken
 
@@ -25,10 +28,22 @@ def hundred_positions(game):
     return [Position.start(game).play_randomly(3 * plies, rng) for plies in range(100)]
 
 
+def rounded_as_in_play(net):
+    """Play rounds a sparse net's first layers, which would hide a small fault in the export."""
+    if not net.architecture.kind.reads_features:
+        return net
+    weights = dict(net.weights)
+    for first, *_ in towers(net.architecture, net.architecture.feature_set(net.game)):
+        names = first.rows, first.bias
+        step = max(np.abs(weights[name]).max() for name in names) / LARGEST_STEP
+        weights |= {name: np.rint(weights[name] / step) * step for name in names}
+    return replace(net, weights=weights)
+
+
 @pytest.mark.parametrize("name", NETS)
 async def test_onnxruntime_gives_the_products_outputs(name, cli, monkeypatch):
     monkeypatch.setattr("azasync.nets.torch_evaluator.has_bfloat16", lambda _: False)
-    (net := NETS[name]()).save("net.safetensors")
+    (net := rounded_as_in_play(NETS[name]())).save("net.safetensors")
     status, out, _ = cli("export", "net.onnx", "--checkpoint", "net.safetensors")
     assert status == 0 and "Input" in out and "Output value: [positions]" in out
     assert str(ROOT).encode() not in Path("net.onnx").read_bytes()
@@ -40,8 +55,8 @@ async def test_onnxruntime_gives_the_products_outputs(name, cli, monkeypatch):
     await net.evaluator().evaluate(batch)
     owners = batch.move_owners()
     columns = batch.moves if "planes" in inputs else np.arange(len(owners)) - batch.rows["first_move"][owners]
-    assert logits[owners, columns] == pytest.approx(batch.logits, abs=0.05)  # Play rounds the first layer to 13 bits.
-    assert np.c_[values, draws] == pytest.approx(np.c_[batch.rows["value"], batch.rows["draw"]], abs=0.003)
+    assert logits[owners, columns] == pytest.approx(batch.logits, abs=0.001)
+    assert np.c_[values, draws] == pytest.approx(np.c_[batch.rows["value"], batch.rows["draw"]], abs=0.0001)
 
 
 def test_a_file_that_is_the_users_is_not_replaced(cli):
