@@ -29,3 +29,5 @@ class Ratings(pydantic.BaseModel, frozen=True):
 
 RATINGS = Ratings.model_validate_json(RATINGS_FILE.read_text(encoding="utf-8"))
 LOWEST_ELO, HIGHEST_ELO = RATINGS.levels[0].elo, RATINGS.levels[-1].elo
+# Any rating between these may be asked for, and gets the nearest level. They stay when the levels are rated again.
+LOWEST_ASKED, HIGHEST_ASKED = 500, 3000

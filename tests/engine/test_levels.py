@@ -9,7 +9,7 @@ from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
 from azasync.arena.players.player import Turn
 from azasync.engine.analysis import Analysis, MoveAnalysis
-from azasync.engine.levels import Level, is_rated, level_named
+from azasync.engine.levels import Level, is_rated, level_named, rating_of
 from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS
 from azasync.engine.table import Table
 from azasync.errors import ConfigError
@@ -40,9 +40,15 @@ def test_the_released_names_and_numbers_still_mean_levels(number, name):
     assert level_named(str(number), NET) == level_named(name.title(), NET) == level
 
 
-@pytest.mark.parametrize("name", ["0", "6", str(HIGHEST_ELO + 1), "-5", "hard", "9" * 5000], ids=lambda name: name[:5])
+@pytest.mark.parametrize(("asked", "nearest"), [("500", "beginner"), ("3000", "best")])
+def test_a_rating_beyond_the_levels_gets_the_nearest(asked, nearest):
+    assert rating_of(asked) == rating_of(nearest)
+    assert level_named(asked, NET) == level_named(nearest, NET)
+
+
+@pytest.mark.parametrize("name", ["0", "6", "499", "3001", "-5", "hard", "9" * 5000], ids=lambda name: name[:5])
 def test_an_unknown_level_is_told_the_choices(name):
-    with pytest.raises(ConfigError, match=f"use beginner, .* {LOWEST_ELO} to {HIGHEST_ELO}"):
+    with pytest.raises(ConfigError, match=r"use beginner, .* 500 to 3000"):
         level_named(name, NET)
 
 

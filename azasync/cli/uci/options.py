@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from azasync.engine.clock import MOVE_OVERHEAD, TREE_MEGABYTES
-from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO
+from azasync.engine.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO
 from azasync.errors import ConfigError
 from azasync.support.machine import total_memory
 
@@ -22,7 +22,7 @@ SPINS = {
     "MultiPV": Spin(1, 1, 256),
     "Move Overhead": Spin(round(1000 * MOVE_OVERHEAD), 0, 10_000),
     "Threads": Spin(1, 1, 1_024),
-    "UCI_Elo": Spin(1500, LOWEST_ELO, HIGHEST_ELO),
+    "UCI_Elo": Spin(1500, LOWEST_ASKED, HIGHEST_ASKED),
 }
 #: `Ponder` only tells us that the GUI may send `go ponder`.
 CHECKS = ("UCI_LimitStrength", "Ponder", "UCI_Chess960", "UCI_ShowWDL")
@@ -70,10 +70,10 @@ class Options:
         self.checks[name] = value.lower() == "true"
 
     def _set_elo(self, wanted: int) -> None:
-        """A rating out of range gets the nearest. A GUI may have stored it when the range was another."""
+        """A rating out of range gets the nearest."""
         elo = self.numbers["UCI_Elo"] = min(max(wanted, LOWEST_ELO), HIGHEST_ELO)
         if elo != wanted:
-            raise ConfigError(f"UCI_Elo must be from {LOWEST_ELO} to {HIGHEST_ELO}, so it is {elo}")
+            raise ConfigError(f"the levels are rated from {LOWEST_ELO} to {HIGHEST_ELO}, so UCI_Elo is {elo}")
 
     def _set_number(self, name: str, value: str) -> None:
         _, least, greatest = SPINS[name]

@@ -16,7 +16,7 @@ from azasync.cli.uci import loading
 from azasync.cli.uci.conversation import Conversation
 from azasync.cli.uci.limits import Go, depth_of
 from azasync.engine.levels import level_rated
-from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO
+from azasync.engine.ratings import LOWEST_ELO
 from tests.helpers import CHESS, random_net
 
 PROGRAM = str(Path(sys.executable).with_name("azasync-uci"))
@@ -268,5 +268,5 @@ async def test_a_limited_strength_searches_as_its_level_does_but_not_in_analysis
 async def test_an_elo_out_of_range_gets_the_nearest(gui):
     gui.say("uci", "setoption name UCI_LimitStrength value maybe", "setoption name UCI_Elo value 1", "isready")
     text = "\n".join(await gui.until("readyok"))
-    assert f"option name UCI_Elo type spin default 1500 min {LOWEST_ELO} max {HIGHEST_ELO}" in text
-    assert "must be true or false, so it stays false" in text and f"so it is {LOWEST_ELO}" in text
+    assert "option name UCI_Elo type spin default 1500 min 500 max 3000" in text
+    assert "must be true or false, so it stays false" in text and f"so UCI_Elo is {LOWEST_ELO}" in text
