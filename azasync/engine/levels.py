@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from azasync.engine.analysis import Analysis
-from azasync.engine.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO, RATINGS
+from azasync.engine.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, RATINGS, nearest_rating
 from azasync.errors import ConfigError
 from azasync.games.chess import Chess
 from azasync.games.chess.board import KING, THEM
@@ -93,7 +93,7 @@ def rating_of(name: str) -> int:
         if level.name == NUMBERED_LEVELS.get(wanted, wanted):
             return level.elo
     if wanted.isdecimal() and len(wanted) < 10 and LOWEST_ASKED <= int(wanted) <= HIGHEST_ASKED:
-        return min(max(int(wanted), LOWEST_ELO), HIGHEST_ELO)
+        return nearest_rating(int(wanted))
     names = ", ".join(level.name for level in RATINGS.levels)
     raise ConfigError(f"unknown level {name[:40]!r}: use {names}, or a rating from {LOWEST_ASKED} to {HIGHEST_ASKED}")
 

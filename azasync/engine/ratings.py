@@ -31,3 +31,8 @@ RATINGS = Ratings.model_validate_json(RATINGS_FILE.read_text(encoding="utf-8"))
 LOWEST_ELO, HIGHEST_ELO = RATINGS.levels[0].elo, RATINGS.levels[-1].elo
 # Any rating between these may be asked for, and gets the nearest level. They stay when the levels are rated again.
 LOWEST_ASKED, HIGHEST_ASKED = 500, 3000
+
+
+def nearest_rating(elo: int) -> int:
+    """The nearest rating that a level has."""
+    return min(max(elo, LOWEST_ELO), HIGHEST_ELO)

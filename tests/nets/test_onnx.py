@@ -9,7 +9,7 @@ import torch
 import azasync
 from azasync import Position
 from azasync.nets.architecture import Architecture
-from azasync.nets.sparse.evaluator import LARGEST_STEP
+from azasync.nets.sparse.evaluator import rounding_step
 from azasync.nets.sparse.layers import towers
 from tests.helpers import CHESS, CONNECT4, RESNET, ROOT, SPARSE, TICTACTOE, random_net
 from tests.nets.test_nets import DEEP, shaken
@@ -34,9 +34,8 @@ def rounded_as_in_play(net):
         return net
     weights = dict(net.weights)
     for first, *_ in towers(net.architecture, net.architecture.feature_set(net.game)):
-        names = first.rows, first.bias
-        step = max(np.abs(weights[name]).max() for name in names) / LARGEST_STEP
-        weights |= {name: np.rint(weights[name] / step) * step for name in names}
+        step = rounding_step(weights[first.rows], weights[first.bias])
+        weights |= {name: np.rint(weights[name] / step) * step for name in (first.rows, first.bias)}
     return replace(net, weights=weights)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from azasync.engine.clock import MOVE_OVERHEAD, TREE_MEGABYTES
-from azasync.engine.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO
+from azasync.engine.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO, nearest_rating
 from azasync.errors import ConfigError
 from azasync.support.machine import total_memory
 
@@ -71,7 +71,7 @@ class Options:
 
     def _set_elo(self, wanted: int) -> None:
         """A rating out of range gets the nearest."""
-        elo = self.numbers["UCI_Elo"] = min(max(wanted, LOWEST_ELO), HIGHEST_ELO)
+        elo = self.numbers["UCI_Elo"] = nearest_rating(wanted)
         if elo != wanted:
             raise ConfigError(f"the levels are rated from {LOWEST_ELO} to {HIGHEST_ELO}, so UCI_Elo is {elo}")
 

@@ -45,11 +45,16 @@ class SparseEvaluator:
         self._forward(self.towers, self.heads, self._extract(batch), batch)
 
 
+def rounding_step(rows: Array, bias: Array) -> float:
+    """A first layer's weights are rounded to whole multiples of this."""
+    return max(float(np.abs(rows).max()), float(np.abs(bias).max()), 1e-6) / LARGEST_STEP
+
+
 def _tower(layers: list[Layer], weights: Arrays) -> Tower:
     """A tower whose first layer is rounded to whole steps. Its second layer undoes the scaling."""
     first, second, *later = layers
     rows, bias = weights[first.rows], weights[first.bias]
-    step = max(float(np.abs(rows).max()), float(np.abs(bias).max()), 1e-6) / LARGEST_STEP
+    step = rounding_step(rows, bias)
     scale = step**2 if second.reads_squares else step
     return Tower(
         feature_rows=_laid_out(np.rint(rows / step), np.int16, WIDE),
