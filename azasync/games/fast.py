@@ -119,9 +119,8 @@ def _compile(
     kind: type[FastGame], num_actions: int, plane_shape: tuple[int, ...], checks_bounds: bool
 ) -> tuple[Kernels, Filler]:
     """The three loops below, with this game's functions and sizes in them."""
-    sizes = dict(zip(("PLANE_COUNT", "HEIGHT", "WIDTH"), map(int, plane_shape), strict=True))
-    names = {name: getattr(kind, name) for name in RULES} | sizes
-    names |= {"NUM_ACTIONS": int(num_actions), "CELLS": int(math.prod(plane_shape))}
+    names = {name: getattr(kind, name) for name in RULES}
+    names |= {"NUM_ACTIONS": int(num_actions), "PLANE_SHAPE": tuple(map(int, plane_shape))}
     recompiler = Recompiler(boundscheck=checks_bounds or None)
     step, fill_planes, fill_features = (
         recompiler.entry(each, **names) for each in (_step, _fill_planes, _fill_features)
@@ -147,7 +146,8 @@ play: Any = None
 outcome: Any = None
 mark_planes: Any = None
 clock: Any = None
-NUM_ACTIONS = CELLS = PLANE_COUNT = HEIGHT = WIDTH = 0
+NUM_ACTIONS = 0
+PLANE_SHAPE = (0, 0, 0)
 
 
 def _step(wave: Wave, batch: Batch) -> int:
@@ -187,15 +187,15 @@ def _fill_planes(states: Array, planes: Array) -> None:
 
 def _fill_features(batch: Batch, features: Features, version: int) -> None:
     """The twin of `plain_features`."""
-    cells = local_array(CELLS, np.float32)
+    planes = local_array(PLANE_SHAPE, np.float32)
     size = 0
     for i, row in enumerate(batch.rows):
-        for cell in range(CELLS):
-            cells[cell] = 0
-        mark_planes(batch.states[i], cells.reshape(PLANE_COUNT, HEIGHT, WIDTH))
-        for cell in range(CELLS):  # Each is written, and kept only if it counts.
+        for cell in range(planes.size):
+            planes.flat[cell] = 0
+        mark_planes(batch.states[i], planes)
+        for cell in range(planes.size):  # Each is written, and kept only if it counts.
             features.active[size] = cell
-            size += cells[cell] != 0
+            size += planes.flat[cell] != 0
         features.starts[i + 1] = size
         for move in range(row.first_move, row.first_move + row.move_count):
             features.moves[move, 0] = batch.moves[move]

@@ -54,7 +54,7 @@ def module_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int
 
 def weights_of(module: NetModule) -> Arrays:
     """A copy of the module's weights."""
-    return {name: weight.cpu().numpy().copy() for name, weight in module.state_dict().items()}
+    return {name: weight.to("cpu", copy=True).contiguous().numpy() for name, weight in module.state_dict().items()}
 
 
 def load_weights(module: NetModule, weights: Arrays) -> None:

@@ -62,7 +62,7 @@ class Download:
 def padded(array: Array, device: str) -> Array:
     """`array` with its rows repeated up to a round number. torch prepares its work anew for each new shape."""
     rows = len(array)
-    length = _cpu_length(rows) if device == "cpu" else _gpu_length(rows)
+    length = _cpu_length(rows) if device == "cpu" else gpu_length(rows)
     if length == rows:
         return array
     longer = np.empty_like(array, shape=(length, *array.shape[1:]))  # It keeps the layout in memory.
@@ -76,7 +76,7 @@ def _cpu_length(rows: int) -> int:
     return rows if rows < ROW_STEP else _round_up(rows, ROW_STEP)
 
 
-def _gpu_length(rows: int) -> int:
+def gpu_length(rows: int) -> int:
     """The next of 16, 32, 48, 64, 96, 128, 192 and so on. MPS keeps a graph for each shape, and never frees one."""
     quarter_of_next_power = 2 ** rows.bit_length() // 4
     return _round_up(rows, max(quarter_of_next_power, ROW_STEP))

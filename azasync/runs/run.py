@@ -13,6 +13,7 @@ from azasync.games.game import Game
 from azasync.games.registry import StoredGame
 from azasync.nets.net import Net, Provenance, check_weights, read_net
 from azasync.presets import Recipe
+from azasync.resident.backend import ResidentBackend
 from azasync.runs.lineage import Parent
 from azasync.runs.machine.limits import check_unchanged
 from azasync.runs.settings import chosen_keys, lasting_changes, settings_for, stored_config
@@ -24,6 +25,7 @@ from azasync.support.signals import uninterrupted
 from azasync.support.storage import below, peek_header
 from azasync.support.text import counted, duration, printable
 from azasync.teaching.source import Bookmark
+from azasync.training.backend import Backend
 from azasync.training.learner import Learner
 from azasync.training.lockstep import Lockstep
 from azasync.training.ranks import Ranks
@@ -166,7 +168,8 @@ class Run:
         self.positions = past.positions
         self._synced = self.games, self.positions
         self.commands = (*past.commands, command)[-COMMANDS_KEPT:]
-        self.learner = Learner(self.game, self.config, self.lockstep)
+        is_resident = self.config.self_play == "resident" and not self._pretrains
+        self.learner = Learner(self.game, self.config, self.lockstep, ResidentBackend if is_resident else Backend)
         if checkpoint:
             weights = below("average", checkpoint.learner)
             check_weights(Net(self.game, self.config.architecture, weights), self.folder.checkpoints)

@@ -77,7 +77,8 @@ class RunSchedule:
         """A quick match with no search, each time that the run's positions have doubled. It is only for the curves."""
         run, net = self.run, self.run.publish()
         if run.ranks.rank == 0:
-            run.elo += (await gain_without_search(net, self._rated, RATING_GAMES, run.config.device)).elo
+            device = "cpu" if run.config.kind.is_fast else run.config.device
+            run.elo += (await gain_without_search(net, self._rated, RATING_GAMES, device)).elo
             self.monitor.record("strength", {"elo_without_search": run.elo})
         self._rated = net
 

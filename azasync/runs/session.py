@@ -12,6 +12,8 @@ from azasync.games.game import Game
 from azasync.nets.devices import use_threads
 from azasync.nets.net import Net
 from azasync.presets import Recipe
+from azasync.resident.players import ResidentPlayers, check_device, open_players
+from azasync.resident.replay import ResidentReplay
 from azasync.runs.budget import Budget
 from azasync.runs.lineage import Parent
 from azasync.runs.machine.advice import advise_on_device, advise_on_endings
@@ -24,14 +26,11 @@ from azasync.runs.settings import describe, settings_for
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.journal import open_journal
 from azasync.runs.store.state import keeping_state
-from azasync.selfplay.resident.players import ResidentPlayers, check_device
 from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool, open_pool
 from azasync.support.machine import in_background
 from azasync.training.lockstep import StoppedError
-from azasync.training.loop import train
+from azasync.training.loop import ReplayBuffer, train
 from azasync.training.ranks import Ranks
-from azasync.training.replay import Replay
-from azasync.training.resident_replay import ResidentReplay
 
 log = logging.getLogger(__name__)
 
@@ -118,18 +117,19 @@ async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> No
 
 
 @asynccontextmanager
-async def _open_players(run: Run, quota: Quota) -> AsyncIterator[tuple[Pool, Replay | ResidentReplay]]:
+async def _open_players(run: Run, quota: Quota) -> AsyncIterator[tuple[Pool, ReplayBuffer]]:
     """Where the games come from, and where their examples go."""
     if run.config.self_play == "resident":
         replay = ResidentReplay(run.replay, run.game, run.config, run.learner.module)
-        yield ResidentPlayers(run.game, run.config, quota), replay
+        async with open_players(run.game, run.config, quota) as players:
+            yield players, replay
     else:
         async with open_pool(run.publish(), run.config, quota) as pool:
             yield pool, run.replay
 
 
 async def _take_last_games(
-    run: Run, pool: Pool, replay: Replay | ResidentReplay, schedule: RunSchedule, stop: asyncio.Event
+    run: Run, pool: Pool, replay: ReplayBuffer, schedule: RunSchedule, stop: asyncio.Event
 ) -> None:
     """Keep the games of the rounds that were cut short. A short call should still leave a net that has learnt."""
     games = pool.finish()

@@ -10,12 +10,12 @@ from azasync.migrations import came_from_preset, format_1_encoding, migrated
 from azasync.nets.architecture import NEWEST
 from azasync.nets.devices import pick_device, usable_gpu
 from azasync.presets import PER_CALL, Recipe
+from azasync.resident.games import slot_bytes
+from azasync.resident.launch import cuda_support
 from azasync.runs.machine.cores import share_cores
 from azasync.runs.machine.limits import check_memory, check_unchanged, lasting_keys
 from azasync.runs.store.checkpoints import Manifest
 from azasync.selfplay.plans import check_starts
-from azasync.selfplay.resident.games import table_bytes
-from azasync.selfplay.resident.launch import numba_cuda
 from azasync.selfplay.workers.process import obstacle_to_processes
 from azasync.support.text import counted
 from azasync.training.ranks import Ranks
@@ -110,9 +110,9 @@ def _fit_resident(game: Game, config: Config) -> Config:
         raise ConfigError("resident self-play needs CUDA: on mps, leave self_play at coroutines")
     device = pick_device(wanted, config.architecture)
     if device == "cuda":
-        numba_cuda()
+        cuda_support()
     variant = config.variant_of(game)
-    table_bytes(variant, config)  # Raises if the game or its input cannot be compiled.
+    slot_bytes(variant, config)  # Raises if the game or its input cannot be compiled.
     batches = config.batches_per_step or (RESIDENT_BATCHES if device == "cuda" else 1)
     return config.model_copy(
         update={"device": device, "inference": "shards", "num_workers": 1, "batches_per_step": batches}

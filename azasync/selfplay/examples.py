@@ -131,12 +131,17 @@ def store_policy(edges: Array, policy: Array, actions: Array, weights: Array) ->
 def spread_policies(examples: Examples, batch: Batch, targets: Array) -> None:
     """Write each stored policy into `targets` [positions, most legal moves], so that it sums to 1."""
     for i, row in enumerate(batch.rows):
-        moves = moves_of(row, batch.moves)
-        total = 0.0
-        for weight in examples.weights[i]:
-            total += weight
-        for move in range(len(moves)):
-            weight = 0
-            for k in range(examples.actions.shape[1]):
-                weight += int(examples.weights[i, k]) * (examples.actions[i, k] == moves[move])
-            targets[i, move] = weight / total
+        spread_policy(examples.actions[i], examples.weights[i], moves_of(row, batch.moves), targets[i])
+
+
+@kernel
+def spread_policy(actions: Array, weights: Array, moves: Array, target: Array) -> None:
+    """Write one stored policy [top k] into `target`, in the order of the legal `moves`."""
+    total = 0
+    for weight in weights:
+        total += int(weight)
+    for move in range(len(moves)):
+        weight = 0
+        for k in range(len(actions)):
+            weight += int(weights[k]) * (actions[k] == moves[move])
+        target[move] = weight / total

@@ -34,9 +34,7 @@ class Plan(NamedTuple):
 
 def plan_game(game: Game, config: Config, number: int, previous: GameRecord | None = None) -> Plan:
     """The game with this number. It may branch off the `previous` one of its player."""
-    rng = np.random.default_rng([config.seed, number])
-    games_before = number % NUMBERS_PER_RANK
-    kind = _choose_kind(config, games_before, rng)
+    kind, rng = _choose_kind(config, number)
     may_resign = config.decided_value < 1 and rng.random() > PLAYED_OUT_SHARE
     start, actions, is_ending = None, [], False
     if previous and kind in (FORK, SURPRISE):
@@ -54,9 +52,14 @@ def plan_game(game: Game, config: Config, number: int, previous: GameRecord | No
     else:
         opening = Position.start(game).play_randomly(int(rng.integers(config.random_plies + 1)), rng)
     actions += [position.last_action for position in opening.history()[1:]]
-    simulations = config.simulations_after(games_before)
+    simulations = config.simulations_after(number % NUMBERS_PER_RANK)
     seed = int(rng.integers(2**62))
     return Plan(number, start, actions, opening.state, simulations, is_ending, may_resign and not is_ending, seed)
+
+
+def branches_off(config: Config, number: int) -> bool:
+    """Whether the plan of the game with this number depends on the previous game."""
+    return _choose_kind(config, number)[0] in (FORK, SURPRISE)
 
 
 def check_starts(game: Game, config: Config) -> None:
@@ -67,15 +70,17 @@ def check_starts(game: Game, config: Config) -> None:
             raise ConfigError(f"{game.name} has no starts of the kind {kind!r}: it has {', '.join(known)}")
 
 
-def _choose_kind(config: Config, games_before: int, rng: np.random.Generator) -> str:
-    """The name of a kind of start, or "" for the usual one."""
+def _choose_kind(config: Config, number: int) -> tuple[str, np.random.Generator]:
+    """The name of a game's kind of start, or "" for the usual one, and the generator for the rest of its plan."""
+    rng = np.random.default_rng([config.seed, number])
+    games_before = number % NUMBERS_PER_RANK
     ramp = min(games_before / config.starts_ramp_games, 1) if config.starts_ramp_games else 1
     draw = rng.random()
     for kind, share in config.start_shares.items():
         draw -= ramp * share
         if draw < 0:
-            return kind
-    return ""
+            return kind, rng
+    return "", rng
 
 
 def _after_disliked_move(position: Position, best_first: list[int], rng: np.random.Generator) -> Position:

@@ -91,11 +91,22 @@ def compiled(function: Function, fingerprint: str | None = None, **options: Any)
     """`function` as a kernel. With a `fingerprint` of all that it depends on, it is kept from one run to the next."""
     # Counting references to arrays (`_nrt`) would cost more than most of these kernels do.
     dispatcher = numba.njit(_nrt=False, nogil=True, fastmath=True, error_model="numpy", **options)(function)
-    if dispatcher is not function and fingerprint and (folder := _cache_folder(fingerprint)):
-        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-        dispatcher.enable_caching()
-        config.CACHE_DIR = usual
+    if dispatcher is not function:
+        keep_compiled(dispatcher, fingerprint)
     return cast(Function, dispatcher)
+
+
+def keep_compiled(dispatcher: Any, fingerprint: str | None, settings: Any = config) -> Path | None:
+    """Cache a kernel under its `fingerprint`, if it has one. `settings` is the config module of its compiler.
+
+    Returns the cache's folder, or None if the kernel will not be kept.
+    """
+    folder = _cache_folder(fingerprint) if fingerprint else None
+    if folder:
+        usual, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+        dispatcher.enable_caching()
+        settings.CACHE_DIR = usual
+    return folder
 
 
 @functools.cache

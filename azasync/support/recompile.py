@@ -14,6 +14,7 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, is_jitted
+from numba.np.numpy_support import as_dtype
 
 from azasync.support.jit import compiled, fingerprint_of
 
@@ -21,27 +22,27 @@ _LIBRARIES = ("numpy", "numba", "math", "builtins", "operator")  # numba knows t
 _CONSTANTS = (bool, int, float, str, type(None), np.generic, np.ndarray, np.dtype)
 
 
-def local_array(size: int, dtype: type) -> np.ndarray[Any, Any]:
+def local_array(size: int | tuple[int, ...], dtype: type) -> np.ndarray[Any, Any]:
     """Room for a function of a `FastGame` to work in, until it returns. It holds anything at first.
 
-    `size` must be a number or a constant of the module.
+    `size` must be a number, or a constant of the module, which may be a shape.
     """
     return np.empty(size, dtype)
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def _array_on_stack(_context: Any, size: Any, dtype: Any) -> Any:
-    if not isinstance(size, types.IntegerLiteral):
+    sizes = tuple(size) if isinstance(size, types.BaseTuple) else (size,)
+    if not all(isinstance(each, types.IntegerLiteral) for each in sizes):
         return None
-    kind = types.Array(dtype.dtype, 1, "C")
+    kind = types.Array(dtype.dtype, len(sizes), "C")
 
     def allocate(context: Any, llvm: Any, _signature: Any, _values: Any) -> Any:
-        element = context.get_data_type(kind.dtype)
-        item_size = context.get_abi_sizeof(element)
-        data = cgutils.alloca_once(llvm, element, size.literal_value)
-        shape, strides = ([context.get_constant(types.intp, number)] for number in (size.literal_value, item_size))
+        model = np.empty([each.literal_value for each in sizes], as_dtype(kind.dtype))
+        data = cgutils.alloca_once(llvm, context.get_data_type(kind.dtype), model.size)
+        shape, strides = ([context.get_constant(types.intp, n) for n in row] for row in (model.shape, model.strides))
         array = context.make_array(kind)(context, llvm)
-        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=item_size, meminfo=None)
+        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=model.itemsize, meminfo=None)
         return array._getvalue()
 
     return kind(size, dtype), allocate
@@ -58,10 +59,13 @@ class Recompiler:
 
     def entry(self, function: Any, **names: Any) -> Any:
         """A kernel to call from Python: `function`, for which each of `names` stands for the value that is given."""
-        copy = self.copy(function, **names)
+        return compiled(*self.named(self.copy(function, **names)), **self._options)
+
+    def named(self, copy: Any) -> tuple[Any, str | None]:
+        """A finished copy under a name of its own, and the fingerprint of all that it depends on, if that is known."""
         fingerprint = self._digest.hexdigest()[:16]
         copy.__qualname__ += f"_{fingerprint}"  # numba would mix up two cached functions of one name.
-        return compiled(copy, fingerprint if self._knows_all else None, **self._options)
+        return copy, fingerprint if self._knows_all else None
 
     def bound(self, function: Any, **names: Any) -> Any:
         """Like `entry`, for another copy to call. It can be given to `entry` or `copy` among their `names`."""

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -22,7 +22,7 @@ class Gradients(NamedTuple):
     """What a backward pass has found."""
 
     by_weight: Sequence[Tensor | None]  # None for a weight that the loss does not depend on.
-    losses: Download
+    losses: Any  # From `Backend.fetch`.
 
 
 class Backend:
@@ -71,22 +71,31 @@ class Backend:
 
     def backward(self, loss: Tensor, *parts: Tensor) -> Gradients:
         """The gradients of `loss`. Its `parts` are fetched first, so the next batch is made while a GPU is busy."""
-        losses = Download(self._device, *parts)
+        losses = self.fetch(torch.stack(parts).detach())
         return Gradients(torch.autograd.grad(self._scaler.scale(loss), self._weights, allow_unused=True), losses)
+
+    def fetch(self, losses: Tensor) -> Any:
+        """Start to download the losses."""
+        return Download(self._device, losses)
+
+    def gradients_of(
+        self, backpropagate: Callable[[Examples | Lesson], Gradients], examples: Examples | Lesson
+    ) -> list[Gradients]:
+        """Give each thread a share of the batch, and return what each has found."""
+        if self._thread_count == 1 or isinstance(examples, Lesson):
+            return [backpropagate(examples)]
+        shares = np.array_split(np.arange(examples.size), min(self._thread_count, examples.size))
+        return list(self._threads.map(backpropagate, map(examples.pick, shares)))
 
     def set_gradients(
         self, backpropagate: Callable[[Examples | Lesson], Gradients], examples: Examples | Lesson
-    ) -> list[float]:
-        """Give each thread a share of the batch, and each weight the mean of their gradients. Returns the losses."""
+    ) -> Callable[[], list[float]]:
+        """Give each weight the mean of the threads' gradients. Returns a function that waits for the losses."""
         with self.lock:
-            if self._thread_count == 1 or isinstance(examples, Lesson):
-                found = [backpropagate(examples)]
-            else:
-                shares = np.array_split(np.arange(examples.size), min(self._thread_count, examples.size))
-                found = list(self._threads.map(backpropagate, map(examples.pick, shares)))
+            found = self.gradients_of(backpropagate, examples)
             for weight, *gradients in zip(self._weights, *(each.by_weight for each in found), strict=True):
                 weight.grad = None if gradients[0] is None else _mean(gradients, weight)
-        return np.mean([each.losses.wait() for each in found], axis=0, dtype=float).tolist()
+        return lambda: np.mean([each.losses.wait()[0] for each in found], axis=0, dtype=float).tolist()
 
     def step(self, optimizer: torch.optim.Optimizer) -> None:
         """Move the weights, unless their gradients have overflowed 16 bits."""

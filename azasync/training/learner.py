@@ -1,11 +1,11 @@
 """Gradient steps: make the net's policy like the search's, and its value like the games' results."""
 
 import asyncio
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -38,8 +38,11 @@ class Losses(NamedTuple):
 class Learner:
     """Owns the net that is being trained. Self-play only ever gets a copy, from `published_net`."""
 
-    def __init__(self, game: Game, config: Config, lockstep: Lockstep | None = None) -> None:
+    def __init__(
+        self, game: Game, config: Config, lockstep: Lockstep | None = None, backend: type[Backend] = Backend
+    ) -> None:
         self.game = game
+        self._backend_class = backend
         self.lockstep = lockstep or Lockstep()
         self.steps = 0
         self.taught_steps = 0  # Those of a pretraining that has ended.
@@ -52,18 +55,19 @@ class Learner:
         self.module = place(new_module(game, config.architecture, config.seed), config.device)
         self.average = place(new_module(game, config.architecture, config.seed), config.device).requires_grad_(False)
         self.optimizer = torch.optim.AdamW(self.module.parameters(), weight_decay=config.weight_decay, fused=True)
-        self._weight_pairs = list(zip(_float_weights(self.average), _float_weights(self.module), strict=True))
-        self.backend = Backend(game, self.module, config)
+        self._averaged_weights, self._weights = _float_weights(self.average), _float_weights(self.module)
+        self.backend = self._backend_class(game, self.module, config)
 
     async def step(self, examples: Examples | Lesson, budget_used: float) -> None:
         """Learn from one batch. Raises `StoppedError`, and changes no weight, if a rank wants to stop."""
         if self.config.inference == "central":  # This thread must go on serving the shards.
-            losses = await in_thread(self.config.device, lambda: self.find_gradients(examples))
+            found = await in_thread(self.config.device, lambda: self.find_gradients(examples))
+            wait_for_losses: Callable[[], Sequence[float]] = functools.partial(list, found)
         else:
-            losses = self.find_gradients(examples)
+            wait_for_losses = self.backend.set_gradients(self.backpropagate, examples)
         await self.lockstep.average(self.tensors_to_average())
         self.apply_gradients(budget_used)
-        self.on_step(losses)
+        self.on_step(Losses(*wait_for_losses()))  # Last, so that a GPU has the whole step in its queue.
         await asyncio.sleep(0)  # Shards and the monitor get their turn between steps.
 
     def backpropagate(self, examples: Examples | Lesson) -> Gradients:
@@ -86,12 +90,11 @@ class Learner:
         new_share = 1 / averaged_steps(self.config, self.steps - self.taught_steps)
         with self.backend.lock:
             self.backend.step(self.optimizer)
-            for averaged, current in self._weight_pairs:
-                averaged.lerp_(current, new_share)
+            torch._foreach_lerp_(self._averaged_weights, self._weights, new_share)
 
     def find_gradients(self, examples: Examples | Lesson) -> Losses:
         """`backpropagate`, on all the learner's threads. Each weight is left with its gradient."""
-        return Losses(*self.backend.set_gradients(self.backpropagate, examples))
+        return Losses(*self.backend.set_gradients(self.backpropagate, examples)())
 
     def tensors_to_average(self) -> list[Tensor]:
         """What ranks must share after `find_gradients`: the gradients, and batch normalisation's statistics."""
@@ -162,6 +165,7 @@ def _float_weights(module: NetModule) -> list[Tensor]:
 
 
 def _sane(weights: Arrays) -> Arrays:
-    if not all((np.abs(array) < SANE_WEIGHT).all() for array in weights.values() if array.dtype.kind == "f"):
+    floats = (array for array in weights.values() if array.dtype.kind == "f" and array.size)
+    if not all(array.min() > -SANE_WEIGHT and array.max() < SANE_WEIGHT for array in floats):  # NaN fails too.
         raise AzasyncError("learning has diverged, and the last checkpoint is kept: try a lower learning_rate")
     return weights

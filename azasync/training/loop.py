@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from azasync.nets.net import Net
-from azasync.selfplay.examples import GameRecord
+from azasync.selfplay.examples import Examples, GameRecord
 from azasync.training.learner import Learner
-from azasync.training.replay import Replay
-from azasync.training.resident_replay import ResidentReplay
+from azasync.training.losses import Lesson
 
 
-async def train(players: "Players", replay: Replay | ResidentReplay, learner: Learner, schedule: "Schedule") -> None:
+async def train(players: "Players", replay: "ReplayBuffer", learner: Learner, schedule: "Schedule") -> None:
     """AlphaZero: play with the published net, learn from the games, and publish again."""
     while not schedule.is_over:
         games = await players.play_round(learner.published_net())
@@ -21,10 +20,20 @@ async def train(players: "Players", replay: Replay | ResidentReplay, learner: Le
 
 
 class Players(Protocol):
-    """Where the games come from: a `SelfPlayPool`, `ResidentPlayers` or, in pretraining, a teacher's `Lessons`."""
+    """Where the games come from, such as a `SelfPlayPool`."""
 
     async def play_round(self, net: Net) -> list[GameRecord]:
         """Play a round with `net`, and return the games that have ended."""
+
+
+class ReplayBuffer(Protocol):
+    """Where the games' examples are kept, such as a `Replay`."""
+
+    def add(self, games: Sequence[GameRecord]) -> None:
+        """Append the games' examples."""
+
+    def sample(self, step: int) -> Examples | Lesson:
+        """The batch for a gradient step."""
 
 
 class Schedule(Protocol):

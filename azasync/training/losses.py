@@ -1,6 +1,6 @@
 """How far the net is from its targets: the search's policy, and the game's result."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,7 +16,7 @@ _NO_MOVE = -1e4  # The logit of the padding after a position's legal moves.
 class Lesson(NamedTuple):
     """A batch of examples as tensors. The positions of games, which have a policy target, come first."""
 
-    inputs: list[Tensor]  # Of the net.
+    inputs: Any  # What `Backend.forward` gives to the net.
     move_counts: Tensor  # [positions of games]
     policies: Tensor  # [positions of games, most legal moves] Each row sums to 1.
     values: Tensor  # [positions]
@@ -24,12 +24,14 @@ class Lesson(NamedTuple):
 
 
 def log_priors(logits: Tensor, lesson: Lesson) -> Tensor:
-    """The net's policy as a table like `Lesson.policies`. `logits` is [legal moves], end to end."""
+    """The net's policy as a table like `Lesson.policies`. `logits` is such a table, or [legal moves] end to end."""
     counts = lesson.move_counts[:, None]
     columns = torch.arange(lesson.policies.shape[1], device=logits.device)
     is_padding = columns >= counts
-    places = (counts.cumsum(0) - counts + columns).masked_fill(is_padding, 0)
-    return logits.gather(0, places.flatten()).view(places.shape).masked_fill(is_padding, _NO_MOVE).log_softmax(1)
+    if logits.ndim == 1:
+        places = (counts.cumsum(0) - counts + columns).masked_fill(is_padding, 0)
+        logits = logits.gather(0, places.flatten()).view(places.shape)
+    return logits.masked_fill(is_padding, _NO_MOVE).log_softmax(1)
 
 
 def cross_entropy(targets: Tensor, log_priors: Tensor) -> Tensor:

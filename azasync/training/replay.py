@@ -40,20 +40,18 @@ class Replay:
 
     def sample(self, step: int) -> Examples:
         """The batch for a gradient step: drawn evenly from the window, and each turned by a random symmetry."""
-        places, views = self.draw(step)
-        examples = self.ring.at(places)
-        augment(examples, self._symmetries, views)
-        return examples
-
-    def draw(self, step: int) -> tuple[Array, Array]:
-        """Where in the ring a step's examples are, and the symmetry that each is shown in."""
-        rng = np.random.default_rng([self.config.seed, step, self._stream])
+        rng = self.generator_for(step)
         positions, rows = self.ring.span(self.window)
         places = self.ring.draw(self.config.positions_per_step * rows // max(positions, 1), rows, rng)
         is_from_tree = ~self.ring.has_policy(places)  # A long search gives many, which would only slow the learner.
         most = TREE_EXAMPLES_PER_POSITION * self.config.positions_per_step
-        places = places[~is_from_tree | (is_from_tree.cumsum() <= most)]
-        return places, rng.integers(len(self._symmetries) + 1, size=len(places))
+        examples = self.ring.at(places[~is_from_tree | (is_from_tree.cumsum() <= most)])
+        augment(examples, self._symmetries, rng.integers(len(self._symmetries) + 1, size=examples.size))
+        return examples
+
+    def generator_for(self, step: int) -> np.random.Generator:
+        """The random numbers that a step's batch is drawn with."""
+        return np.random.default_rng([self.config.seed, step, self._stream])
 
 
 class Ring:
@@ -71,14 +69,25 @@ class Ring:
 
     def add(self, examples: Examples) -> None:
         """Append examples."""
-        numbers = self.added + np.arange(examples.size)
-        places = numbers[-self.capacity :] % self.capacity
-        for column, new in zip(self._rows, examples, strict=True):
-            column[places] = new[-self.capacity :]
         self.added += examples.size
+        taken = max(examples.size - self.capacity, 0)
+        for part in self.places_since(self.added - examples.size):
+            for column, new in zip(self._rows, examples, strict=True):
+                column[part] = new[taken : taken + part.stop - part.start]
+            taken += part.stop - part.start
         positions = self._marks[-1, 1] + examples.has_policy.sum()
         gone = np.count_nonzero(self._marks[1:, 0] <= self.added - self.capacity)
         self._marks = np.vstack([self._marks[gone:], [self.added, positions]])
+
+    def places_since(self, added: int) -> list[slice]:
+        """Where the examples after the first `added` are held, oldest first. The ring's end may cut them in two."""
+        count = min(self.added - added, len(self))
+        start = (self.added - count) % self.capacity
+        return [slice(start, min(start + count, self.capacity)), slice(0, max(start + count - self.capacity, 0))]
+
+    def view(self, places: slice) -> Examples:
+        """The examples in these places, not copied."""
+        return Examples(*(column[places] for column in self._rows))
 
     def span(self, positions: int) -> tuple[int, int]:
         """How many of the newest `positions` positions of games are held, and about how many examples they brought."""
@@ -90,8 +99,7 @@ class Ring:
 
     def newest(self, count: int) -> Examples:
         """The last `count` examples, or all that are held, oldest first."""
-        numbers = np.arange(self.added - min(count, len(self)), self.added)
-        return self._rows.pick(numbers % self.capacity)
+        return Examples.join([self.view(part) for part in self.places_since(self.added - count)])
 
     def draw(self, count: int, window: int, rng: np.random.Generator) -> Array:
         """The places of examples that are drawn evenly from the newest `window`."""

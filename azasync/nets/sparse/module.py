@@ -9,7 +9,7 @@ from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.modules import NetModule
 from azasync.nets.sparse.layers import MOVE_GAIN, Layer, all_weights, towers, value_outputs
-from azasync.nets.sparse.ops import score_moves, sum_rows
+from azasync.nets.sparse.ops import ListedLookups, Lookups
 
 
 class SparseModule(NetModule):
@@ -38,26 +38,29 @@ class SparseModule(NetModule):
         self, active: Tensor, starts: Tensor, policy_starts: Tensor, moves: Tensor, owners: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The logit of each legal move, and each position's value logits."""
+        return self.outputs(ListedLookups(active, starts, policy_starts, moves, owners))
+
+    def outputs(self, lookups: Lookups) -> tuple[Tensor, Tensor]:
+        """The net itself, however its positions' features are stored."""
         architecture = self._architecture
-        outputs = self._tower(self._towers[0], active, starts)
+        outputs = self._tower(self._towers[0], lookups, for_policy=False)
         value_units = torch.relu(outputs[:, : architecture.value_units])
         names = value_outputs(architecture)
         value_weights = torch.stack([self.get_parameter(f"{name}_weights") for name in names], dim=1)
         skips = torch.cat([self.get_parameter(f"{name}_skip") for name in names], dim=1)
-        values = value_units @ value_weights + sum_rows(skips, active, starts)
+        values = value_units @ value_weights + lookups.sum_rows(skips)
         if len(self._towers) > 1:
-            outputs = self._tower(self._towers[1], active[: policy_starts[-1]], policy_starts)
-        policy_vectors = outputs[:, -architecture.policy_units :]
-        logits = MOVE_GAIN * score_moves(policy_vectors, self.move_rows, self.move_biases, moves, owners)
-        return logits, values.squeeze(1)
+            outputs = self._tower(self._towers[1], lookups, for_policy=True)
+        policy_vectors = MOVE_GAIN * outputs[:, -architecture.policy_units :]
+        return lookups.score_moves(policy_vectors, self.move_rows, MOVE_GAIN * self.move_biases), values.squeeze(1)
 
-    def _tower(self, layers: list[Layer], active: Tensor, starts: Tensor) -> Tensor:
+    def _tower(self, layers: list[Layer], lookups: Lookups, for_policy: bool) -> Tensor:
         first, *later = layers
-        x = sum_rows(self.get_parameter(first.rows), active, starts) + self.get_parameter(first.bias)
+        x = lookups.sum_rows(self.get_parameter(first.rows), for_policy) + self.get_parameter(first.bias)
         for layer in later:
             x = torch.relu(x).square() if layer.reads_squares else torch.relu(x)
             x = torch.addmm(self.get_parameter(layer.bias), x, self.get_parameter(layer.rows))
             if layer.copies > 1:  # Each position keeps the outputs of its own phase.
-                phases = active[starts[1:] - 1] - (first.inputs - layer.copies)
+                phases = (lookups.last_features(for_policy) - (first.inputs - layer.copies)).clamp(min=0)
                 x = x.unflatten(1, (layer.copies, -1)).take_along_dim(phases[:, None, None], dim=1)[:, 0]
         return x

@@ -1,6 +1,6 @@
 """The sparse net's two look-ups. Each is plain torch, with a compiled twin that is faster on a CPU."""
 
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -12,6 +12,40 @@ from azasync.games.features import features_of
 from azasync.nets.sparse.kernels import WIDE
 from azasync.support.jit import kernel
 from azasync.support.lanes import load, store
+
+
+class Lookups(Protocol):
+    """The features of a batch, as the net uses them. With `for_policy`, only the positions that get logits count."""
+
+    def sum_rows(self, table: Tensor, for_policy: bool = False) -> Tensor:
+        """For each position, the sum of its active features' rows."""
+
+    def last_features(self, for_policy: bool = False) -> Tensor:
+        """The last active feature of each position."""
+
+    def score_moves(self, policies: Tensor, rows: Tensor, biases: Tensor) -> Tensor:
+        """For each move, its position's policy vector times the ReLU of its features' rows, plus their biases."""
+
+
+class ListedLookups(NamedTuple):
+    """The `Lookups` of features that are listed end to end, as `SparseModule.inputs` gives them."""
+
+    active: Tensor
+    starts: Tensor
+    policy_starts: Tensor
+    moves: Tensor
+    owners: Tensor
+
+    def sum_rows(self, table: Tensor, for_policy: bool = False) -> Tensor:
+        if for_policy:
+            return sum_rows(table, self.active[: self.policy_starts[-1]], self.policy_starts)
+        return sum_rows(table, self.active, self.starts)
+
+    def last_features(self, for_policy: bool = False) -> Tensor:
+        return self.active[(self.policy_starts if for_policy else self.starts)[1:] - 1]
+
+    def score_moves(self, policies: Tensor, rows: Tensor, biases: Tensor) -> Tensor:
+        return score_moves(policies, rows, biases, self.moves, self.owners)
 
 
 def sum_rows(table: Tensor, active: Tensor, starts: Tensor, compiled: bool = True) -> Tensor:
@@ -27,9 +61,10 @@ def score_moves(
     """For each move, its position's policy vector times the ReLU of its features' rows, plus their biases."""
     if compiled and rows.is_cpu:
         return _ScoreMoves.apply(policies, rows, biases, moves, owners)  # type: ignore[no-untyped-call]
-    return (policies[owners] * functional.embedding_bag(moves, rows, mode="sum").relu()).sum(dim=1) + biases[moves].sum(
-        dim=1
-    )
+    # On CUDA, the backward pass of plain indexing takes the repeats of an index one after the other.
+    units = functional.embedding_bag(moves, rows, mode="sum").relu()
+    move_biases = functional.embedding_bag(moves, biases[:, None], mode="sum")[:, 0]
+    return (policies.index_select(0, owners) * units).sum(dim=1) + move_biases
 
 
 def _floats(tensor: Tensor) -> Array:

@@ -7,9 +7,10 @@ from collections import defaultdict
 from azasync.config import Config
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
+from azasync.resident.players import ResidentPlayers, check_device, open_players, slots_that_fit
 from azasync.runs.machine.warm_up import warm_up
 from azasync.selfplay.game import SelfPlay, new_tree
-from azasync.selfplay.resident.players import ResidentPlayers, check_device, tables_that_fit
+from azasync.selfplay.plans import NUMBERS_PER_RANK
 from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
 from azasync.support.machine import in_background
 
@@ -32,12 +33,12 @@ async def simulations_per_second(net: Net, config: Config, seconds: float) -> fl
 
 
 async def resident_speed(net: Net, config: Config, seconds: float) -> tuple[float, dict[str, float]]:
-    """The same for resident self-play with all its tables open, and the share of the time that each part takes."""
+    """The same for resident self-play with all its slots in use, and the share of the time that each part takes."""
     await check_device(net, config)
-    tables = tables_that_fit(net.game, config)
-    endless = {"games_per_iteration": 0, "positions_per_iteration": 2**62, "concurrent_games": tables}
-    players = ResidentPlayers(net.game, config.model_copy(update=endless), Quota())
-    async with in_background(_play_on(players, net)):
+    slots = slots_that_fit(net.game, config)
+    endless = config.model_copy(update={"games_per_iteration": 0, "concurrent_games": slots})
+    grown = Quota(first_number=NUMBERS_PER_RANK // 2)  # So its games have the searches and starts of a long run.
+    async with open_players(net.game, endless, grown) as players, in_background(_play_on(players, net)):
         await _next_move(players)
         await asyncio.sleep(WARM_UP_SHARE * seconds)
         then, before = await _next_move(players)
@@ -51,14 +52,15 @@ async def resident_speed(net: Net, config: Config, seconds: float) -> tuple[floa
 
 
 async def _play_on(players: ResidentPlayers, net: Net) -> None:
-    await players.play_round(net)
+    while True:
+        await players.play_round(net)
 
 
 async def _next_move(players: ResidentPlayers) -> tuple[float, int]:
     """The time and the count of simulations, once a move has ended."""
     before = players.simulations
     while players.simulations == before:
-        await asyncio.sleep(0)
+        await asyncio.sleep(0.001)
     return time.perf_counter(), players.simulations
 
 

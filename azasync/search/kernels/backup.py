@@ -106,11 +106,11 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
     while True:
         node = tree.nodes[node_index]
         edge = tree.edges[edge_index]
-        mean = node.value_sum / node.visits
+        advantage = np.float32(value) - np.float32(node.value_sum) / np.float32(node.visits)
         if settings.history_weight:
-            note_advantage(tree, node, edge, value - mean)
+            note_advantage(tree, node, edge, float(advantage))
         node.tried_prior += edge.prior * (edge.visits == 0)
-        node.squared_errors += (value - mean) ** 2
+        node.squared_errors += advantage * advantage
         node.visits += 1
         edge.visits += 1
         node.draw_sum += draw

@@ -19,13 +19,13 @@ USUAL_SPREAD = 0.2  # Of the results of a position's simulations. It counts as t
 @inlined
 def _variance(node: Any) -> float:
     """How much the results of a node's simulations differ."""
-    return float((node.squared_errors + 2 * USUAL_SPREAD**2) / (node.visits + 2))
+    return float((node.squared_errors + 2 * USUAL_SPREAD * USUAL_SPREAD) / (node.visits + 2))
 
 
 @inlined
 def _exploration(settings: Any, node: Any) -> float:
     """The weight of a node's priors in PUCT. With the paper's settings, that is c_puct * sqrt(visits)."""
-    weight = settings.c_puct * np.sqrt(node.visits)
+    weight = settings.c_puct * np.sqrt(np.float32(node.visits))
     if settings.c_puct_growth:
         weight *= 1 + settings.c_puct_growth * np.log(np.float32(1 + node.visits / GROWTH_VISITS))
     if settings.variance_weight and node.visits > 1:
@@ -51,15 +51,18 @@ def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
     """
     settings = tree.header[0]
     node = tree.nodes[node_index]
-    exploration, untried = _exploration(settings, node), _untried_value(settings, node)
-    proof_weight = PROOF_WEIGHT if settings.mate_proofs else 0.0
-    best, best_score = 0, -1e30
+    # This loop is the search's hottest. It keeps to float32, since most GPUs are very slow at float64.
+    exploration, untried = np.float32(_exploration(settings, node)), np.float32(_untried_value(settings, node))
+    proof_weight = np.float32(PROOF_WEIGHT if settings.mate_proofs else 0)
+    best, best_score = 0, np.float32(-1e30)
     for i, edge in enumerate(edges_of(tree, node)):
         if edge.visits or edge.in_flight:
-            value = edge.value_sum / edge.visits + proof_weight * edge.proof if edge.visits else untried
+            value, visits = untried, np.float32(edge.visits + edge.in_flight)
+            if edge.visits:
+                value = np.float32(edge.value_sum) / np.float32(edge.visits) + proof_weight * np.float32(edge.proof)
             if edge.in_flight:
-                value -= settings.virtual_loss * edge.in_flight / (edge.visits + edge.in_flight)
-            score = value + exploration * edge.prior / (1 + edge.visits + edge.in_flight)
+                value -= np.float32(settings.virtual_loss) * np.float32(edge.in_flight) / visits
+            score = value + exploration * edge.prior / (np.float32(1) + visits)
         else:
             score = untried + exploration * edge.prior
         if score > best_score and not (unproven_only and edge.proof):

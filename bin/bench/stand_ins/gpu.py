@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import torch
+from torch.utils._pytree import tree_leaves
 
 T4 = 7, 5  # The CUDA capability of Colab's card.
 
@@ -50,7 +52,25 @@ def stand_in_gpu(kind: str, capability: tuple[int, int] = T4) -> Iterator[Timeli
         def synchronize(self):
             time.sleep(max(self.due - time.monotonic(), 0))
 
+    def capture(_graphs, work):
+        """A graph writes its results to the same tensors at each replay."""
+        result, is_first = work(), iter([True])
+
+        def replay():
+            if next(is_first, False):  # Capturing has done the work already, which a real device would not have.
+                return
+            for kept, new in zip(tree_leaves(result), tree_leaves(work()), strict=True):
+                if isinstance(kept, torch.Tensor):
+                    kept.detach().copy_(new)
+
+        return replay, result
+
     replacements = {
+        "azasync.resident.graphs.Graphs._capture": capture,
+        "azasync.resident.launch.keep_compiled": lambda *_: None,  # A real GPU must not find these in the cache.
+        "torch.cuda.Stream": lambda: None,
+        "torch.cuda.stream": nullcontext,
+        "torch.cuda.current_stream": lambda: SimpleNamespace(cuda_stream=0),
         "azasync.nets.devices.present_gpu": lambda: kind,
         "azasync.runs.machine.advice.present_gpu": lambda: kind,
         "torch.Tensor.to": to_cpu,

@@ -13,13 +13,18 @@ from azasync.inference.queue import InferenceQueue
 from azasync.nets.architecture import Architecture
 from azasync.nets.devices import present_gpu
 from azasync.nets.torch_evaluator import TorchEvaluator
-from azasync.selfplay.examples import examples_of
+from azasync.resident.backend import ResidentBackend
+from azasync.resident.evaluator import LeafEvaluator
+from azasync.resident.planner import Planner
+from azasync.resident.players import ResidentPlayers, check_device
+from azasync.resident.replay import ResidentReplay
+from azasync.selfplay.examples import augment, examples_of
 from azasync.selfplay.game import SelfPlay, new_tree
-from azasync.selfplay.resident.players import ResidentPlayers, check_device
+from azasync.selfplay.plans import plan_game
 from azasync.selfplay.workers.pool import Quota
+from azasync.support.children import start_helpers
 from azasync.training.learner import Learner
 from azasync.training.replay import Replay
-from azasync.training.resident_replay import ResidentReplay
 from tests.helpers import CHESS, CONNECT4, RESNET, TICTACTOE, open_run, random_net
 from tests.nets.test_nets import DEEP, shaken
 from tests.nim import Nim
@@ -44,7 +49,8 @@ RECIPE = {
     "policy_top_k": 4,
 }
 OWN_NET = Architecture(net="tests.nets.own_nets:Plain")
-CASES = [(TICTACTOE, DEEP), (CONNECT4, DEEP), (CHESS, DEEP), (CONNECT4, RESNET), (CONNECT4, OWN_NET)]
+TWO_TOWERS = Architecture(net="sparse", hidden_units=70, policy_hidden_units=32, policy_units=33)
+CASES = [(TICTACTOE, DEEP), (CONNECT4, TWO_TOWERS), (CHESS, DEEP), (CONNECT4, RESNET), (CONNECT4, OWN_NET)]
 EACH_CASE = pytest.mark.parametrize(
     ("game", "design"), CASES, ids=[f"{game.name}-{design.net}" for game, design in CASES]
 )
@@ -119,26 +125,61 @@ async def test_both_paths_see_the_same_repetitions(monkeypatch):
 
 @EACH_DEVICE
 @EACH_CASE
-async def test_a_batch_that_is_made_on_the_device_has_the_hosts_losses(game, design, device):
+async def test_a_batch_that_is_made_on_the_device_has_the_hosts_losses_and_gradients(game, design, device):
     net, config = set_up(game, design, device)
-    config = config.model_copy(update={"replay_buffer_capacity": 50})
     games, _ = await coroutine_games(net, config, 4)
-    learner, replay = Learner(game, config), Replay(game, config)
-    learner.start_from(net.weights)
+    config = config.model_copy(update={"replay_buffer_capacity": examples_of(games).size - 3, "batch_size": 16})
+    host, on_device = Learner(game, config), Learner(game, config, backend=ResidentBackend)
+    for learner in (host, on_device):
+        learner.start_from(net.weights)
+        learner.module.eval()  # No dropout.
+    replay = Replay(game, config)
     replay.add(games[:2])
-    resident = ResidentReplay(replay, game, config, learner.module)
+    resident = ResidentReplay(replay, game, config, on_device.module)
     resident.add(games[2:])
-    learner.module.eval()  # No dropout.
-    assert learner.find_gradients(resident.sample(3)) == pytest.approx(
-        list(learner.find_gradients(replay.sample(3))), rel=1e-4
-    )
+    for step in range(6):  # On a GPU, the last steps are replays of graphs.
+        lesson = resident.sample(step)
+        places, views = resident._drawn[:, : len(lesson.values)].cpu().numpy()
+        examples = replay.ring.at(places)
+        augment(examples, game.symmetries(), views)
+        assert examples.has_policy.tolist() == [True] * 16 + [False] * (examples.size - 16)
+        assert on_device.find_gradients(lesson) == pytest.approx(list(host.find_gradients(examples)), rel=1e-4)
+        for ours, theirs in zip(on_device.tensors_to_average(), host.tensors_to_average(), strict=True):
+            torch.testing.assert_close(ours, theirs, rtol=1e-2, atol=1e-3 * float(theirs.abs().max()) + 1e-6)
+
+
+async def test_batches_are_drawn_from_the_whole_window_with_its_share_of_tree_examples():
+    net, config = set_up(CONNECT4, DEEP, "cpu")
+    replay = Replay(CONNECT4, config)
+    resident = ResidentReplay(replay, CONNECT4, config, None)
+    resident.add((await coroutine_games(net, config, 4))[0])
+    drawn = torch.cat([resident._drawn[0, : len(resident.sample(step).values)].clone() for step in range(60)])
+    assert drawn.unique().tolist() == list(range(len(replay)))
+    held = replay.ring.newest(len(replay)).has_policy.mean()
+    assert replay.ring.has_policy(drawn.numpy()).mean() == pytest.approx(max(held, 1 / 3), abs=0.04)
+
+
+async def test_plans_that_helpers_make_ahead_are_those_of_the_coroutines():
+    net, config = set_up(CONNECT4, DEEP, "cpu")
+    (previous,), _ = await coroutine_games(net, config, 1)
+    config = config.model_copy(update={"starts": "fork 0.3"})
+    async with start_helpers(1) as helpers:
+        planner = Planner(CONNECT4, config, 7, helpers)
+        plans = await planner.take([previous] * 200) + await planner.take([previous] * 100)
+        await planner.close()
+    expected = [plan_game(CONNECT4, config, number, previous) for number in range(7, 307)]
+    assert [(each.number, each.opening_actions, each.seed) for each in plans] == [
+        (each.number, each.opening_actions, each.seed) for each in expected
+    ]
 
 
 async def test_a_device_that_answers_wrongly_is_found_at_the_start(monkeypatch):
     net, config = set_up(TICTACTOE, DEEP, "cpu")
     await check_device(net, config)
-    judge = TorchEvaluator.judge
-    monkeypatch.setattr(TorchEvaluator, "judge", lambda *given: [each + 0.5 for each in judge(*given)])
+    write = LeafEvaluator._write_values
+    monkeypatch.setattr(
+        LeafEvaluator, "_write_values", lambda own, part, values, draws: write(own, part, values + 0.5, draws)
+    )
     with pytest.raises(azasync.AzasyncError, match=r"differ from the CPU's.*self_play=coroutines"):
         await check_device(net, config)
 

@@ -1,0 +1,203 @@
+"""Thousands of games at once on one device. The host queues a move for all of them, and fetches those that end."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from azasync.batch import NO_ACTION, Array
+from azasync.config import Config
+from azasync.games.game import Game
+from azasync.nets.net import Net
+from azasync.nets.transfer import Download, gpu_length, in_thread
+from azasync.resident import kernels
+from azasync.resident.arrays import DeviceArray
+from azasync.resident.evaluator import LeafEvaluator
+from azasync.resident.graphs import Graphs, new_stream
+from azasync.resident.kernels import FINISHED, FREE, PLAYING, RESIGNED, SLOT, Slots
+from azasync.resident.launch import cuda_support, launcher
+from azasync.resident.leaves import Leaves, leaf_bytes
+from azasync.search.gumbel import halving_schedule
+from azasync.search.kernels.arrays import TreeArrays
+from azasync.search.kernels.gumbel import CANDIDATE
+from azasync.selfplay.game import new_tree
+from azasync.selfplay.notes import Notes, blank_notes
+from azasync.selfplay.plans import Plan
+
+
+class EndedGame(NamedTuple):
+    """The first arguments of `record_of`."""
+
+    plan: Plan
+    notes: Notes
+    result: int | None
+    is_resigned: bool
+
+
+class ResidentGames:
+    """`count` slots, each of which holds one game. They work on a stream of their own, beside the learner's."""
+
+    def __init__(self, game: Game, config: Config, count: int) -> None:
+        device = config.device
+        if device == "cuda":
+            cuda_support().use_current_device()
+        self.config = config
+        self.count = count
+        self.plans: dict[int, Plan] = {}  # By slot.
+        self.simulations = 0
+        #: If this is set, each part of the work is waited for, and its seconds are added here.
+        self.seconds: defaultdict[str, float] | None = None
+        self.on_stream = new_stream(device)
+        self._graphs = Graphs(device)
+        self._move_done: Download | None = None
+        widest = min(config.gumbel_candidates, game.max_moves)
+        self._schedules = _all_schedules(config, widest)
+        one_slot = _one_slot(game, config)
+        with self.on_stream():
+            self.leaves = Leaves(game, config.architecture, device, count, widest)
+            self._own = {
+                name: DeviceArray.zeros(device, (count, *one.shape), one.dtype) for name, one in one_slot.items()
+            }
+            for name in ("tree header", "notes tally"):  # They hold settings.
+                self._own[name].write(slice(None), one_slot[name][None])
+            self.schedules = DeviceArray.zeros(device, self._schedules.shape, np.int64)
+            self.schedules.write(slice(None), self._schedules)
+        self.evaluator = LeafEvaluator(self.leaves)
+        own = {name: each.array for name, each in self._own.items()}
+        self.slots = Slots(
+            **{name: own[name] for name in Slots._fields[:5]},
+            trees=TreeArrays(*(own[f"tree {name}"] for name in TreeArrays._fields[:-1]), self.leaves.waves.array),  # type: ignore[call-arg]
+            notes=Notes(*(own[f"notes {name}"] for name in Notes._fields)),
+        )
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether a move has been queued, and not yet collected."""
+        return self._move_done is not None
+
+    def use_net(self, net: Net) -> None:
+        """Play on with this net."""
+        with self.on_stream():
+            self.evaluator.use_net(net)
+
+    def start(self, plans: dict[int, Plan]) -> None:
+        """Start a game in each of these slots, which must be free."""
+        if not plans:
+            return
+        self.plans |= plans
+        records = np.zeros(len(plans), SLOT)
+        records["status"] = PLAYING
+        records["seed"] = [plan.seed for plan in plans.values()]
+        records["first_ply"] = [len(plan.opening_actions) for plan in plans.values()]
+        records["simulations"] = [plan.simulations for plan in plans.values()]
+        records["may_resign"] = [plan.may_resign for plan in plans.values()]
+        requests = np.insert(np.array([plan.state for plan in plans.values()]), 0, NO_ACTION, axis=1)
+        with self.on_stream():
+            slots = self._indices(np.array(list(plans)))
+            self._own["records"].write(slots, records)
+            for count in ("plies", "inner_nodes", "agreeing"):
+                self._own["notes tally"].tensor(count).index_fill_(0, slots, 0)
+            self.leaves.waves.write((slots, 0), requests)
+
+    def queue_move(self) -> None:
+        """Have the device search and move in every game. The host does not wait for it."""
+        device, c_scale = self.config.device, self.config.gumbel_value_scale
+        in_use = max(self.plans) + 1
+        count = min(gpu_length(in_use), self.count) if device == "cuda" else in_use  # Each count has its own graphs.
+        widths = self._schedules[list({plan.simulations for plan in self.plans.values()})].max(axis=0)
+        with self.on_stream():
+            for width in [1, *widths[widths > 0].tolist()]:
+                self._queue_wave(count, width)
+            self._replay("tree", count, lambda: launcher(device, kernels.choose)(count, self.slots, c_scale))
+            self._move_done = Download(device, self._own["records"].raw[:count].clone())
+            self._own["records"].tensor("visits").zero_()
+
+    def _queue_wave(self, count: int, width: int) -> None:
+        search = launcher(self.config.device, kernels.search)
+        arguments = self.slots, self.leaves.batch, width, self.schedules.array, self.config.gumbel_value_scale
+        self._replay("rules and features", (count, width), lambda: self.leaves.describe(count, width))
+        self._timed("net", lambda: self.evaluator.evaluate(count * width))
+        self._replay("tree", (count, width), lambda: search(count, *arguments))
+
+    async def collect(self) -> dict[int, EndedGame]:
+        """Wait for the move that was queued. Returns, by slot, the games that turn out to be over."""
+        assert self._move_done
+        (raw,) = await in_thread(self.config.device, self._move_done.wait)
+        self._move_done = None
+        records = raw.view(SLOT)[:, 0]
+        self.simulations += int(records["visits"].sum())
+        over = np.flatnonzero(records["status"] > PLAYING)
+        if not len(over):
+            return {}
+        with self.on_stream():
+            all_notes = self._take_notes(over)
+        endings = zip(over.tolist(), all_notes, records[["status", "result"]][over].tolist(), strict=True)
+        return {
+            slot: EndedGame(self.plans.pop(slot), notes, result if status == FINISHED else None, status == RESIGNED)
+            for slot, notes, (status, result) in endings
+        }
+
+    def _take_notes(self, slots: Array) -> list[Notes]:
+        """Free these slots, and fetch the rows of their notes that are in use."""
+        on_device = self._indices(slots)
+        self._own["records"].tensor("status").index_fill_(0, on_device, FREE)
+        tally = self._own["notes tally"].read(on_device)
+        columns = {"tally": list(tally)}
+        for counter, is_inner in (("plies", False), ("inner_nodes", True)):
+            sizes = tally[counter][:, 0]
+            ends = sizes.cumsum()
+            used = np.repeat(slots, sizes), np.arange(ends[-1]) - np.repeat(ends - sizes, sizes)
+            index = self._indices(np.stack(used))
+            bounds = list(zip((ends - sizes).tolist(), ends.tolist(), strict=True))
+            for name in Notes._fields[1:]:
+                if name.startswith("inner") == is_inner:
+                    rows = self._own[f"notes {name}"].read(*index)
+                    columns[name] = [rows[start:end] for start, end in bounds]
+        return list(map(Notes, *(columns[name] for name in Notes._fields)))
+
+    def _indices(self, indices: Array) -> torch.Tensor:
+        return torch.from_numpy(indices).to(self.config.device)
+
+    def _replay(self, part: str, key: object, work: Callable[[], None]) -> None:
+        self._timed(part, lambda: self._graphs.run((part, key), work))
+
+    def _timed(self, part: str, work: Callable[[], None]) -> None:
+        started = time.perf_counter()
+        work()
+        if self.seconds is not None:
+            if self.config.device == "cuda":
+                torch.cuda.synchronize()
+            self.seconds[part] += time.perf_counter() - started
+
+
+def slot_bytes(game: Game, config: Config) -> int:
+    """The memory that one game in flight takes. Raises `ConfigError` as `Leaves` does."""
+    leaves = min(config.gumbel_candidates, game.max_moves) * leaf_bytes(game, config.architecture)
+    return leaves + sum(array.nbytes for array in _one_slot(game, config).values())
+
+
+def _one_slot(game: Game, config: Config) -> dict[str, Array]:
+    """One game's part of the `Slots`: the same tree and notes that a coroutine has."""
+    tree, notes = new_tree(game, config).arrays, blank_notes(config, len(game.initial_state()))
+    return {
+        "records": np.zeros((), SLOT),
+        "keys": np.zeros(config.max_plies + 1, np.int64),
+        "seen_twice": np.zeros(config.max_plies + 1, np.int64),
+        "candidates": np.zeros(config.gumbel_candidates, CANDIDATE),
+        "policy": np.zeros(game.max_moves),
+        **{f"tree {name}": array for name, array in tree._asdict().items() if name != "wave"},
+        **{f"notes {name}": array for name, array in notes._asdict().items()},
+    }
+
+
+def _all_schedules(config: Config, candidates: int) -> Array:
+    """The widths of the waves [simulations, waves] for each number of simulations, and then at least one zero."""
+    numbers = range(config.num_simulations, config.most_simulations + 1)
+    widths = {simulations: halving_schedule(simulations, candidates) for simulations in numbers}
+    table = np.zeros((numbers.stop, max(map(len, widths.values())) + 1), np.int64)
+    for simulations, row in widths.items():
+        table[simulations, : len(row)] = row
+    return table
