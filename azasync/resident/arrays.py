@@ -1,5 +1,6 @@
 """Arrays in a device's memory, which both kernels and torch work on."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor
 
 from azasync.batch import Array
+from azasync.nets.transfer import Download
 from azasync.resident.launch import cuda_support
 
 
@@ -38,15 +40,18 @@ class DeviceArray(NamedTuple):
         torch_dtype = torch.int16 if dtype == np.uint16 else getattr(torch, dtype.name)
         return self.raw.view(torch_dtype)[..., offset // dtype.itemsize]
 
-    def read(self, *index: Any) -> Array:
-        """A copy on the host of a part of it. This waits for the device."""
-        raw = self.raw if self.dtype.itemsize % 8 else self.raw.view(torch.int64)  # Fewer, larger elements to gather.
-        return raw[index].to("cpu", copy=True).contiguous().numpy().view(self.dtype)[..., 0]
-
     def write(self, index: Any, values: Array) -> None:
         """Set a part of it from the host."""
         as_bytes = np.ascontiguousarray(values, self.dtype)[..., None].view(np.uint8)
         self.raw[index] = torch.from_numpy(as_bytes).to(self.raw.device)
+
+
+def download(device: str, arrays: list[DeviceArray], *index: Any) -> Callable[[], list[Array]]:
+    """Start to copy the same part of each array to the host. Returns a function that waits for the copies."""
+    # Eight bytes are gathered as fast as one.
+    words = (each.raw if each.dtype.itemsize % 8 else each.raw.view(torch.int64) for each in arrays)
+    copies = Download(device, *(each[index].clone() for each in words))
+    return lambda: [copy.view(each.dtype)[..., 0] for copy, each in zip(copies.wait(), arrays, strict=True)]
 
 
 def kernel_view(tensor: Tensor, dtype: Any = np.float32) -> Any:

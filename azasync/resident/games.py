@@ -1,4 +1,4 @@
-"""Thousands of games at once on one device. The host queues a move for all of them, and fetches those that end."""
+"""Thousands of games at once on one device. The host queues moves for all of them, and fetches those that end."""
 
 import time
 from collections import defaultdict
@@ -12,9 +12,9 @@ from azasync.batch import NO_ACTION, Array
 from azasync.config import Config
 from azasync.games.game import Game
 from azasync.nets.net import Net
-from azasync.nets.transfer import Download, gpu_length, in_thread
+from azasync.nets.transfer import gpu_length, in_thread
 from azasync.resident import kernels
-from azasync.resident.arrays import DeviceArray
+from azasync.resident.arrays import DeviceArray, download
 from azasync.resident.evaluator import LeafEvaluator
 from azasync.resident.graphs import Graphs, new_stream
 from azasync.resident.kernels import FINISHED, FREE, PLAYING, RESIGNED, SLOT, Slots
@@ -52,7 +52,7 @@ class ResidentGames:
         self.seconds: defaultdict[str, float] | None = None
         self.on_stream = new_stream(device)
         self._graphs = Graphs(device)
-        self._move_done: Download | None = None
+        self._after_moves: Callable[[], list[Array]] | None = None  # Waits for the records and the tallies.
         widest = min(config.gumbel_candidates, game.max_moves)
         self._schedules = _all_schedules(config, widest)
         one_slot = _one_slot(game, config)
@@ -75,8 +75,8 @@ class ResidentGames:
 
     @property
     def is_moving(self) -> bool:
-        """Whether a move has been queued, and not yet collected."""
-        return self._move_done is not None
+        """Whether moves have been queued, and not yet collected."""
+        return self._after_moves is not None
 
     def use_net(self, net: Net) -> None:
         """Play on with this net."""
@@ -102,17 +102,18 @@ class ResidentGames:
                 self._own["notes tally"].tensor(count).index_fill_(0, slots, 0)
             self.leaves.waves.write((slots, 0), requests)
 
-    def queue_move(self) -> None:
-        """Have the device search and move in every game. The host does not wait for it."""
+    def queue_moves(self, moves: int) -> None:
+        """Have the device search and move so many times in every game. The host does not wait for it."""
         device, c_scale = self.config.device, self.config.gumbel_value_scale
         in_use = max(self.plans) + 1
         count = min(gpu_length(in_use), self.count) if device == "cuda" else in_use  # Each count has its own graphs.
         widths = self._schedules[list({plan.simulations for plan in self.plans.values()})].max(axis=0)
         with self.on_stream():
-            for width in [1, *widths[widths > 0].tolist()]:
-                self._queue_wave(count, width)
-            self._replay("tree", count, lambda: launcher(device, kernels.choose)(count, self.slots, c_scale))
-            self._move_done = Download(device, self._own["records"].raw[:count].clone())
+            for _ in range(moves):
+                for width in [1, *widths[widths > 0].tolist()]:
+                    self._queue_wave(count, width)
+                self._replay("tree", count, lambda: launcher(device, kernels.choose)(count, self.slots, c_scale))
+            self._after_moves = download(device, [self._own["records"], self._own["notes tally"]], slice(count))
             self._own["records"].tensor("visits").zero_()
 
     def _queue_wave(self, count: int, width: int) -> None:
@@ -122,41 +123,40 @@ class ResidentGames:
         self._timed("net", lambda: self.evaluator.evaluate(count * width))
         self._replay("tree", (count, width), lambda: search(count, *arguments))
 
-    async def collect(self) -> dict[int, EndedGame]:
-        """Wait for the move that was queued. Returns, by slot, the games that turn out to be over."""
-        assert self._move_done
-        (raw,) = await in_thread(self.config.device, self._move_done.wait)
-        self._move_done = None
-        records = raw.view(SLOT)[:, 0]
+    async def collect(self) -> Callable[[], dict[int, EndedGame]]:
+        """Wait for the moves that were queued, and free the slots of the games that are over.
+
+        Returns a function that waits for those games' notes, so that the next moves can be queued first.
+        """
+        assert self._after_moves
+        records, tallies = await in_thread(self.config.device, self._after_moves)
+        self._after_moves = None
         self.simulations += int(records["visits"].sum())
         over = np.flatnonzero(records["status"] > PLAYING)
-        if not len(over):
-            return {}
+        tallies, plans = tallies[over], [self.plans.pop(slot) for slot in over.tolist()]
         with self.on_stream():
-            all_notes = self._take_notes(over)
-        endings = zip(over.tolist(), all_notes, records[["status", "result"]][over].tolist(), strict=True)
-        return {
-            slot: EndedGame(self.plans.pop(slot), notes, result if status == FINISHED else None, status == RESIGNED)
-            for slot, notes, (status, result) in endings
-        }
+            self._own["records"].tensor("status").index_fill_(0, self._indices(over), FREE)
+            plies = self._download_notes(("plies", "states", "actions", "weights"), over, tallies["plies"][:, 0])
+            inner = self._download_notes(("inner_states", "inner_values"), over, tallies["inner_nodes"][:, 0])
 
-    def _take_notes(self, slots: Array) -> list[Notes]:
-        """Free these slots, and fetch the rows of their notes that are in use."""
-        on_device = self._indices(slots)
-        self._own["records"].tensor("status").index_fill_(0, on_device, FREE)
-        tally = self._own["notes tally"].read(on_device)
-        columns = {"tally": list(tally)}
-        for counter, is_inner in (("plies", False), ("inner_nodes", True)):
-            sizes = tally[counter][:, 0]
-            ends = sizes.cumsum()
-            used = np.repeat(slots, sizes), np.arange(ends[-1]) - np.repeat(ends - sizes, sizes)
-            index = self._indices(np.stack(used))
-            bounds = list(zip((ends - sizes).tolist(), ends.tolist(), strict=True))
-            for name in Notes._fields[1:]:
-                if name.startswith("inner") == is_inner:
-                    rows = self._own[f"notes {name}"].read(*index)
-                    columns[name] = [rows[start:end] for start, end in bounds]
-        return list(map(Notes, *(columns[name] for name in Notes._fields)))
+        def ended_games() -> dict[int, EndedGame]:
+            statuses, results = records["status"][over].tolist(), records["result"][over].tolist()
+            found = zip(over.tolist(), plans, map(Notes, tallies, *plies(), *inner()), statuses, results, strict=True)
+            return {
+                slot: EndedGame(plan, notes, result if status == FINISHED else None, status == RESIGNED)
+                for slot, plan, notes, status, result in found
+            }
+
+        return ended_games
+
+    def _download_notes(self, names: tuple[str, ...], slots: Array, sizes: Array) -> Callable[[], list[list[Array]]]:
+        """Start to fetch the first `sizes` [slots] rows of each slot. The result has a list of them for each name."""
+        ends = sizes.cumsum()
+        starts = ends - sizes
+        used = np.stack([np.repeat(slots, sizes), np.arange(sizes.sum()) - np.repeat(starts, sizes)])
+        wait = download(self.config.device, [self._own[f"notes {name}"] for name in names], *self._indices(used))
+        parts = list(map(slice, starts.tolist(), ends.tolist()))
+        return lambda: [[rows[part] for part in parts] for rows in wait()]
 
     def _indices(self, indices: Array) -> torch.Tensor:
         return torch.from_numpy(indices).to(self.config.device)

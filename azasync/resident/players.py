@@ -12,6 +12,7 @@ from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.nets.net import Net
+from azasync.resident.arrays import download
 from azasync.resident.games import ResidentGames, slot_bytes
 from azasync.resident.planner import Planner, open_planner
 from azasync.selfplay.examples import GameRecord
@@ -23,7 +24,7 @@ MEMORY_SHARE = 0.5  # Of what is free on the device once replay is there. The re
 MOST_SPARSE_GAMES, MOST_DENSE_GAMES = 16_384, 2_048
 FIRST_SHARE = 1 / 8  # Of a GPU's slots are open at the start, so that a new run soon has games to learn from.
 GAMES_PER_SLOT = 2  # One more slot opens for every so many games that the run has played.
-MOVES_PER_ROUND = 3  # A round is at least this long, since publishing a net stops the device.
+MOVES_AT_ONCE = 2  # With a sparse net on a GPU. They keep it busy while the host takes a round's gradient steps.
 CHECKED_POSITIONS = 8
 TOLERANCE = 0.1  # For the net's outputs, which a device may work out in 16 bits.
 
@@ -31,7 +32,7 @@ TOLERANCE = 0.1  # For the net's outputs, which a device may work out in 16 bits
 class ResidentPlayers:
     """Plays rounds as a `SelfPlayPool` does. Games carry over between rounds, and go on with the next net.
 
-    The device searches the next move while the host turns finished games into examples and plans new ones.
+    The device searches the next moves while the host turns finished games into examples and plans new ones.
     """
 
     def __init__(self, game: Game, config: Config, quota: Quota, planner: Planner | None = None) -> None:
@@ -59,27 +60,28 @@ class ResidentPlayers:
 
     async def _fill_round(self) -> None:
         config = self._config
-        wanted = max(config.positions_per_iteration * config.batches_per_step, MOVES_PER_ROUND * self._opened_slots)
+        wanted = config.positions_per_iteration * config.batches_per_step
         positions = 0
         while positions < (math.inf if config.games_per_iteration else wanted):
             await self._plan_games()
-            if not self.games.is_moving and not self._queue_move():
+            if not self.games.is_moving and not self._queue_moves():
                 return
-            ended = await self.games.collect()
-            self._queue_move()
-            for slot, game in ended.items():
+            ended_games = await self.games.collect()
+            self._queue_moves()
+            for slot, game in ended_games().items():
                 record = self._free_slots[slot] = record_of(*game, config)
                 self._round.append(record)
                 positions += record.examples.size
 
-    def _queue_move(self) -> bool:
-        """Start the planned games, and queue a move. False if there is no game to move in."""
+    def _queue_moves(self) -> bool:
+        """Start the planned games, and queue moves. False if there is no game to move in."""
         if self._next_net:
             self.games.use_net(self._next_net)
         self.games.start(self._planned)
         self._next_net, self._planned = None, {}
         if self.games.plans:
-            self.games.queue_move()
+            is_fast = self._config.device == "cuda" and self._config.kind.reads_features
+            self.games.queue_moves(MOVES_AT_ONCE if is_fast else 1)
         return self.games.is_moving
 
     async def _plan_games(self) -> None:
@@ -115,7 +117,7 @@ class ResidentPlayers:
         return games
 
     def halt(self) -> None:
-        """The device stops by itself, after at most one move."""
+        """The device stops by itself, once the queued moves are made."""
 
 
 @asynccontextmanager
@@ -127,7 +129,7 @@ async def open_players(game: Game, config: Config, quota: Quota) -> AsyncIterato
             yield players
         finally:
             if config.device == "cuda":
-                torch.cuda.synchronize()  # The move that is still queued must not outlive its memory.
+                torch.cuda.synchronize()  # Moves that are still queued must not outlive their memory.
 
 
 def slots_that_fit(game: Game, config: Config) -> int:
@@ -150,13 +152,13 @@ async def check_device(net: Net, config: Config) -> None:
     games = ResidentGames(game, config, CHECKED_POSITIONS)
     games.use_net(net)
     games.start({0: plan_game(game, config, 0)})
-    games.queue_move()
+    games.queue_moves(1)
     await games.collect()
     with games.on_stream():
         leaves = games.leaves
         leaves.describe_states(torch.from_numpy(states).to(config.device))
         games.evaluator.evaluate(len(states))
-        rows, moves, logits = (each.read(slice(len(states))) for each in (leaves.rows, leaves.moves, leaves.logits))
+        rows, moves, logits = download(config.device, [leaves.rows, leaves.moves, leaves.logits], slice(len(states)))()
     is_legal = np.arange(game.max_moves) < rows["move_count"][:, None]
     same_rules = np.array_equal(moves[is_legal], expected.moves) and np.array_equal(rows["key"], expected.rows["key"])
     outputs = [(logits[is_legal], expected.logits), (rows["value"], expected.rows["value"])]

@@ -55,7 +55,7 @@ def play_and_learn(name, net, encoding):
     learner, games = Learner(game, config, backend=ResidentBackend), ResidentGames(game, config, 2)
     games.use_net(learner.published_net())
     games.start({0: plan_game(game, config, 0)})
-    games.queue_move()
+    games.queue_moves(1)
     first = torch.zeros(2, dtype=torch.int64)
     learner.find_gradients(
         ResidentReplay(Replay(game, config), game, config, learner.module).lesson_of(first, first, 2)
