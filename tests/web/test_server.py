@@ -1,6 +1,7 @@
 """The server, spoken to without a browser."""
 
 import asyncio
+import sys
 import threading
 from contextlib import asynccontextmanager
 
@@ -146,9 +147,13 @@ async def test_the_drawn_tree_fits_its_room_and_holds_the_last_path(address):
         (node,) = [child for child in node["children"] if child["action"] == move["action"]]
 
 
-async def test_another_address_can_be_listened_on_and_a_tab_can_show_only_what_is_listed(address, tmp_path):
+@pytest.mark.skipif(sys.platform == "darwin", reason="a Mac has only one loopback address")
+def test_another_address_can_be_listened_on():
     with listen(0, "127.0.0.2") as other:
         assert other.getsockname()[0] == "127.0.0.2"
+
+
+async def test_a_tab_can_show_only_what_is_listed(address, tmp_path):
     finished_run(tmp_path / "private", CONNECT4)
     async with aiohttp.ClientSession() as session, session.ws_connect(f"{address}socket?show=private") as socket:
         assert "not there" in (await socket.receive_json())["refusal"]
