@@ -16,6 +16,7 @@ from azasync.games.position import Position
 from azasync.nets.modules import action_places, load_weights, new_module, value_and_draw
 from azasync.nets.net import Net
 from azasync.nets.sparse.layers import MOVE_GAIN, Layer, towers, value_outputs
+from azasync.support.ownership import is_sealed, onnx_seal, sealed
 from azasync.support.storage import write_atomically
 from azasync.support.text import first_line
 
@@ -29,8 +30,8 @@ def export_onnx(net: Net, path: Path) -> list[str]:
         import onnxscript  # noqa: F401
     except ImportError:
         raise AzasyncError("export needs the extra azasync[onnx]: run `pip install onnx onnxscript`") from None
-    if path.exists() and (path.is_dir() or PRODUCER.encode() not in path.read_bytes()):
-        raise AzasyncError(f"{path} is not a model that azasync wrote: move it, or name another file")
+    if path.exists() and not is_sealed(path, onnx_seal):
+        raise AzasyncError(f"{path} is not a model just as azasync wrote it: move it, or name another file")
     start = Position.start(net.game)
     inputs = {name: torch.from_numpy(array) for name, array in model_inputs(net, [start] * 3).items()}
     free = {"planes": {0: "positions"}, "features": {0: "positions"}, "moves": {0: "positions", 1: "moves"}}
@@ -55,7 +56,7 @@ def export_onnx(net: Net, path: Path) -> list[str]:
     model.producer_name = PRODUCER
     for node in model.graph.node:  # These hold the paths of the source on this computer.
         del node.metadata_props[:]
-    write_atomically(path, model.SerializeToString())
+    write_atomically(path, sealed(model.SerializeToString(), onnx_seal))
     lines = []
     for kind, tensors in (("Input", model.graph.input), ("Output", model.graph.output)):
         for each in tensors:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from azasync.reports.figure import Rounds, save_figure, series
+from azasync.reports.labels import LONGEST_TITLE, drawable
 from azasync.reports.survey import Stage
 
 CURVES = {
@@ -50,8 +51,9 @@ def draw_comparison(runs: Sequence[DrawnRun], path: Path) -> None:
         axes.grid(alpha=0.3)
     # The names go in afterwards, since older versions of matplotlib drop a label that starts with an underscore.
     legend = panels["minutes"].legend(keys, ["run"] * len(runs), loc="lower right")
-    for text, run in zip(legend.get_texts(), runs, strict=True):
-        text.set(text=run.name, parse_math=False)
+    labels, fonts = drawable([run.name for run in runs], LONGEST_TITLE)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, parse_math=False, fontfamily=fonts)
     save_figure(figure, path)
 
 

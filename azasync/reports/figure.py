@@ -13,9 +13,11 @@ from matplotlib.figure import Figure
 from azasync.batch import Array
 from azasync.errors import ConfigError
 from azasync.reports.history import Round, curve
+from azasync.reports.labels import LONGEST_TITLE, drawable
 from azasync.reports.piece_values import PIECES, on_book_scale
 from azasync.reports.survey import Stage
-from azasync.runs.store.own_files import PICTURE_MARK, is_own_picture
+from azasync.runs.store.own_files import is_own_picture
+from azasync.support.ownership import PICTURE_SEALS, sealed
 from azasync.support.storage import keep_aside, write_atomically
 
 log = logging.getLogger(__name__)
@@ -23,15 +25,16 @@ log = logging.getLogger(__name__)
 Rounds = Sequence[Round]
 PieceValues = Sequence[Mapping[str, float]]  # One for each stage, or none if the game is not chess.
 
-FORMATS = (".png", ".svg", ".pdf")
 MOST_POINTS = 80
 SHOWN_MOVES = 7
 
 
 def check_picture_file(path: Path) -> None:
     """Raise `ConfigError` if the picture could not be saved. Call it before the matches, which take long."""
-    if path.suffix.lower() not in FORMATS or not os.access(path.parent, os.W_OK):
-        raise ConfigError(f"cannot write {path}: it must end in {', '.join(FORMATS)}, in a folder that can be written")
+    if path.suffix.lower() not in PICTURE_SEALS or not os.access(path.parent, os.W_OK):
+        raise ConfigError(
+            f"cannot write {path}: it must end in {', '.join(PICTURE_SEALS)}, in a folder that can be written"
+        )
 
 
 def draw_report(
@@ -42,7 +45,8 @@ def draw_report(
     if pieces:
         layout = [[*row, "pieces"] for row in layout]
     figure = Figure(figsize=(4.6 * len(layout[0]), 8), layout="constrained")
-    figure.suptitle(title, parse_math=False)
+    (title,), fonts = drawable([title], LONGEST_TITLE)
+    figure.suptitle(title, parse_math=False, fontfamily=fonts)
     panels = figure.subplot_mosaic(layout, sharex=True)  # type: ignore[arg-type]
     _strength(panels["strength"], stages)
     _losses(panels["losses"], rounds)
@@ -61,10 +65,10 @@ def draw_report(
 def save_figure(figure: Figure, path: Path) -> None:
     """Write the picture, in the format that its suffix names. Raises `AzasyncError` on a full disk."""
     picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:], dpi=90, metadata={"Creator": PICTURE_MARK})
+    figure.savefig(picture, format=path.suffix[1:], dpi=90)
     if path.exists() and not is_own_picture(path):
         log.warning("%s may be yours, so it is kept as %s", path, keep_aside(path).name)
-    write_atomically(path, picture.getvalue())
+    write_atomically(path, sealed(picture.getvalue(), PICTURE_SEALS[path.suffix.lower()]))
 
 
 def series(rounds: Rounds, name: str) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import filterfalse
 from pathlib import Path
 from typing import TextIO
 
@@ -13,6 +14,7 @@ from xopen import xopen
 from azasync.errors import AzasyncError, ConfigError
 
 PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
+ASCII, NOT_UTF_8 = "ASCII", "an encoding other than UTF-8"
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")  # Text has none. Escape and DOS's Ctrl-Z pass.
 _FOLDERS = re.compile(r"^((?:[^=/\\]*=)*).*[/\\]", re.DOTALL)  # After any `--flag=` or `key=`.
 _SAMPLE = 4096  # Characters that are enough to tell text from other data.
@@ -65,13 +67,25 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def is_plain_text_file(path: Path) -> bool:
-    """Whether UTF-8 can be added to the file, which need not exist yet, without spoiling it."""
+    """Whether ASCII text can be added to the file, which need not exist yet, without spoiling it."""
     if path.suffix.lower() in (*PACKED_SUFFIXES, ".zip"):
         return False
     if not (path.is_file() and os.access(path, os.R_OK)):
         return True
     with path.open(encoding="utf-8", errors="replace") as file:
         return not _CONTROL_CHARACTER.search(file.read(_SAMPLE))
+
+
+def encoding_of(lines: Iterable[bytes]) -> str:
+    """Whether text is in `ASCII`, in "UTF-8" or `NOT_UTF_8`. ASCII text can be joined with either of the others."""
+    found = ASCII
+    for line in filterfalse(bytes.isascii, lines):
+        try:
+            line.decode()
+        except UnicodeDecodeError:
+            return NOT_UTF_8
+        found = "UTF-8"
+    return found
 
 
 def duration(seconds: float) -> str:

@@ -115,3 +115,18 @@ def test_a_file_of_games_ends_with_each_players_phases(review):
     Path("in.pgn").write_text(f'{FOOLS_MATE}\n[Black "Bob"]\n[FEN "r6k/8/8/8/8/8/8/1K4R1 b - - 0 1"]\n\n1... Kh7 *\n')
     rows = [line.split() for line in review("in.pgn").out.partition("All 2 games")[2].splitlines()[2:5]]
     assert [(row[0], row[6]) for row in rows] == [("Bob", "3"), ("opening", "2"), ("endgame", "1")]
+
+
+@pytest.mark.parametrize(("existing", "flags"), [("cp1251", ["--encoding", "cp1251"]), ("utf-8", [])])
+def test_a_file_never_ends_up_in_two_encodings(review, existing, flags):
+    game = '[White "Таль"]\n\n1. e4 *\n'
+    Path("ru.pgn").write_text(game, encoding="cp1251")
+    Path("out.pgn").write_text(game, encoding=existing)
+    status, _, err = review("ru.pgn", "--pgn", "out.pgn", *flags)
+    assert status == 1 and "cannot add a game in" in err and Path("out.pgn").read_text(encoding=existing) == game
+    assert review("in.pgn", "--pgn", "out.pgn").status == 0  # ASCII suits either.
+
+
+def test_a_codec_that_is_no_encoding_gets_one_line(review):
+    status, _, err = review("in.pgn", "--encoding", "undefined")
+    assert status == 1 and err.splitlines()[-1].startswith("error: unknown encoding 'undefined'")

@@ -59,8 +59,12 @@ async def test_onnxruntime_gives_the_products_outputs(name, cli, monkeypatch):
 
 
 def test_a_file_that_is_the_users_is_not_replaced(cli):
-    Path("mine.onnx").write_bytes(b"mine")
-    assert cli("export", "mine.onnx").status == 1 and Path("mine.onnx").read_bytes() == b"mine"
+    export = "export", "mine.onnx", "--game", "tictactoe"
+    assert cli(*export).status == 0 and cli(*export).status == 0
+    model = Path("mine.onnx").read_bytes()
+    for users in (b"Notes on azasync export", model.replace(b"logits", b"scores"), model + b"\n"):
+        Path("mine.onnx").write_bytes(users)
+        assert cli(*export).status == 1 and Path("mine.onnx").read_bytes() == users
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -5,9 +5,9 @@ import re
 from itertools import islice
 from pathlib import Path
 
+from azasync.support.ownership import PICTURE_SEALS, is_sealed
 from azasync.support.storage import peek_header
 
-PICTURE_MARK = "drawn by azasync"  # In a picture's metadata.
 _LINES_READ = 5
 _LONGEST_LINE = 1 << 20
 
@@ -23,8 +23,8 @@ def is_own_sample(path: Path) -> bool:
 
 
 def is_own_picture(path: Path) -> bool:
-    """Whether `report` drew it."""
-    return path.is_file() and PICTURE_MARK.encode() in path.read_bytes()
+    """Whether a picture is just as `save_figure` wrote it."""
+    return is_sealed(path, PICTURE_SEALS[path.suffix.lower()])
 
 
 def is_own_events(path: Path) -> bool:

@@ -4,6 +4,8 @@ The file has one JSON object a line. It holds the newest games, and older ones t
 that the first seconds of a run are still there after a week.
 """
 
+import json
+import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +19,9 @@ import pydantic
 from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.selfplay.examples import GameRecord
-from azasync.support.storage import append_whole, write_atomically
+from azasync.support.storage import append_whole, keep_aside, write_atomically
+
+log = logging.getLogger(__name__)
 
 GAMES_A_SECOND = 2  # No more are taken.
 GAMES_AT_ONCE = 4  # From one round.
@@ -71,6 +75,8 @@ class SampleKeeper:
         else:
             self.samples = thinned(self.samples)
             self._until_thinning = THINNING_INTERVAL
+            if _has_foreign_lines(self._path):
+                log.warning("%s has been edited, so it is kept as %s", self._path, keep_aside(self._path).name)
             write_atomically(self._path, _lines(self.samples))
 
 
@@ -81,6 +87,19 @@ def read_samples(path: Path) -> list[Sample]:
         with suppress(pydantic.ValidationError):
             samples.append(Sample.model_validate_json(line))
     return samples
+
+
+def _has_foreign_lines(path: Path) -> bool:
+    """Whether the file holds anything that azasync did not write. A kill can leave the start of one last line."""
+    *lines, rest = (path.read_bytes() if path.is_file() else b"").split(b"\n")
+    start = b'{"number":'
+    try:
+        has_other_keys = any(
+            json.loads(line).keys() != Sample.model_validate_json(line).model_fields_set for line in lines
+        )
+    except (ValueError, AttributeError):
+        return True
+    return has_other_keys or not start.startswith(rest[: len(start)])
 
 
 def thinned(samples: Sequence[Sample]) -> list[Sample]:

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import azasync
 from azasync.runs.store.folder import RunFolder
@@ -48,3 +49,20 @@ def test_training_keeps_whole_games_with_their_results():
     for sample in samples:
         end = sample.end(TICTACTOE)
         assert sample.result == end.result * (-1) ** end.mover
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_kept"),
+    [
+        (lambda text: text + '{"number":3,"sec', False),
+        (lambda text: text + "My notes\n", True),
+        (lambda text: text.replace("}", ',"note":"fine"}', 1), True),
+    ],
+    ids=["half a line", "a line", "a key"],
+)
+def test_what_a_user_has_added_to_the_sample_is_kept(edit, is_kept):
+    offer(SampleKeeper(FILE, 0), 1)
+    edited = edit(FILE.read_text())
+    FILE.write_text(edited)
+    offer(SampleKeeper(FILE, 1), 2)
+    assert [path.read_text() for path in Path().glob("*.kept*")] == [edited] * is_kept

@@ -12,7 +12,7 @@ from azasync.games.chess.notation import to_game_board
 from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.support.storage import append_whole
-from azasync.support.text import is_plain_text_file, printable
+from azasync.support.text import ASCII, NOT_UTF_8, encoding_of, is_plain_text_file, printable
 
 RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: "*"}  # By White's result.
 
@@ -58,10 +58,25 @@ def append_game(
     """
     check_pgn_file(path, end.game)
     tags = {"Event": event, "Round": str(number), "White": white, "Black": black, "Result": result, **more_tags}
-    append_text(path, game_text(end, tags))
+    text = game_text(end, tags)
+    if not text.isascii() and _encoding_of_file(path) == NOT_UTF_8:  # A player's name is not worth losing the game for.
+        text = text.encode("ascii", "replace").decode()
+    append_text(path, text)
 
 
 def append_text(path: Path, text: str) -> None:
-    """Add one game's text to a file, whole or not at all. Bytes that were not UTF-8 go back as they came."""
-    gap = "\n" if path.is_file() and path.stat().st_size else ""
-    append_whole(path, (gap + text).encode(errors="surrogateescape"))
+    """Add one game's text to a file, whole or not at all. Bytes that were not UTF-8 go back as they came.
+
+    Raises `ConfigError` if the file would then be in two encodings.
+    """
+    content = text.encode(errors="surrogateescape")
+    if (new := encoding_of([content])) != ASCII and (old := _encoding_of_file(path)) not in (ASCII, new):
+        raise ConfigError(f"cannot add a game in {new} to {path}, which is in {old}: give another file with --pgn")
+    append_whole(path, (b"\n" if path.is_file() and path.stat().st_size else b"") + content)
+
+
+def _encoding_of_file(path: Path) -> str:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return ASCII
+    with path.open("rb") as file:
+        return encoding_of(file)
