@@ -20,11 +20,14 @@ from azasync.support.machine import usable_cores
 RANDOM = "random"
 
 
+def is_built_in(name: str) -> bool:
+    """Whether `name` means an opponent by itself, whatever files there are."""
+    return name in (RANDOM, MCTS, STOCKFISH, BUNDLED, *BASELINES)
+
+
 def names_a_net(name: str) -> bool:
     """Whether `name` is a net's file, a run's folder or "bundled". Opponents' own names come before a folder's."""
-    if name in (RANDOM, MCTS, STOCKFISH, *BASELINES):
-        return False
-    return name == BUNDLED or name.endswith(".safetensors") or Path(name).is_dir()
+    return name == BUNDLED or (not is_built_in(name) and (name.endswith(".safetensors") or Path(name).is_dir()))
 
 
 def opponent_named(name: str, game: Game, strength: Strength, clock: TimeControl | None = None) -> Player:

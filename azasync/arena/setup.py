@@ -68,7 +68,7 @@ def set_up_match(
 
     opponent_name = "net" if isinstance(opponent, Net) else str(opponent or profile_of(game).opponent)
     if isinstance(opponent, Net) or names_a_net(opponent_name):
-        other_net = opponent if isinstance(opponent, Net) else _load_opponent(opponent_name, game)
+        other_net = opponent if isinstance(opponent, Net) else load_opponent(opponent_name, game)
         strength.allow_only(opponent_name)
         # Both get the same search. The smaller of their usual ones is the one that both can afford.
         simulations = min(simulations_for(net, simulations), simulations_for(other_net, simulations))
@@ -100,7 +100,7 @@ def _workers_for(match: Match, wanted: int | None) -> int:
     return wanted or max(min(usable_cores(), match.games * first.simulations // SIMULATIONS_A_WORKER), 1)
 
 
-def _load_opponent(name: str, game: Game) -> Net:
+def load_opponent(name: str, game: Game) -> Net:
     """A net for `game`, which its file may be unable to make again, or else for the game that the file names."""
     path = find_net(name, game.name)
     with suppress(AzasyncError):  # Any other fault of the file's comes again below.

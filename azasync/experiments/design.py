@@ -1,5 +1,7 @@
 """An experiment as its file describes it."""
 
+import hashlib
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -7,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import pydantic
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from azasync.arena.players.strength import Strength
 from azasync.config import Config
@@ -18,6 +20,7 @@ from azasync.runs.budget import Budget
 from azasync.runs.settings import settings_for
 from azasync.support.text import read_text
 
+LONGEST_FILE_NAME = 255  # In bytes.
 _SET_BY_EXPERIMENT = ("seed", "num_workers", "log_dir", "checkpoint_dir", "minutes", "num_iterations")
 
 
@@ -61,6 +64,7 @@ class Design(_Table, frozen=True):
     settings: dict[str, Any] = {}  # For all arms.
     arms: dict[str, dict[str, Any]] = Field(min_length=1, max_length=100)
     matches: Matches = Matches()
+    _home: Path = PrivateAttr(default_factory=Path)  # The folder of its file.
 
     @classmethod
     def read(cls, source: Path | Mapping[str, Any]) -> Self:
@@ -73,6 +77,8 @@ class Design(_Table, frozen=True):
             raise ConfigError(f"the experiment's {'.'.join(map(str, first['loc']))}: {first['msg'].lower()}") from error
         except (ValueError, RecursionError) as error:
             raise ConfigError(f"{source} is not valid TOML: {error}") from error
+        if isinstance(source, Path):
+            design._home = source.parent
         if design.budget == Budget():
             raise ConfigError("an experiment needs a budget for each run: minutes, games or iterations")
         if len({folder_of(arm) for arm in design.arms} - {""}) < len(design.arms):
@@ -85,13 +91,17 @@ class Design(_Table, frozen=True):
         """Of each run."""
         return Budget.of(minutes=self.minutes, games=self.games, iterations=self.iterations)
 
+    def locate(self, name: str) -> str:
+        """The path of a file or a run that the design names, if it lies beside the design. Otherwise the name."""
+        return str(self._home / name) if os.path.exists(self._home / name) else name
+
     def recipe(self, game: str, arm: str, seed: int) -> Recipe:
         """The settings of one run, which has one core."""
         changes = {**self.settings, **self.arms[arm]}
         if fixed := [key for key in _SET_BY_EXPERIMENT if key in changes]:
             raise ConfigError(f"{fixed[0]} is set by the experiment, the same way for all arms")
         source = changes.pop("config", self.config)
-        return Recipe.read(game, source and str(source), {**changes, "seed": seed, "num_workers": 1})
+        return Recipe.read(game, source and self.locate(str(source)), {**changes, "seed": seed, "num_workers": 1})
 
     def configs(self) -> dict[str, Config]:
         """Each arm's settings. Raises `AzasyncError`, with the arm's name, for a bad one."""
@@ -113,4 +123,7 @@ class Design(_Table, frozen=True):
 
 def folder_of(arm: str) -> str:
     """The name of an arm's folder."""
-    return re.sub(r"\W+", "-", arm.lower()).strip("-")[:100]
+    name = re.sub(r"\W+", "-", arm.lower()).strip("-")[:100]
+    if len(name.encode()) <= LONGEST_FILE_NAME:
+        return name
+    return f"{name[:50]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

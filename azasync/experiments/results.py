@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,8 +16,11 @@ from azasync.arena.score import Score, Z
 from azasync.experiments.design import Design
 from azasync.experiments.runner import Point
 from azasync.reports.figure import save_figure
-from azasync.support.storage import write_atomically
+from azasync.reports.labels import drawable
+from azasync.support.storage import keep_aside, write_atomically
 from azasync.support.text import printable
+
+log = logging.getLogger(__name__)
 
 CSV_FILE, PICTURE_FILE = "results.csv", "results.png"
 _STUDENTS_T = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)  # For 95%, by degrees of freedom from 1.
@@ -81,7 +85,7 @@ def write_results(design: Design, points: Sequence[Point], folder: Path) -> list
     """Write the CSV file and the picture, and return the arms at the end of their runs."""
     differences = design.differences()
     stages = [compare_arms(points, differences, halvings) for halvings in reversed(range(design.matches.points))]
-    write_atomically(folder / CSV_FILE, _as_csv(points).encode())
+    _write_csv(folder / CSV_FILE, _as_csv(points).encode())
     _draw(stages, design.seeds, folder / PICTURE_FILE)
     return stages[-1]
 
@@ -105,6 +109,15 @@ def _cell(text: str) -> str:
 
 def _students_t(freedom: int) -> float:
     return _STUDENTS_T[freedom - 1] if freedom <= len(_STUDENTS_T) else Z + 2.6 / freedom
+
+
+def _write_csv(path: Path, content: bytes) -> None:
+    """People open this file and add to it. So it is replaced only while it equals the hidden copy of the last one."""
+    copy = path.with_name(f".{path.name}")
+    if path.exists() and path.read_bytes() not in (content, copy.exists() and copy.read_bytes()):
+        log.warning("%s may be yours, so it is kept as %s", path, keep_aside(path).name)
+    write_atomically(path, content)
+    write_atomically(copy, content)
 
 
 def _as_csv(points: Sequence[Point]) -> str:
@@ -139,7 +152,8 @@ def _draw(stages: list[list[ArmResult]], seeds: int, path: Path) -> None:
         xlabel="Elo above the opponents",
         ylim=(len(stages[0]) - 0.5, -0.5),
     )
-    ends.set_yticks(range(len(stages[0])), [printable(arm.name) for arm in stages[0]], parse_math=False)
+    labels, fonts = drawable([arm.name for arm in stages[0]])
+    ends.set_yticks(range(len(labels)), labels, parse_math=False, fontfamily=fonts)
     for axes in (curves, ends):
         axes.grid(alpha=0.3)
     save_figure(figure, path)

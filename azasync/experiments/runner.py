@@ -3,22 +3,25 @@
 import asyncio
 import json
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
-
-import filelock
+from typing import Any, NamedTuple
 
 from azasync.arena.openings import VARIED_PLIES
+from azasync.arena.opponents import is_built_in, names_a_net
+from azasync.arena.players.strength import Strength
+from azasync.arena.players.uci import EnginePlayer
 from azasync.arena.score import Score
-from azasync.arena.setup import set_up_match
-from azasync.errors import AzasyncError, ConfigError
-from azasync.experiments.design import Design, folder_of
+from azasync.arena.setup import load_opponent, set_up_match
+from azasync.config import Config
+from azasync.errors import ConfigError
+from azasync.experiments.design import Design
+from azasync.experiments.folder import claimed, file_checksum, run_folder
 from azasync.games.own.faults import plain_errors
 from azasync.games.registry import load_game
 from azasync.nets.net import Net, random_net, read_net
+from azasync.presets import Recipe
 from azasync.reports.history import read_nets
-from azasync.runs.budget import Budget
 from azasync.runs.session import Request, train_run
 from azasync.runs.store.checkpoints import CheckpointStore
 from azasync.runs.store.folder import RunFolder
@@ -26,8 +29,15 @@ from azasync.support.children import start_helpers
 from azasync.support.machine import run, task_group
 from azasync.support.storage import write_atomically
 
-MARK = "experiment.json"  # In the experiment's folder: each arm's settings and budget.
-TRAINED, MEASURED = "trained", "matches.json"  # In a run's folder.
+TRAINED, MEASURED = "trained", "matches.json"  # In a run's folder. The first holds the digest of its last net.
+
+
+class Opponent(NamedTuple):
+    """Who every run plays. A net is read once, so that it cannot change between two matches."""
+
+    who: Net | str
+    strength: Strength | None
+    checksum: str  # Of the net or the engine. Stored results hold only while this stays the same.
 
 
 class Point(NamedTuple):
@@ -45,97 +55,90 @@ class Point(NamedTuple):
 
 async def run_experiment(design: Design, folder: Path, workers: int, on_done: Callable[[float], None]) -> list[Point]:
     """Train and measure all runs, and call `on_done` with the share that is finished. Raises `AzasyncError`."""
-    _check_opponents(design)
-    runs = [(arm, seed) for seed in range(design.seeds) for arm in design.arms]
+    configs = design.configs()
+    opponents = _find_opponents(design, next(iter(configs.values())))
+    game = load_game(design.game).name
+    # Config files are read now, so that an edit while the experiment runs cannot reach some of its runs.
+    recipes = {(arm, seed): design.recipe(game, arm, seed) for seed in range(design.seeds) for arm in design.arms}
     points: list[Point] = []
-    with _claim(folder, design):
-        async with start_helpers(min(workers, len(runs))) as helpers, task_group() as tasks:
-            has_reference = asyncio.Event()
+    with claimed(folder, design, configs):
+        async with start_helpers(min(workers, len(recipes))) as helpers, task_group() as tasks:
+            has_opponents = asyncio.Event()
 
             async def train_and_measure(arm: str, seed: int) -> None:
-                await helpers.call(_train, design, folder, arm, seed)
-                if (arm, seed) == runs[0]:
-                    has_reference.set()
-                await has_reference.wait()
-                points.extend(await helpers.call(_measure, design, folder, arm, seed))
-                on_done(len(points) / design.matches.points / len(runs))
+                own = run_folder(folder, arm, seed)
+                await helpers.call(_train, design, recipes[arm, seed], own)
+                if (arm, seed) == next(iter(recipes)):
+                    if not opponents:
+                        reference = read_net(own.net)
+                        opponents.append(Opponent(reference, None, _checksum_of(reference)))
+                    has_opponents.set()
+                await has_opponents.wait()
+                found = await helpers.call(_measure, design, own, opponents)
+                points.extend(Point(arm, seed, *each) for each in found)
+                on_done(len(points) / design.matches.points / len(recipes))
 
-            for arm, seed in runs:
+            for arm, seed in recipes:
                 tasks.create_task(train_and_measure(arm, seed))
     return sorted(points, key=lambda point: (list(design.arms).index(point.arm), point.seed, -point.halvings))
 
 
-def _check_opponents(design: Design) -> None:
-    """A wrong name should be told before the training, not after it."""
-    config = next(iter(design.configs().values()))
+def _find_opponents(design: Design, config: Config) -> list[Opponent]:
+    """Those that the design names. A wrong name should be told before the training, not after it."""
     net = random_net(load_game(design.game), config.architecture)
-    for opponent in design.matches.opponents:
-        set_up_match(net, opponent.name, games=2, strength=opponent.strength)
+    opponents = []
+    for each in design.matches.opponents:
+        name = each.name if is_built_in(each.name) else design.locate(each.name)
+        player = set_up_match(net, name, games=2, strength=each.strength).second
+        if names_a_net(name):
+            other = load_opponent(name, net.game)
+            opponents.append(Opponent(other, each.strength, _checksum_of(other)))
+        else:
+            checksum = file_checksum(Path(player.path)) if isinstance(player, EnginePlayer) else ""
+            opponents.append(Opponent(name, each.strength, checksum))
+    return opponents
 
 
-def _claim(folder: Path, design: Design) -> AbstractContextManager[object]:
-    """Lock the folder. Raises `AzasyncError` if it holds anything but runs of this experiment, as it now stands."""
-    mark = folder / MARK
-    if not mark.exists() and any(not path.name.startswith(".") for path in folder.glob("*")):
-        raise ConfigError(f"{folder} holds files that are no experiment's: give another folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise AzasyncError(f"another experiment is working in {folder}") from None
-    common = design.model_dump(mode="json", include={"game", "minutes", "games", "iterations", "config", "settings"})
-    wanted = {
-        folder_of(arm): common | {"arm": settings} for arm, settings in design.model_dump(mode="json")["arms"].items()
-    }
-    stored = json.loads(mark.read_text()) if mark.exists() else {}
-    for arm in wanted:
-        if stored.get(arm, wanted[arm]) != wanted[arm] and (folder / arm).exists():
-            lock.lock.release()
-            raise ConfigError(
-                f"{folder / arm} has other settings or another budget: rename the arm, or give another folder"
-            )
-    write_atomically(mark, json.dumps(stored | wanted, indent=1).encode())
-    return lock
-
-
-def _folder_of(folder: Path, arm: str, seed: int) -> RunFolder:
-    return RunFolder(folder / folder_of(arm) / f"seed-{seed}")
+def _checksum_of(net: Net) -> str:
+    return f"{net.digest} {net.play_settings.model_dump_json()}"
 
 
 @plain_errors()
-def _train(design: Design, folder: Path, arm: str, seed: int) -> None:
-    """Spend what is left of one run's budget."""
-    own = _folder_of(folder, arm, seed)
-    if (own.path / TRAINED).exists():
+def _train(design: Design, recipe: Recipe, own: RunFolder) -> None:
+    """Spend what is left of one run's budget. Raises `ConfigError` if its net has changed since that was spent."""
+    mark = own.path / TRAINED
+    if mark.exists():
+        if mark.read_text() not in ("", read_net(own.net).digest):  # Format 3 left it empty.
+            raise ConfigError(f"{own.net} has changed since the experiment trained it: move {own.path} elsewhere")
         return
     left = design.budget
     if checkpoint := CheckpointStore(own.checkpoints).load():
-        past, rounds = checkpoint.manifest.provenance, checkpoint.manifest.rounds
-        left = Budget(left.games - past.games, left.minutes - past.seconds / 60, left.iterations - rounds)
-    if min(left.games, left.minutes, left.iterations) > 0:
-        game = load_game(design.game)
-        request = Request(game, design.recipe(game.name, arm, seed), left, own.path, command="azasync experiment")
+        past = checkpoint.manifest.provenance
+        left = left.after(past.games, past.seconds, checkpoint.manifest.rounds)
+    if left.used() < 1:
+        request = Request(load_game(design.game), recipe, left, own.path, command="azasync experiment")
         run(train_run(request, asyncio.Event(), lambda _: None))
-    (own.path / TRAINED).touch()
+    write_atomically(mark, read_net(own.net).digest.encode())
 
 
 @plain_errors()
-def _measure(design: Design, folder: Path, arm: str, seed: int) -> list[Point]:
-    """Play one run's nets against the opponents. Every match has the same seed, and so the same openings."""
-    own, matches = _folder_of(folder, arm, seed), design.matches
-    reference = read_net(_folder_of(folder, next(iter(design.arms)), 0).net)
-    terms = matches.model_dump(mode="json") | {"reference": "" if matches.opponents else reference.digest}
-    path = own.path / MEASURED
-    if path.exists() and (stored := json.loads(path.read_text()))["terms"] == terms:
-        return [Point(arm, *point[1:]) for point in stored["points"]]
+def _measure(design: Design, own: RunFolder, opponents: list[Opponent]) -> list[list[Any]]:
+    """Play one run's nets against the opponents, and return the fields of each `Point` after its arm and seed.
 
-    nets = read_nets(own)
-    opponents = [(each.name, each.strength) for each in matches.opponents] or [(reference, None)]  # type: ignore[list-item]
-    points = []
+    Every match has the same seed, and so the same openings.
+    """
+    matches, nets, path = design.matches, read_nets(own), own.path / MEASURED
+    checksums = [_checksum_of(nets[-1]), *(each.checksum for each in opponents)]
+    terms = matches.model_dump(mode="json") | {"checksums": checksums}
+    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):  # The matches are then played again.
+        if (stored := json.loads(path.read_text()))["terms"] == terms:
+            return list(stored["results"])
+
+    results: list[list[Any]] = []
     for halvings in range(matches.points):
         net = _nearest(nets, nets[-1].provenance.seconds / 2**halvings) if halvings else nets[-1]
         score = Score()
-        for who, strength in opponents:
+        for who, strength, _ in opponents:
             match = set_up_match(
                 net,
                 who,
@@ -145,10 +148,9 @@ def _measure(design: Design, folder: Path, arm: str, seed: int) -> list[Point]:
                 fewest_plies=VARIED_PLIES,
             )
             score += run(match.play()).distinct
-        past = net.provenance
-        points.append(Point(arm, seed, halvings, past.seconds, past.games, score.wins, score.draws, score.losses))
-    write_atomically(path, json.dumps({"terms": terms, "points": points}).encode())
-    return points
+        results.append([halvings, net.provenance.seconds, net.provenance.games, score.wins, score.draws, score.losses])
+    write_atomically(path, json.dumps({"terms": terms, "results": results}).encode())
+    return results
 
 
 def _nearest(nets: list[Net], seconds: float) -> Net:

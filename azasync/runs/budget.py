@@ -15,6 +15,11 @@ class Budget:
     games: float = math.inf
     minutes: float = math.inf
     iterations: float = math.inf
+    spent: tuple[float, float, float] = (
+        0,
+        0,
+        0,
+    )  # The games, minutes and iterations of it that earlier calls have had.
 
     @classmethod
     def of(cls, **given: float | None) -> "Budget":
@@ -31,6 +36,15 @@ class Budget:
             return self
         return Budget(minutes=config.minutes or math.inf, iterations=config.num_iterations or math.inf)
 
-    def used(self, games: int, seconds: float, iterations: int) -> float:
-        """The share that is spent, from 0 up."""
-        return max(games / self.games, seconds / 60 / self.minutes, iterations / self.iterations)
+    def after(self, games: int, seconds: float, iterations: int) -> "Budget":
+        """What is left of it for a run that was cut short. Its learning rate then goes on from where it was."""
+        minutes = seconds / 60
+        left = self.games - games, self.minutes - minutes, self.iterations - iterations
+        return Budget(*left, spent=(games, minutes, iterations))
+
+    def used(self, games: int = 0, seconds: float = 0.0, iterations: int = 0) -> float:
+        """The share that is spent once this call has had so much, from 0 up."""
+        parts = zip(
+            (games, seconds / 60, iterations), (self.games, self.minutes, self.iterations), self.spent, strict=True
+        )
+        return max((earlier + now) / (earlier + left) for now, left, earlier in parts)

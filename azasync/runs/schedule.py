@@ -22,7 +22,7 @@ class RunSchedule:
         self.monitor = monitor
         self.pool = pool
         self._rated = run.publish()  # The net that `run.elo` is of.
-        self.budget_used = 0.0  # At the start of this round, so that no clock can make ranks differ.
+        self.budget_used = monitor.budget.used()  # At the start of this round, so that no clock can make ranks differ.
 
     @property
     def is_over(self) -> bool:

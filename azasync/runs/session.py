@@ -138,7 +138,7 @@ async def _take_last_games(
     if await run.ranks.mean(stop.is_set()):  # Even one step can take long.
         return
     for _ in range(steps):
-        await run.learner.step(replay.sample(run.learner.steps), budget_used=0.0)
+        await run.learner.step(replay.sample(run.learner.steps), schedule.monitor.budget.used())
 
 
 def _quota(run: Run, budget: Budget) -> Quota:

@@ -127,3 +127,5 @@ async def _help(link: Link) -> None:
             link.send(function(*arguments))
         except AzasyncError as error:
             link.send(error)
+        except OSError as error:
+            link.send(AzasyncError(str(error)))

@@ -23,7 +23,7 @@ def share_cores(game: Game, config: Config) -> Config:
     """The config with `num_workers` and `batches_per_step` decided, where they are 0."""
     load = learner_load(config) if _learns_beside_shards(config) and _gains_from_threads(game, config) else 0.0
     workers = config.num_workers or _own_cores() - _cores_to_spare(config, load)
-    threads = 1 if config.kind.is_dense else _threads_for(workers * load)
+    threads = 1 if config.kind.is_dense else _threads_for(workers, load)
     return config.model_copy(update={"num_workers": workers, "batches_per_step": config.batches_per_step or threads})
 
 
@@ -38,7 +38,7 @@ def torch_threads(config: Config) -> int:
     if not config.kind.is_dense or config.device != "cpu":
         return 1
     if _learns_beside_shards(config):
-        return _threads_for(config.num_workers * learner_load(config))
+        return _threads_for(config.num_workers, learner_load(config))
     return min(config.num_workers, _own_cores())
 
 
@@ -54,8 +54,9 @@ def _cores_to_spare(config: Config, load: float) -> int:
     return spare if cores > 2 else 0  # A lone shard would take turns with the learner, on one core.
 
 
-def _threads_for(cores_needed: float) -> int:
-    return min(max(math.ceil(cores_needed), 1), _own_cores())
+def _threads_for(workers: int, load: float) -> int:
+    """The learner's threads. One worker means one core, as a user who asks for it expects."""
+    return 1 if workers == 1 else min(max(math.ceil(workers * load), 1), _own_cores())
 
 
 def _learns_beside_shards(config: Config) -> bool:
