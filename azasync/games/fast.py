@@ -4,18 +4,19 @@ import functools
 import math
 import re
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
 
-from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, ROW, Array, Batch, State, Wave, copy_into, wave_of
+from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, WIN, Array, Batch, State, Wave, copy_into, wave_of
 from azasync.errors import GameError, NotationError
 from azasync.games.compiled import CompiledGame, Kernels
 from azasync.games.features import PER_MOVE, PLANES, Features, FeatureSet, Filler
 from azasync.games.own.faults import raised_by
 from azasync.support.bits import GOLDEN_RATIO, shift_down, wrapping_product
-from azasync.support.recompile import Recompiler, local_array
+from azasync.support.recompile import CheckingRecompiler, local_array
 
 RULES = ("list_actions", "play", "outcome", "mark_planes", "clock")
 _BROKEN = -1  # In the place of a number of moves: the rules have broken their contract.
@@ -55,73 +56,89 @@ class FastGame(CompiledGame):
 
     @property
     def kernels(self) -> Kernels:
-        return _compile(type(self), self.num_actions, tuple(self.plane_shape), checks_bounds=False)[0]
+        return _compile(type(self), self.num_actions, tuple(self.plane_shape))[0]
 
     @property
     def feature_sets(self) -> dict[str, FeatureSet]:
-        filler = _compile(type(self), self.num_actions, tuple(self.plane_shape), checks_bounds=False)[1]
-        return {PLANES: FeatureSet(math.prod(self.plane_shape), self.num_actions + 1, filler.extract, filler)}
+        filler = _compile(type(self), self.num_actions, tuple(self.plane_shape))[1]
+
+        def extract(batch: Batch) -> Features:
+            return self._run(batch.states, filler.extract, batch)
+
+        return {PLANES: FeatureSet(math.prod(self.plane_shape), self.num_actions + 1, extract, filler)}
 
     def step_into(self, wave: Wave, batch: Batch) -> int:
-        moves = self.kernels.step(wave, batch)
+        moves: int = self._run(wave, self.kernels.step, wave, batch)
         if moves == _BROKEN:
             raise self._fault_in(wave)
         return moves
 
+    def planes(self, states: Array) -> Array:
+        return self._run(states, super().planes, states)
+
     def check_state(self, state: State) -> None:
         try:
-            self.step_with_checks(wave_of(state))
+            self.planes(self.step(wave_of(state)).states)
         except GameError as error:
             raise NotationError(f"the rules cannot take this state: {error}") from error
 
-    def step_with_checks(self, wave: Wave) -> Batch:
-        """`step`, and the planes too, with every index checked. Raises `GameError` for any mistake in the rules."""
-        kernels, _ = _compile(type(self), self.num_actions, tuple(self.plane_shape), checks_bounds=True)
-        moves = np.zeros(len(wave) * self.max_moves, np.int16)
-        batch = Batch(wave[:, 1:].copy(), np.zeros(len(wave), ROW), moves, np.empty(0, np.float32))
+    def _run(self, positions: Array, kernel: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a kernel that works on `positions`, a wave or states. Raises `GameError` if the rules go wrong."""
         try:
-            total = kernels.step(wave, batch)
-            kernels.fill_planes(batch.states, np.zeros((len(wave), *self.plane_shape), np.float32))
-        except IndexError:
-            total = _BROKEN
-        except numba.core.errors.NumbaError as error:
-            raise GameError(f"{type(self).__name__} cannot be compiled{_place_and_reason(error)}") from error
+            return kernel(*arguments)
+        except (GameError, MemoryError):
+            raise
         except Exception as error:
+            is_wave = positions.shape[1] > len(self.initial_state())
+            wave = positions if is_wave else np.insert(positions, 0, NO_ACTION, axis=1)
+            if isinstance(error, numba.core.errors.NumbaError):
+                name = type(self).__name__
+                raise self._fault_in(wave[:1], f"{name} cannot be compiled{_place_and_reason(error)}") from error
             raise self._fault_in(wave) from error
-        if total == _BROKEN:
-            raise self._fault_in(wave)
-        return batch._replace(moves=moves[:total])
 
-    def _fault_in(self, wave: Wave) -> GameError:
+    def _fault_in(self, wave: Wave, otherwise: str = "") -> GameError:
         """Run the rules as plain Python, which can say what goes wrong and on which line."""
         name = type(self).__name__
         for action, *numbers in wave.tolist():
             state, actions = np.array(numbers), np.zeros(self.max_moves, np.int16)
+            method = "play"
             try:
-                if action != NO_ACTION:
-                    self.play(state, action)
-                self.mark_planes(state, np.zeros(self.plane_shape, np.float32))
-                self.clock(state)
-                outcome = self.outcome(state)
-                count = self.list_actions(state, actions) if outcome == ONGOING else 1
+                with np.errstate(divide="raise"):
+                    if action != NO_ACTION:
+                        self.play(state, action)
+                    method = "mark_planes"
+                    self.mark_planes(state, np.zeros(self.plane_shape, np.float32))
+                    method = "clock"
+                    clock = self.clock(state)
+                    method = "outcome"
+                    outcome = self.outcome(state)
+                    method = "list_actions"
+                    count = self.list_actions(state, actions) if outcome == ONGOING else 1
             except Exception as error:
-                return raised_by(name, error)
-            if outcome not in (-1, 0, 1, ONGOING):
-                return GameError(f"{name}.outcome must return -1, 0, 1 or ONGOING, not {outcome}, in {state.tolist()}")
-            if not (0 < count <= len(actions) and 0 <= actions.min() <= actions.max() < self.num_actions):
-                rule = "must give at least one action (a pass is one), each from 0 to num_actions - 1"
-                return GameError(f"{name}.list_actions {rule}, but does not in the state {state.tolist()}")
-        return GameError(f"{name} goes wrong only when it is compiled: does it read a local_array before writing it?")
+                return raised_by(f"{name}.{method}", error)
+            if problem := self._problem_with(clock, outcome, count, actions):
+                return GameError(f"{name}.{problem}, in the state {state.tolist()}")
+        usual = f"{name} goes wrong only when it is compiled: does it read a local_array before writing it?"
+        return GameError(otherwise or usual)
+
+    def _problem_with(self, clock: Any, outcome: Any, count: Any, actions: Array) -> str | None:
+        """What is wrong with the answers of the rules for one state."""
+        for method, answer in (("clock", clock), ("outcome", outcome), ("list_actions", count)):
+            if answer is None:
+                return f"{method} returns nothing, where it must return a number"
+        if outcome not in (LOSS, DRAW, WIN, ONGOING):
+            return f"outcome must return -1, 0, 1 or ONGOING, not {outcome}"
+        if not (count in range(1, len(actions) + 1) and 0 <= actions.min() <= actions.max() < self.num_actions):
+            return "list_actions must give at least one action (a pass is one), each from 0 to num_actions - 1"
+        return None
 
 
 @functools.cache
-def _compile(
-    kind: type[FastGame], num_actions: int, plane_shape: tuple[int, ...], checks_bounds: bool
-) -> tuple[Kernels, Filler]:
+def _compile(kind: type[FastGame], num_actions: int, plane_shape: tuple[int, ...]) -> tuple[Kernels, Filler]:
     """The three loops below, with this game's functions and sizes in them."""
     names = {name: getattr(kind, name) for name in RULES}
     names |= {"NUM_ACTIONS": int(num_actions), "PLANE_SHAPE": tuple(map(int, plane_shape))}
-    recompiler = Recompiler(boundscheck=checks_bounds or None)
+    recompiler = CheckingRecompiler()
     step, fill_planes, fill_features = (
         recompiler.entry(each, **names) for each in (_step, _fill_planes, _fill_features)
     )
@@ -158,9 +175,11 @@ def _step(wave: Wave, batch: Batch) -> int:
         copy_into(state, wave[i, 1:])
         if wave[i, 0] != NO_ACTION:
             play(state, wave[i, 0])
-        row.outcome = outcome(state)
+        result = outcome(state)
+        row.outcome = result
         count = list_actions(state, batch.moves[total:]) if row.outcome == ONGOING else 0
-        is_sound &= (LOSS <= row.outcome <= ONGOING) and (row.outcome != ONGOING or 0 < count <= NUM_ACTIONS)
+        is_sound &= (row.outcome == result) & (LOSS <= row.outcome <= ONGOING)  # A fraction would be cut to 0.
+        is_sound &= row.outcome != ONGOING or 0 < count <= NUM_ACTIONS
         for action in batch.moves[total : total + count]:
             is_sound &= 0 <= action < NUM_ACTIONS
         if not is_sound:  # A GPU cannot raise, so the search must be left with something that it can take.

@@ -16,7 +16,7 @@ class Graphs:
         self._uses_graphs = device == "cuda"
         self._warmed_up: set[Hashable] = set()
         self._captured: dict[Hashable, tuple[Callable[[], None], Any]] = {}
-        self._stream = torch.cuda.Stream() if self._uses_graphs else None  # type: ignore[no-untyped-call]
+        self._stream = torch.cuda.Stream() if self._uses_graphs else None
         self._pool: Any = None  # The graphs share their temporary memory, since they run one at a time.
 
     def run(self, key: Hashable, work: Callable[[], Result]) -> Result:
@@ -49,5 +49,5 @@ def new_stream(device: str) -> Callable[[], AbstractContextManager[object]]:
     """A way to enter a stream whose work runs beside that of the others."""
     if device != "cuda":
         return nullcontext
-    stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    stream = torch.cuda.Stream()
     return lambda: torch.cuda.stream(stream)

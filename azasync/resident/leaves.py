@@ -89,7 +89,12 @@ class Leaves:
         """Play and describe the first `width` rows of so many waves. They become the first leaves."""
         if not self.is_sparse:
             self._inputs[0].raw[: wave_count * width].zero_()
-        launcher(self.device, self.kernel, **self.names)(wave_count * width, width, *self.arguments)
+        try:
+            launcher(self.device, self.kernel, **self.names)(wave_count * width, width, *self.arguments)
+        except (IndexError, ZeroDivisionError):  # From the loop on the CPU. The game itself can say where it was.
+            requests = self.waves.array[:wave_count, :width]
+            self.game.planes(self.game.step(requests[requests[:, :, 0] != UNUSED]).states)
+            raise
 
     def describe_states(self, states: Tensor) -> None:
         """Describe `states` [positions, state width] in the first leaves."""

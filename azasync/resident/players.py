@@ -9,6 +9,7 @@ import torch
 
 from azasync.config import Config
 from azasync.errors import AzasyncError
+from azasync.games.fast import FastGame
 from azasync.games.game import Game
 from azasync.games.position import Position
 from azasync.nets.net import Net
@@ -25,7 +26,8 @@ MOST_SPARSE_GAMES, MOST_DENSE_GAMES = 16_384, 2_048
 FIRST_SHARE = 1 / 8  # Of a GPU's slots are open at the start, so that a new run soon has games to learn from.
 GAMES_PER_SLOT = 2  # One more slot opens for every so many games that the run has played.
 MOVES_AT_ONCE = 2  # With a sparse net on a GPU. They keep it busy while the host takes a round's gradient steps.
-CHECKED_POSITIONS = 8
+CHECKED_POSITIONS = 8  # At the start of a run.
+CHECKED_GAMES = 2  # Of those that end together.
 TOLERANCE = 0.1  # For the net's outputs, which a device may work out in 16 bits.
 
 
@@ -68,10 +70,18 @@ class ResidentPlayers:
                 return
             ended_games = await self.games.collect()
             self._queue_moves()
-            for slot, game in ended_games().items():
-                record = self._free_slots[slot] = record_of(*game, config)
-                self._round.append(record)
-                positions += record.examples.size
+            records = {slot: record_of(*game, config) for slot, game in ended_games().items()}
+            self._check_rules(list(records.values())[:CHECKED_GAMES])
+            self._free_slots |= records
+            self._round += records.values()
+            positions += sum(record.examples.size for record in records.values())
+
+    def _check_rules(self, records: list[GameRecord]) -> None:
+        """A GPU can neither check an index nor raise. So the CPU tries every move in a sample of a user's games."""
+        game = self.games.leaves.game
+        if records and isinstance(game, FastGame):
+            batch = game.describe(np.concatenate([record.examples.states for record in records]))
+            game.planes(game.step(np.column_stack([batch.moves, batch.states[batch.move_owners()]])).states)
 
     def _queue_moves(self) -> bool:
         """Start the planned games, and queue moves. False if there is no game to move in."""

@@ -81,7 +81,7 @@ class ResidentReplay:
         stored = kernel_view(actions, np.int16), kernel_view(weights, np.uint16)
         launcher(self._config.device, _spread)(policies, *stored, leaves.batch, kernel_view(targets))
         if self._action_places is None:
-            inputs = leaves.sparse_inputs(count, policies)
+            inputs: object = leaves.sparse_inputs(count, policies)
         else:
             inputs = leaves.dense_inputs(slice(count), policies, self._action_places)
         return Lesson(inputs, leaves.rows.tensor("move_count")[:policies], targets, values, draws)

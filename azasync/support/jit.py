@@ -90,7 +90,9 @@ event.register("numba:compile", _COMPILATIONS)
 def compiled(function: Function, fingerprint: str | None = None, **options: Any) -> Function:
     """`function` as a kernel. With a `fingerprint` of all that it depends on, it is kept from one run to the next."""
     # Counting references to arrays (`_nrt`) would cost more than most of these kernels do.
-    dispatcher = numba.njit(_nrt=False, nogil=True, fastmath=True, error_model="numpy", **options)(function)
+    dispatcher = numba.njit(**{"_nrt": False, "nogil": True, "fastmath": True, "error_model": "numpy"} | options)(
+        function
+    )
     if dispatcher is not function:
         keep_compiled(dispatcher, fingerprint)
     return cast(Function, dispatcher)

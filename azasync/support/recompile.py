@@ -6,6 +6,7 @@ A copy of a function has globals of its own. In them, each function that it call
 import hashlib
 import pickle
 from collections.abc import Iterator
+from enum import Enum
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -17,6 +18,7 @@ from numba.extending import intrinsic, is_jitted
 from numba.np.numpy_support import as_dtype
 
 from azasync.support.jit import compiled, fingerprint_of
+from azasync.support.loop_limit import LoopLimitCompiler
 
 _LIBRARIES = ("numpy", "numba", "math", "builtins", "operator")  # numba knows these itself.
 _CONSTANTS = (bool, int, float, str, type(None), np.generic, np.ndarray, np.dtype)
@@ -82,7 +84,8 @@ class Recompiler:
         scope = known | {name: self._stand_in(known[name], used) for name in used if name in known}
         scope["__name__"] = __name__  # numba imports this module when it loads a cached kernel.
         cells = tuple(CellType(self._stand_in(cell.cell_contents, used)) for cell in function.__closure__ or ())
-        self._digest.update(repr((list(_instructions_in(code)), function.__defaults__)).encode())
+        self._digest.update(repr((function.__qualname__, list(_instructions_in(code)))).encode())
+        self._note(function.__defaults__)
         copy = FunctionType(code, scope, function.__name__, function.__defaults__, cells)
         copy.__qualname__ = f"{function.__module__}.{function.__qualname__}"
         return copy
@@ -115,9 +118,11 @@ class Recompiler:
     def _note(self, value: Any) -> None:
         """numba builds a global's value into the kernel, so the cache must know when it changes."""
         if isinstance(value, tuple):
-            self._digest.update(f"tuple of {len(value)}".encode())
+            self._digest.update(f"tuple of {len(value)} {getattr(value, '_fields', '')}".encode())
             for item in value:
                 self._note(item)
+        elif isinstance(value, Enum):
+            self._note(value.value)  # Its pickle may hold only its name.
         elif isinstance(value, _CONSTANTS):
             self._digest.update(pickle.dumps(value))
         elif isinstance(value, ModuleType):
@@ -128,6 +133,19 @@ class Recompiler:
             self._digest.update(f"{home} {value.__name__}".encode())
         else:
             self._knows_all = False
+
+
+class CheckingRecompiler(Recompiler):
+    """For a user's functions. A wrong index, a division by zero or an endless loop raises in all but the outermost."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._digest.update(b"with checks")
+
+    def compile(self, function: Any, is_inlined: bool) -> Any:
+        return compiled(
+            function, forceinline=True, boundscheck=True, error_model="python", pipeline_class=LoopLimitCompiler
+        )
 
 
 class Linker(Recompiler):
@@ -155,6 +173,6 @@ def _names_in(code: CodeType) -> Iterator[str]:
 
 
 def _instructions_in(code: CodeType) -> Iterator[Any]:
-    yield code.co_code, code.co_names, code.co_argcount
+    yield code.co_code, code.co_names, code.co_varnames, code.co_argcount
     for constant in code.co_consts:
         yield from _instructions_in(constant) if isinstance(constant, CodeType) else [constant]

@@ -83,8 +83,28 @@ def test_its_features_are_those_of_its_planes():
         ("actions[action] = action", "actions[action] = action + 1", "from 0 to num_actions"),
         ("@staticmethod\n    def play(", "def play(self, ", "play must be a @staticmethod"),
         ("    plane_shape = (1, 1, 11)\n", "", "plane_shape must be"),
+        ("else -1", "else -0.5", "outcome must return -1, 0, 1 or ONGOING, not -0.5"),
+        ("        return most_to_take(state[0])\n", "", "list_actions returns nothing"),
+        (
+            "state[0] -= action + 1",
+            "while state[0] > 0:\n            state[0] += action // 3",
+            "Nim.play has not returned",
+        ),
+        ("state[0] -= action + 1", "state[0] -= 1 + action // (state[0] - 5) * 0", "Nim.play raised.*divide by zero"),
     ],
-    ids=["index", "not compilable", "allocates", "outcome", "action", "method", "no shape"],
+    ids=[
+        "index",
+        "not compilable",
+        "allocates",
+        "outcome",
+        "action",
+        "method",
+        "no shape",
+        "fraction",
+        "no return",
+        "endless",
+        "zero",
+    ],
 )
 def test_a_mistake_is_one_line_and_no_crash(old, new, message):
     with pytest.raises(AzasyncError, match=message) as error:
@@ -128,3 +148,64 @@ def test_go_agrees_with_openspiel():
         assert result in (position.result, 0)  # OpenSpiel's draw, when a board recurs.
         results.append(result)
     assert results.count(0) < 20 and min(results.count(1), results.count(-1)) > 200
+
+
+RARE = """
+import numpy as np
+from azasync import ONGOING, FastGame
+
+class Rare(FastGame):
+    num_actions = 3
+    plane_shape = (2, 4, 4)
+
+    def initial_state(self):
+        return np.array([12, 0])
+
+    @staticmethod
+    def list_actions(state, actions):
+        for action in range(3):
+            actions[action] = action
+        return 3
+
+    @staticmethod
+    def play(state, action):
+        state[0] -= 1
+        state[1] = state[1] + 1 if action == 0 else 0
+
+    @staticmethod
+    def outcome(state):
+        return -1 if state[0] == 0 else ONGOING
+
+    @staticmethod
+    def mark_planes(state, planes):
+        planes[1 + state[1] // 7, 0, 0] = 1
+"""
+
+
+@pytest.mark.parametrize("path", ["coroutines", "resident"])
+def test_an_index_that_is_wrong_only_in_rare_positions_is_named_in_training(path, monkeypatch, tmp_path):
+    Path("rare_index.py").write_text(RARE)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("azasync.games.own.conformance.CHECKED_GAMES", 1)
+    game = azasync.load_game("rare_index:Rare")
+    settings = {"num_workers": 1, "num_simulations": 8, "self_play": path, "device": "cpu"}
+    with pytest.raises(AzasyncError, match=r"Rare.mark_planes raised IndexError.*rare_index.py, line 29"):
+        azasync.train(game, games=5000, settings=settings)
+
+
+@pytest.mark.parametrize(
+    "versions",
+    [
+        [
+            f"from collections import namedtuple\nR = namedtuple('R', '{fields}')(3, 2)"
+            for fields in ("most b", "b most")
+        ],
+        [f"import enum\nR = enum.IntEnum('R', {{'most': {most}}})" for most in (3, 2)],
+    ],
+    ids=["named tuple", "enum"],
+)
+def test_an_edit_to_named_constants_is_seen_by_the_next_process(versions):
+    script = "import azasync; print(len(azasync.Position.start(azasync.load_game('fast_nim:Nim')).legal_actions))"
+    for most, constants in zip("32", versions, strict=True):
+        Path("fast_nim.py").write_text(NIM.replace("MOST = 3", constants).replace("sticks, MOST", "sticks, R.most + 0"))
+        assert subprocess.check_output([sys.executable, "-B", "-c", script], text=True).strip() == most

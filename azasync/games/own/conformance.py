@@ -19,7 +19,7 @@ from azasync.support.checks import require, whole_number
 
 MAX_ACTIONS = 32_000  # Actions are stored in 16 bits.
 MAX_PLIES = 1_000
-CHECKED_GAMES = 256  # Of a `FastGame`, with bounds checks.
+CHECKED_GAMES = 256  # Of a `FastGame`.
 SYMMETRY_MOVES = 3  # How many of each position's moves are also played in its images.
 
 
@@ -29,14 +29,14 @@ def check_game(game: Game, games: int = 5, seed: int = 0) -> None:
     rng = np.random.default_rng(seed if seed is None else whole_number("seed", seed))
     with plain_errors():
         if isinstance(game, FastGame):
-            _play_with_bounds_checks(game, rng)
+            _play_many_games(game, rng)
         checker = _Checker(game)
         for _ in range(whole_number("games", games)):
             checker.check_random_game(rng)
 
 
-def _play_with_bounds_checks(game: FastGame, rng: np.random.Generator) -> None:
-    """Play many random games at once. This comes first, since a wrong index would crash the kernels without checks."""
+def _play_many_games(game: FastGame, rng: np.random.Generator) -> None:
+    """Check the form of a compiled game, and play many random games of it at once."""
     name = type(game).__name__
     for rule in RULES:
         if not isinstance(inspect.getattr_static(game, rule), staticmethod):
@@ -50,7 +50,8 @@ def _play_with_bounds_checks(game: FastGame, rng: np.random.Generator) -> None:
         raise GameError(f"{name}.initial_state must return a one-dimensional numpy array of integers")
     wave = wave_of(game.initial_state()).repeat(CHECKED_GAMES, axis=0)
     for _ in range(MAX_PLIES):
-        batch = game.step_with_checks(wave)
+        batch = game.step(wave)
+        game.planes(batch.states)
         goes_on = batch.rows["move_count"] > 0
         rows = batch.rows[goes_on]
         if not len(rows):
