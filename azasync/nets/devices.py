@@ -99,3 +99,9 @@ def use_threads(count: int) -> None:
     torch.set_flush_denormal(True)  # Decayed weights would otherwise slow the processor down.
     # Once glibc has freed a block this large it keeps smaller ones, so a forward pass needs no fresh pages.
     torch.empty(30 << 20, dtype=torch.uint8)
+
+
+def limit_torch(threads: int) -> None:
+    """Hold the nets that have been loaded to so many threads. A sparse net needs no torch, so that is not imported."""
+    if "torch" in sys.modules:
+        use_threads(threads)

@@ -15,7 +15,7 @@ from azasync.cli.uci.limits import Go
 from azasync.cli.uci.options import SPINS, Options
 from azasync.engine.analysis import Analysis
 from azasync.engine.chess.pawns import pawn_scale
-from azasync.engine.chess.tablebase import Tablebase
+from azasync.engine.chess.tablebase import Rank, Tablebase, moves_to_search
 from azasync.engine.clock import Pace
 from azasync.engine.levels import MOST_CANDIDATES, Level, level_rated
 from azasync.engine.searcher import Searcher
@@ -26,13 +26,15 @@ from azasync.games.chess.pawns import LICHESS
 from azasync.games.chess.rules import FIFTY_MOVES
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
-from azasync.nets.devices import pick_device
+from azasync.nets.devices import limit_torch, pick_device
 from azasync.nets.finding import load_net
 from azasync.search.play import MAX_VISITS
-from azasync.support.text import counted
+from azasync.support.text import counted, printable
 
 FIRST_INFO_SECONDS = 0.1
 INFO_SECONDS = 0.5
+PROBING_SHARE = 0.75  # Of a move's time, at most, goes into endgame tables.
+SLOWEST_PROBE_SECONDS = 0.02  # A probe cannot be interrupted, and the first has to open its table.
 
 
 class Engine:
@@ -67,11 +69,12 @@ class Engine:
             self._threads = 0
         if self._options.numbers["Threads"] != self._threads:
             self._threads = self._options.numbers["Threads"]
+            limit_torch(self._threads)
             self._searcher.use_threads(self._net, self._device, self._threads)
         if self._options.syzygy_path != self._syzygy_path:
             self._syzygy_path = self._options.syzygy_path
             self._tables = Tablebase(self._syzygy_path)
-            self._send(f"info string found {counted(self._tables.files, 'Syzygy file')}")
+            self._describe_tables()
 
     async def close(self) -> None:
         """Stop the inference queue."""
@@ -123,16 +126,35 @@ class Engine:
             position = self.game.position_of(parse_fen(self._board.epd(), self._board.chess960))
         checks = self._options.checks
         is_limited = checks["UCI_LimitStrength"] and not go.is_infinite  # A GUI's analysis stays at full strength.
-        verdict = None if is_limited else self._tables.verdict(self._board, chosen or legal)
-        known_result = verdict.result if verdict else None
-        reporter = Reporter(position, self._scale, checks["UCI_Chess960"], checks["UCI_ShowWDL"], known_result)
-        only = [to_action(position.state, move) for move in (verdict.moves if verdict else chosen)]
+        ranks = {} if is_limited else self._rank_by_tables(chosen or legal, go)
+        by_action = {to_action(position.state, move): rank for move, rank in ranks.items()}
+        reporter = Reporter(position, self._scale, checks["UCI_Chess960"], checks["UCI_ShowWDL"], by_action)
+        chosen = moves_to_search(ranks, self._options.numbers["MultiPV"]) if ranks else chosen
+        only = [to_action(position.state, move) for move in chosen]
         if is_limited:
             return await self._play_at(level_rated(self._options.numbers["UCI_Elo"], self._net), reporter, only, go)
         self._searcher.tree.use_settings(self._net.play_settings)
         await self._searcher.set_position(position, self._may_reuse, only)
         self._may_reuse = True
         return reporter.best_move(await self._search(reporter, go))
+
+    def _describe_tables(self) -> None:
+        tables = self._tables
+        lacking = ", but no .rtbz files: wins are known, and not the way to them" * (not tables.dtz_files)
+        found = counted(tables.wdl_files + tables.dtz_files, "Syzygy file")
+        self._send(f"info string found {found}{lacking if tables.wdl_files else ''}")
+        for path in tables.damaged:
+            self._send(f"info string error: {printable(path)} is damaged, so it is not used")
+
+    def _rank_by_tables(self, moves: list[chess.Move], go: Go) -> dict[chess.Move, Rank]:
+        """What the endgame tables say of the moves, if they know the position and there is time to ask them."""
+        seconds = go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"])
+        pace = Pace.fixed(PROBING_SHARE * seconds - SLOWEST_PROBE_SECONDS)
+        try:
+            return self._tables.rank(self._board, moves, lambda: go.has_time(pace)) or {}
+        except AzasyncError as error:
+            self._send(f"info string error: {printable(str(error))}")
+            return {}
 
     async def _play_at(self, level: Level, reporter: Reporter, only: list[int], go: Go) -> str:
         """Choose a move as `azasync play` does at this level, unless the limits of `go` end the search sooner."""
@@ -161,7 +183,7 @@ class Engine:
         next_info = time.monotonic() + FIRST_INFO_SECONDS
 
         def send_info() -> Analysis:
-            analysis = searcher.report(lines)
+            analysis = reporter.by_tables(searcher.report(), lines) if reporter.ranks else searcher.report(lines)
             elapsed = time.monotonic() - go.received
             for line in reporter.info_lines(analysis, analysis.simulations - reused, elapsed, searcher.tree.fill):
                 self._send(line)

@@ -1,9 +1,10 @@
 """What a GUI is told of a search: the `info` lines, and the best move."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from azasync.cli.uci.limits import depth_of
 from azasync.engine.analysis import Analysis, MoveAnalysis
+from azasync.engine.chess.tablebase import Rank
 from azasync.games.chess.notation import to_board, to_move
 from azasync.games.chess.pawns import PawnScale
 from azasync.games.position import Position
@@ -17,7 +18,16 @@ class Reporter:
     scale: PawnScale
     is_chess960: bool  # Then castling is always the king's move to its rook.
     shows_chances: bool
-    known_result: int | None  # From endgame tables.
+    ranks: dict[int, Rank]  # By action, if endgame tables know the position.
+
+    def by_tables(self, analysis: Analysis, lines: int) -> Analysis:
+        """The best `lines` moves by their ranks. A mate that the search has proven comes before any other win."""
+
+        def key(move: MoveAnalysis) -> tuple[int, bool, int]:
+            rank, is_mate = self.ranks[move.action], (move.mate or 0) > 0
+            return rank.wdl, is_mate, 0 if is_mate else rank.urgency
+
+        return replace(analysis, moves=sorted(analysis.moves, key=key, reverse=True)[:lines])
 
     def info_lines(self, analysis: Analysis, nodes: int, seconds: float, fill: float) -> list[str]:
         """A line for each move, after `nodes` new simulations that left the share `fill` of the tree used.
@@ -41,15 +51,15 @@ class Reporter:
         return " ponder ".join(self._names(analysis.moves[0].line[:2]))
 
     def _value(self, move: MoveAnalysis, analysis: Analysis) -> float:
-        if self.known_result is not None and not move.mate:
-            return self.known_result
+        if self.ranks and not move.mate:
+            return self.ranks[move.action].result
         return analysis.net_value if move.value is None else move.value
 
     def _score(self, move: MoveAnalysis, value: float) -> str:
         score = f"mate {move.mate}" if move.mate else f"cp {self.scale.centipawns(value, self.position.state)}"
         if not self.shows_chances:
             return score
-        draw = 1 - abs(value) if self.known_result is not None else min(move.draw, 1 - abs(value))
+        draw = 1 - abs(value) if self.ranks else min(move.draw, 1 - abs(value))
         wins, losses = int(500 * (1 - draw + value)), int(500 * (1 - draw - value))
         return f"{score} wdl {wins} {1000 - wins - losses} {losses}"
 

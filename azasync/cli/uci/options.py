@@ -70,9 +70,9 @@ class Options:
         self.checks[name] = value.lower() == "true"
 
     def _set_elo(self, wanted: int) -> None:
-        """A rating out of range gets the nearest."""
+        """A rating that no level has gets the nearest. That is an error only outside the range that is declared."""
         elo = self.numbers["UCI_Elo"] = nearest_rating(wanted)
-        if elo != wanted:
+        if not LOWEST_ASKED <= wanted <= HIGHEST_ASKED:
             raise ConfigError(f"the levels are rated from {LOWEST_ELO} to {HIGHEST_ELO}, so UCI_Elo is {elo}")
 
     def _set_number(self, name: str, value: str) -> None:

@@ -7,6 +7,8 @@ import chess
 import chess.engine
 import pytest
 
+from azasync.cli.uci.options import Options
+from azasync.engine.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO
 from tests.helpers import public_data
 
 NODES = chess.engine.Limit(nodes=3_000)
@@ -58,3 +60,10 @@ def test_with_tables_it_wins_what_is_won_and_knows_a_draw(engine):
     while not board.is_game_over(claim_draw=True):
         board.push(engine.play(board, chess.engine.Limit(nodes=10), options=options).move)
     assert board.is_checkmate()
+
+
+@pytest.mark.parametrize(("wanted", "elo"), [(LOWEST_ASKED, LOWEST_ELO), (HIGHEST_ASKED, HIGHEST_ELO)])
+def test_a_rating_in_the_declared_range_is_no_error(wanted, elo):
+    options = Options("bundled")
+    options.set(f"name UCI_Elo value {wanted}".split())
+    assert options.numbers["UCI_Elo"] == elo
