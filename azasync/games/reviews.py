@@ -12,7 +12,7 @@ CHESS_THRESHOLDS, THRESHOLDS = (5, 10, 15), (10, 15, 25)
 DECIDED = 1_000  # Centipawns. A larger lead brings no more winning chance.
 #: A mate that is missed or allowed is a blunder, unless the game stands beyond these anyway.
 MISTAKE_BEYOND, INACCURACY_BEYOND = 700, 999
-SHORT_MATE = 3  # Moves. In the other games, only a win in one is short.
+SHORT_MATE = 3  # Moves. In the other games, only a missed win in one is short.
 SHOWN_PLIES = 6  # Of a better line.
 
 
@@ -69,9 +69,12 @@ class MoveReview:
 
     @property
     def allowed_mate(self) -> int | None:
-        """The moves of a short win that the move gives the opponent. In a proven loss, only a win in one counts."""
+        """The moves of a win that the move gives the opponent. In a proven loss, only a win in one counts.
+
+        In chess it must be short, since a long mate is found only where the game is lost anyway.
+        """
         best, played = (self._moves_to_win(each, -self._sign) for each in (self.best_estimate, self.estimate))
-        if not played or played > self._short:
+        if not played or (self.scale and played > SHORT_MATE):
             return None
         return played if best is None or played == 1 < best else None
 

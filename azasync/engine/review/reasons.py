@@ -1,24 +1,18 @@
-"""Why a move is an error, in plain words. The worth of the pieces here only chooses those words."""
-
-from collections import Counter
-from collections.abc import Sequence
+"""Why a move is an error, in plain words."""
 
 import chess
 
-from azasync.games.chess.notation import to_board, to_move
-from azasync.games.position import Position
+from azasync.engine.review.material import WORTH, Gains, gains_in, without_pairs
 from azasync.games.reviews import MoveReview
 
-WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
-MOST_PLIES = 6  # Of a line in which material is counted.
-AHEAD, BEHIND = 62, 38  # In points of winning chance.
+AHEAD, LEVEL, BEHIND = 62, 50, 38  # In points of winning chance.
 
 
 def reason_for(review: MoveReview) -> str | None:
     """Such as "loses a knight to Nxe5" or "allows mate in 2". None for a move that is no error."""
     if not review.judgement:
         return None
-    before, after = review.before, review.before.play_on(review.action)
+    after = review.before.play_on(review.action)
     win = "mate" if review.scale else "a win"
     if review.allowed_mate:
         return f"allows {win} in {review.allowed_mate}"
@@ -26,51 +20,52 @@ def reason_for(review: MoveReview) -> str | None:
         return "draws at once" if after.ending == "draw" else f"draws by {after.ending}"
     if review.missed_mate:
         return f"misses {win} in {review.missed_mate}"
-    (best,) = before.names(review.best_line[:1], for_people=True)
-    replies = after.names(review.refutation[:1], for_people=True)
-    if review.scale:
-        lost, won = _captures(before, [review.action, *review.refutation])
-        best_lost, best_won = _captures(before, review.best_line)
-        balance, best_balance = _worth(won) - _worth(lost), _worth(best_won) - _worth(best_lost)
-        if balance < min(best_balance, 0) and replies:
-            return f"loses {_in_words(lost, won)} to {replies[0]}"
-        if best_balance > max(balance, 0):
-            return f"misses {best}, which wins {_in_words(best_won, best_lost)}"
+    reply = "".join(after.names(review.refutation[:1], for_people=True))
+    if review.scale and (reason := _material_reason(review, reply)):
+        return reason
     had, has = review.chance(review.best_estimate), review.chance(review.estimate)
     if has < BEHIND <= had:
         verdict = "gives the opponent the upper hand"
-    elif has < AHEAD <= had:
+    elif has < AHEAD <= had or has <= LEVEL < had:
         verdict = "lets the advantage go"
+    elif has > LEVEL:
+        verdict = "gives up part of the advantage"
     else:
-        verdict = "gives up part of the advantage" if has > 50 else "makes the defence harder"
-    return f"{verdict} after {replies[0]}" if replies else verdict
+        verdict = "makes the defence harder" if had < BEHIND else "gives the opponent the better game"
+    return f"{verdict} after {reply}" if reply else verdict
 
 
-def _captures(position: Position, line: Sequence[int]) -> tuple[Counter[int], Counter[int]]:
-    """The pieces that the mover loses and wins in a line, without even trades. It ends where no capture follows."""
-    taken: list[int | None] = []
-    for action in line:
-        board, move = to_board(position.state), to_move(position.state, action)
-        victim = chess.PAWN if board.is_en_passant(move) else board.piece_type_at(move.to_square)
-        taken.append(victim if board.is_capture(move) and not board.is_castling(move) else None)
-        position = position.play_on(action)
-    end = min(len(taken), MOST_PLIES)
-    while end < len(taken) and taken[end]:
-        end += 1
-    last = to_board(position.state)
-    may_be_taken_back = end == len(taken) > 2 and not taken[-2] and last.is_attacked_by(last.turn, move.to_square)
-    end -= may_be_taken_back  # The line breaks off in the middle of a trade.
-    won, lost = (Counter(filter(None, taken[side:end:2])) for side in (0, 1))
-    return lost - won, won - lost
+def _material_reason(review: MoveReview, reply: str) -> str | None:
+    """What the move loses that the best move does not, or else what the best move wins."""
+    before = review.before
+    won, lost = gains_in(before, [review.action, *review.refutation])
+    best_won, best_lost = gains_in(before, review.best_line)
+    balance, best_balance = won.worth - lost.worth, best_won.worth - best_lost.worth
+    if balance < min(best_balance, 0) and reply:
+        pieces = without_pairs(lost.pieces, best_lost.pieces)[0] or lost.pieces  # Not what is lost in any case.
+        if _is_mainly_promotion(lost._replace(pieces=pieces)):
+            return f"allows {lost.promotions[0][0]}"
+        return f"loses {_in_words(pieces, won.pieces)} to {reply}"
+    if best_balance > max(balance, 0):
+        (best,) = before.names(review.best_line[:1], for_people=True)
+        gain = (
+            "promotes a pawn"
+            if _is_mainly_promotion(best_won)
+            else f"wins {_in_words(best_won.pieces, best_lost.pieces)}"
+        )
+        return f"misses {best}, which {gain}"
+    return None
 
 
-def _worth(pieces: Counter[int]) -> int:
-    return sum(WORTH[piece] for piece in pieces.elements())
+def _is_mainly_promotion(gains: Gains) -> bool:
+    return gains._replace(pieces=[]).worth > max((WORTH[kind] for kind in gains.pieces), default=0)
 
 
-def _in_words(pieces: Counter[int], paid: Counter[int]) -> str:
+def _in_words(pieces: list[int], paid: list[int]) -> str:
     """The best of `pieces`, and any piece that went the other way."""
-    piece = max(pieces)
-    name = chess.piece_name(piece)
-    words = f"{pieces[piece]} {name}s" if pieces[piece] > 1 else "the queen" if piece == chess.QUEEN else f"a {name}"
-    return f"{words} for {_in_words(paid, Counter())}" if max(paid, default=chess.PAWN) > chess.PAWN else words
+    kind = max(pieces, key=WORTH.__getitem__)
+    name, count = chess.piece_name(kind), pieces.count(kind)
+    words = f"{count} {name}s" if count > 1 else "the queen" if kind == chess.QUEEN else f"a {name}"
+    if others := [chess.piece_name(other) for other in pieces if other not in (kind, chess.PAWN)]:
+        words += f" and a {others[0]}"
+    return f"{words} for {_in_words(paid, [])}" if max(paid, default=chess.PAWN) > chess.PAWN else words
