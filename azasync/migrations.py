@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
+from azasync.batch import Array
 from azasync.games.features import PLANES
 from azasync.games.game import Game
+from azasync.games.own.openspiel import PREFIX as OPENSPIEL_PREFIX
 
 #: The keys that a stored file may lack, each with the value that stands for the behaviour before it existed.
 ADDED_KEYS: dict[str, Any] = {
@@ -69,6 +72,12 @@ def migrated_provenance(stored: Mapping[str, Any]) -> dict[str, Any]:
     has_inherited = any(ancestor.startswith(STARTED_FROM) for ancestor in stored.get("ancestors", ()))
     steps = stored.get("config", {}).get("warmup_steps", 0) if has_inherited else 0
     return {"inherited_steps": steps, **stored}
+
+
+def migrated_states(game: str, states: Array, width: int) -> Array:
+    """Stored states, which now have `width` numbers. Format 3 gave those of OpenSpiel room for fewer moves."""
+    missing = width - states.shape[1]
+    return np.pad(states, [(0, 0), (0, missing)]) if game.startswith(OPENSPIEL_PREFIX) and missing > 0 else states
 
 
 def came_from_preset(preset: str, key: str, value: Any) -> bool:

@@ -1,5 +1,6 @@
 """The contract between a game and the rest of the engine."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -16,6 +17,8 @@ from azasync.games.pictures.cells import Cell
 from azasync.games.position import Position, moves_made
 from azasync.games.symmetry import Symmetry
 from azasync.support.checks import require
+
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
 
 
 class StartKind(NamedTuple):
@@ -102,25 +105,41 @@ class Game(ABC):
     def parse_action(self, state: State, text: str) -> int:
         """The legal action that `text` names. Raises `NotationError` if there is none."""
         require(isinstance(text, str), "a move", "text", text)
-        for action in self.legal_actions(state):
-            if self.action_name(state, action).lower() == text.strip().lower():
-                return int(action)
-        raise NotationError(f"{text!r} is not a legal move")
+        names = {int(action): self.action_name(state, action) for action in self.legal_actions(state)}
+        found = [action for action, name in names.items() if name == text.strip()]
+        found = found or [action for action, name in names.items() if name.lower() == text.strip().lower()]
+        if not found:
+            raise NotationError(f"{text!r} is not a legal move")
+        if len({names[action] for action in found}) > 1:
+            raise NotationError(f"{text!r} may mean {' or '.join(names[action] for action in found)}: mind its case")
+        return found[0]
 
     def parse_position(self, text: str) -> Position:
-        """A position as people give it: by default the moves from the start, as digits or with spaces between.
+        """A position as people give it: by default the moves from the start, with spaces or commas between.
 
-        Raises `NotationError` if a move is not legal.
+        Moves that are single digits need nothing between them. Raises `NotationError` if a move is not legal.
         """
         require(isinstance(text, str), "a position", "text", text)
-        text = text.strip().strip("\"'")
-        is_run_of_digits = self.num_actions < 10 and text.isdigit()
-        return Position.start(self).play_all(text if is_run_of_digits else text.replace(",", " ").split())
+        position = Position.start(self)
+        for word in re.sub(r"""^(["'])(.*)\1$""", r"\2", text.strip(), flags=re.DOTALL).split():
+            position = position.play_all(self._moves_in(word, position))
+        return position
+
+    def _moves_in(self, word: str, position: Position) -> list[str]:
+        """The moves in text that has no spaces. A move's own name may have commas or several digits."""
+        names = {self.action_name(position.state, action).lower() for action in position.legal_actions}
+        for whole in (word, word.strip(",")):
+            if whole.lower() in names:
+                return [whole]
+        if self.num_actions < 10 and whole.isdigit():
+            return list(whole)
+        return [part for part in _COMMA_OUTSIDE_BRACKETS.split(word) if part]
 
     def position_name(self, position: Position) -> str:
         """The reverse of `parse_position`."""
         names = [self.action_name(before.state, action) for before, action in moves_made(position)]
-        return ("" if self.num_actions < 10 else " ").join(names)
+        are_digits = self.num_actions < 10 and all(len(name) == 1 and name.isdigit() for name in names)
+        return ("" if are_digits else " ").join(names)
 
     def ending(self, state: State) -> str:
         """Why the game is over."""

@@ -5,6 +5,7 @@ the positions that were asked for last are kept.
 """
 
 import contextlib
+import importlib
 import os
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -18,7 +19,8 @@ from azasync.games.game import Game
 from azasync.support.text import first_line
 
 PREFIX = "openspiel:"
-MAX_MOVES = 400  # A longer game is a draw.
+MAX_MOVES = 1_200  # That a state can hold. Self-play and matches stop a game well before that.
+SPARE_MOVES = 4  # Some games outlast their own `max_game_length`, as Hex does with a swap.
 KEPT_POSITIONS = 50_000
 _LENGTH, _SIDE, _MOVES = range(3)  # A state is the number of moves, whose view it is, and the moves, four to a number.
 
@@ -31,7 +33,7 @@ class OpenSpielGame(Game):
         self._text = game
         self.forced_pass: int = self._game.num_distinct_actions()
         self.num_actions = self.forced_pass + 1
-        self._longest = min(self._game.max_game_length(), MAX_MOVES)
+        self._longest = min(self._game.max_game_length() + SPARE_MOVES, MAX_MOVES)
         self._positions = OrderedDict[bytes, Any]()
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
@@ -64,6 +66,9 @@ class OpenSpielGame(Game):
         if position.is_terminal():
             return int(np.sign(position.returns()[state[_SIDE]]))
         return 0 if state[_LENGTH] == self._longest else None
+
+    def ending(self, state: State) -> str:
+        return super().ending(state) if self._position(state).is_terminal() else f"the limit of {self._longest:,} moves"
 
     def encode(self, state: State) -> Array:
         """OpenSpiel's observation, and two more planes: whose view this is, and whether that side must pass."""
@@ -111,6 +116,8 @@ def _load(text: str) -> Any:
         raise GameError(
             "OpenSpiel's games need it: install the extra azasync[openspiel], or run `pip install open-spiel`"
         ) from None
+    if text.partition("(")[0] not in pyspiel.registered_names():
+        importlib.import_module("open_spiel.python.games")  # That registers the games that are written in Python.
     if text.partition("(")[0] not in pyspiel.registered_names():
         raise GameError(f"OpenSpiel has no game {text.partition('(')[0]!r}: `pyspiel.registered_names()` lists them")
     try:

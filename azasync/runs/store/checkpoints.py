@@ -6,7 +6,7 @@ names its chunks and is written last: until then the one before it stands.
 
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from pydantic import Field
 
 from azasync.errors import AzasyncError, DamagedFileError, GameError
 from azasync.games.registry import StoredGame
+from azasync.migrations import migrated_states
 from azasync.nets.net import Provenance
 from azasync.selfplay.examples import Examples
 from azasync.support.storage import Arrays, below, peek_header, read_arrays, remove_partial, write_arrays
@@ -50,6 +51,7 @@ class Checkpoint:
     manifest: Manifest
     learner: Arrays
     open_games: Examples | None  # Finished games of a round that was not.
+    best: Arrays = field(default_factory=dict)  # In pretraining, the best net so far and what it was measured on.
 
 
 class CheckpointStore:
@@ -75,7 +77,8 @@ class CheckpointStore:
             manifest = Manifest(**header)
             open_games = below("open", arrays)
             self._kept = [(path, set(manifest.chunks))]
-            return Checkpoint(manifest, below("learner", arrays), Examples.stored(open_games) if open_games else None)
+            examples = Examples.stored(open_games) if open_games else None
+            return Checkpoint(manifest, below("learner", arrays), examples, below("best", arrays))
         return None
 
     def fill(self, replay: Ring, checkpoint: Checkpoint) -> None:
@@ -83,13 +86,13 @@ class CheckpointStore:
         for name, size in sorted(checkpoint.manifest.chunks.items()):
             try:
                 _header, arrays = read_arrays(self.folder / name, "replay")
-                self._restore(Examples.stored(arrays), replay)
+                self._restore(Examples.stored(arrays), replay, checkpoint.manifest.game)
                 self._chunks[name] = size
             except (DamagedFileError, FileNotFoundError) as error:
                 log.warning("%s; going on without its %d positions", error, size)
         self._positions_stored = replay.added
         if checkpoint.open_games:
-            self._restore(checkpoint.open_games, replay)
+            self._restore(checkpoint.open_games, replay, checkpoint.manifest.game)
 
     def save(self, checkpoint: Checkpoint, replay: Ring) -> None:
         """Write the positions that are new, then the checkpoint, then delete what is no longer needed."""
@@ -104,6 +107,7 @@ class CheckpointStore:
             del self._chunks[oldest]
 
         arrays = {f"learner/{name}": array for name, array in checkpoint.learner.items()}
+        arrays |= {f"best/{name}": array for name, array in checkpoint.best.items()}
         if checkpoint.open_games:
             arrays |= {f"open/{name}": array for name, array in checkpoint.open_games._asdict().items()}
         path = self._write("checkpoint", number, {**checkpoint.manifest.model_dump(), "chunks": self._chunks}, arrays)
@@ -118,10 +122,10 @@ class CheckpointStore:
         """Those of `files` that a run wrote under their names, or that are too damaged to tell."""
         return [path for path in self.files() if _is_own(path) or peek_header(path) is None]
 
-    def _restore(self, examples: Examples, replay: Ring) -> None:
-        stored_width = examples.states.shape[1]
+    def _restore(self, examples: Examples, replay: Ring, game: str) -> None:
         width = replay.newest(0).states.shape[1]
-        if stored_width != width:
+        examples = examples._replace(states=migrated_states(game, examples.states, width))
+        if (stored_width := examples.states.shape[1]) != width:
             change = f"a state had {stored_width} numbers, and now has {width}"
             raise GameError(f"the game has changed since {self.folder} was written ({change}): use --fresh")
         replay.add(examples)

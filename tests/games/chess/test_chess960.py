@@ -2,6 +2,7 @@ import chess
 import numpy as np
 import pytest
 
+from azasync.games.chess import variants
 from azasync.games.chess.notation import parse_fen, to_action, to_board, to_state
 from azasync.games.chess.starts import random_ending, shuffled_start
 from tests.games.chess.test_rules import count_leaves
@@ -62,3 +63,10 @@ def test_an_ending_is_legal_small_and_unfinished():
     boards = [random_ending(np.random.default_rng(seed)) for seed in range(200)]
     assert all(board.is_valid() and CHESS.position_of(board).result is None for board in boards)
     assert {len(board.piece_map()) for board in boards} == {3, 4, 5, 6, 7}
+
+
+def test_double_chess960_keeps_its_rights_and_a_doubtful_fen_is_told_of(caplog):
+    variants._warn_of_lost_rights.cache_clear()
+    board = parse_fen("rnbbkrnq/pppppppp/8/8/8/8/PPPPPPPP/QRKNNBBR w KQkq - 0 1")
+    assert board.castling_xfen() == "KQkq" and not caplog.text
+    assert parse_fen("r3k2r/8/8/8/8/8/8/R2K3R w KQkq - 0 1").castling_xfen() == "kq" and "dropped" in caplog.text

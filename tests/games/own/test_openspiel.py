@@ -3,8 +3,9 @@ import pytest
 
 import azasync
 from azasync import AzasyncError, Position
-from azasync.games.position import moves_made
-from tests.helpers import QUICK
+from azasync.games.own.openspiel import OpenSpielGame
+from azasync.games.position import moves_made, past_pass
+from tests.helpers import QUICK, open_run
 
 pyspiel = pytest.importorskip("pyspiel")
 
@@ -57,3 +58,42 @@ def test_other_kinds_of_game_are_refused_with_the_reason(name, reason, capfd):
     with pytest.raises(AzasyncError, match=reason):
         azasync.load_game(f"openspiel:{name}")
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "name", ["chess", "crazyhouse", "tic_tac_toe", "python_tic_tac_toe", "connect_four", "quoridor"]
+)
+def test_a_positions_name_is_read_back(name):
+    game = azasync.load_game(f"openspiel:{name}")
+    for seed in range(3):
+        position = past_pass(Position.start(game).play_randomly(150, np.random.default_rng(seed)))
+        assert np.array_equal(game.parse_position(game.position_name(position)).state, position.state)
+
+
+def test_moves_that_differ_only_in_case_are_two_moves():
+    game = OpenSpielGame("chess")
+    position = game.parse_position("b3,d5,e3,d4,a3,c5,a4,c4")
+    assert position.play("bxc4").last_action != position.play("Bxc4").last_action
+    assert position.play("nF3").last_action == position.play("Nf3").last_action
+    with pytest.raises(AzasyncError, match="may mean"):
+        position.play("BXC4")
+
+
+def test_a_game_is_over_only_when_openspiel_says_so():
+    hex_game = azasync.load_game("openspiel:hex(board_size=3,swap=True)")
+    position = hex_game.parse_position("b2 swap c2 b3 a2 c1 c3 b1 a3")
+    assert position.ending is None and position.play("a1").result == -1
+    position, rng = Position.start(OpenSpielGame("go")), np.random.default_rng(0)
+    while position.result is None:
+        position = position.play(int(rng.choice(position.legal_actions)))
+    assert len(position.history()) > 400 and position.result != 0
+
+
+def test_a_run_whose_states_had_room_for_fewer_moves_goes_on(monkeypatch):
+    with monkeypatch.context() as format_3:
+        format_3.setattr("azasync.games.own.openspiel.SPARE_MOVES", 0)
+        azasync.train("openspiel:tic_tac_toe", games=4, settings=QUICK, run="run")
+        before = open_run("run").replay.ring.newest(100)
+    azasync.train("openspiel:tic_tac_toe", games=1, run="run", settings=QUICK)
+    after = open_run("run").replay.ring.newest(100).states[: before.size]
+    assert np.array_equal(after, np.pad(before.states, [(0, 0), (0, 1)]))
