@@ -4,11 +4,12 @@ import functools
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from azasync.batch import Evaluator
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
+from azasync.games.registry import StoredGame
 from azasync.nets.devices import pick_device
 from azasync.nets.finding import BUNDLED, BUNDLED_FOLDER
 from azasync.nets.function import FunctionEvaluator
@@ -17,6 +18,7 @@ from azasync.reports.history import Round, rounds_among
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.samples import Sample, read_samples
 from azasync.runs.store.state import State, read_state
+from azasync.support.storage import peek_header
 
 NEWEST = "newest"  # The name of the run's present net.
 NO_NET = "none"  # Stands for equal priors and a value of 0.
@@ -79,13 +81,23 @@ class Source:
         self._folder = folder
         self._trainer = trainer
         self.read = functools.lru_cache(4)(self._read_net)
+        self._has_had_net = bool(folder and folder.net.exists())
+        self._is_of_other_game = functools.lru_cache(1)(self._check_game)
         self._log = functools.lru_cache(1)(self._read_log)
         self._samples = functools.lru_cache(1)(lambda file: read_samples(file.path))
 
     @property
     def folder(self) -> RunFolder | None:
-        """The run's, unless what it holds is about to be set aside."""
-        return None if self._awaits_trainer() and self._trainer and self._trainer.is_fresh else self._folder
+        """The run's, unless what it holds is about to be set aside, or is now a run of another game."""
+        is_replaced = self._awaits_trainer() and self._trainer and self._trainer.is_fresh
+        return None if is_replaced or self._holds_other_game() else self._folder
+
+    def successor(self) -> "Source | None":
+        """The source for the run of another game that has taken the folder over, if that game can be loaded."""
+        if self._folder and not self._awaits_trainer() and self._holds_other_game():
+            with suppress(AzasyncError, OSError):
+                return Source(read_net(self._folder.net).game, self._folder, self.device)
+        return None
 
     def saved_nets(self) -> list[SavedNet]:
         """The run's snapshots and then its present net, oldest first."""
@@ -140,19 +152,30 @@ class Source:
         """When the run began."""
         return self._log(FileVersion.of(self.folder.log)).began if self.folder else None
 
-    def state(self) -> State | None:
-        """How the run stands. None without a run."""
+    def state(self) -> State | Literal["gone"] | None:
+        """How the run stands. None without a run, and "gone" once it has been moved or replaced."""
         if not self._folder:
             return None
         if self._awaits_trainer():
             return "starting"
         log = self._log(FileVersion.of(self._folder.log))
         by_log: State = "finished" if log.has_stopped or not log.began else "interrupted"  # For a run of format 1 or 2.
-        return read_state(self._folder.state) or (by_log if self._folder.net.exists() else "starting")
+        has_net = self._folder.net.exists()
+        self._has_had_net |= has_net
+        if self._holds_other_game():
+            return "gone"
+        return read_state(self._folder.state) or (by_log if has_net else "gone" if self._has_had_net else "starting")
 
     def is_training(self) -> bool:
         """Whether a trainer is at work. Trying its lock would tell too, but could shut a trainer out."""
         return self.state() in ("starting", "training")
+
+    def _holds_other_game(self) -> bool:
+        return bool(self._folder and self._is_of_other_game(FileVersion.of(self._folder.net)))
+
+    def _check_game(self, file: FileVersion) -> bool:
+        header = peek_header(file.path) or {}
+        return "game" in header and bool(StoredGame.model_validate(header).mismatch(self.game))
 
     def _awaits_trainer(self) -> bool:
         return bool(

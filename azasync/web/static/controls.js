@@ -147,12 +147,20 @@ export class ValueBar {
     this.show(0);
   }
 
+  /** Show no value at all. */
+  clear() {
+    this.show(0);
+    this.element.title = "";
+    put(this.number);
+  }
+
   show(value, estimate = {}) {
     const text = worth({ ...estimate, value });
     const unit = estimate.centipawns == null ? "where +1 is a sure win and −1 a sure loss" : "in pawns";
     this.element.style.setProperty("--share", `${50 + 50 * value}%`);
     this.element.ariaValueNow = value;
-    this.element.title = `${text} for ${this.sides[0]}, ${unit}`;
+    const winner = this.sides[value > 0 ? 0 : 1];
+    this.element.title = estimate.mate === 0 ? `${winner} has won` : `${text} for ${this.sides[0]}, ${unit}`;
     put(this.number, text);
   }
 }

@@ -65,8 +65,9 @@ export function signed(value, digits = 2) {
   return Number(size) === 0 ? size : (value > 0 ? "+" : "−") + size;
 }
 
-/** An estimate for the first side: a mate, pawns in chess, or else its value. */
+/** An estimate for the first side: a result, a mate, pawns in chess, or else its value. */
 export function worth({ value, mate, centipawns }) {
+  if (mate === 0) return value > 0 ? "1–0" : "0–1";
   if (mate) return `#${mate}`.replace("-", "−");
   return signed(centipawns == null ? value : centipawns / 100);
 }

@@ -29,6 +29,7 @@ const switcher = document.getElementById("run-name");
 const shownKey = new URLSearchParams(location.search).get("show") ?? "";
 const views = {};
 let shown = null;
+let hasActed = false; // Whether the person has done anything in a view.
 
 /** What the views share. `run` is the server's latest summary, and `look` says how to draw its game. */
 const page = {
@@ -36,6 +37,7 @@ const page = {
   look: null,
   server: new Server(poll, () => {
     trouble.textContent = "The server has stopped. This page goes on when you start it again with: azasync ui";
+    showState("not connected");
     leave();
   }),
   /** What a view has kept for this tab and this game, or null. It outlasts a reload. */
@@ -63,12 +65,11 @@ function poll() {
 }
 
 function takeIn(run) {
-  if (page.run && page.run.game.name !== run.game.name) return location.reload();
+  if (run.hasOtherGame || (page.run && page.run.game.name !== run.game.name)) return location.reload();
   const hasChanged = JSON.stringify(run) !== JSON.stringify(page.run);
-  const newRun = run.choices.find(
-    ({ isNew, game }) => isNew && (game === run.game.name || (shown && shown === views.watch)),
-  );
-  if (newRun && !shownKey && !sessionStorage.getItem(`opened ${newRun.key}`)) {
+  const newRun = !shownKey && run.choices.find(({ isNew, key }) => isNew && !sessionStorage.getItem(`opened ${key}`));
+  // Someone who is at work on one game is not taken to another: the header offers it.
+  if (newRun && (newRun.game === run.game.name || shown === views.watch || !hasActed)) {
     sessionStorage.setItem(`opened ${newRun.key}`, "yes");
     return switchTo(newRun.key);
   }
@@ -78,6 +79,7 @@ function takeIn(run) {
   page.run = run;
   page.look ??= lookOf(run.game);
   if (hasChanged) showHeader(run);
+  showState(run.state ?? withoutRun(run.choices));
   if (!shown) enter();
   else if (hasChanged) shown.update();
 }
@@ -89,10 +91,9 @@ function forgetOldRun() {
 }
 
 function showHeader(run) {
-  const state = run.state ?? "no run yet";
   const listed = JSON.stringify(run.choices);
-  const options = run.choices.map(({ key, label }) =>
-    html("option", { value: key, selected: key === shownKey }, label),
+  const options = run.choices.map(({ key, label, isStarting = false }) =>
+    html("option", { value: key, selected: key === shownKey, disabled: isStarting }, label),
   );
   if (switcher.dataset.listed !== listed) put(switcher, options);
   switcher.dataset.listed = listed;
@@ -100,6 +101,17 @@ function showHeader(run) {
   document.title = `azasync: ${page.look.title}`;
   switcher.title = run.descent.join("; ");
   put(document.getElementById("run-origin"), zeroNote(run));
+}
+
+/** The state of a page that shows no run. */
+function withoutRun(choices) {
+  const starting = choices.find(({ isStarting }) => isStarting);
+  const begun = choices.find(({ isNew }) => isNew);
+  if (starting) return `${starting.label} is starting`;
+  return begun ? `${begun.label} has begun: choose it in the list` : "no run yet";
+}
+
+function showState(state) {
   put(document.getElementById("run-state"), state);
   document.getElementById("run-state").className = state === "training" ? "live" : "";
 }
@@ -127,6 +139,8 @@ function enter() {
 switcher.addEventListener("change", () => switchTo(switcher.value));
 addEventListener("pointerdown", () => sessionStorage.removeItem("refusal"));
 addEventListener("keydown", () => sessionStorage.removeItem("refusal"));
+for (const kind of ["pointerdown", "keydown"])
+  document.querySelector("main").addEventListener(kind, () => (hasActed = true));
 addEventListener("hashchange", enter);
 document.addEventListener("visibilitychange", () => shown?.onVisibility?.());
 setInterval(poll, POLL_MS);

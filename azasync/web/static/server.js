@@ -36,12 +36,16 @@ export class Server {
     if (this.#requests.delete(channel)) this.#send(channel, null);
   }
 
+  get isOpen() {
+    return this.#socket.readyState === WebSocket.OPEN;
+  }
+
   isBusy(channel) {
     return this.#requests.has(channel);
   }
 
   #send(channel, request) {
-    if (this.#socket.readyState !== WebSocket.OPEN) return false;
+    if (!this.isOpen) return false;
     this.#socket.send(JSON.stringify({ channel, id: ++this.#lastId, request }));
     return true;
   }

@@ -47,7 +47,7 @@ async def play_on(source: Source, request: PlayRequest) -> AsyncIterator[Json]:
         await asyncio.gather(table.reply(), asyncio.sleep(SHORTEST_REPLY))
         yield _state(table, request.net)
     if table.result is not None:
-        yield {"value": table.result}
+        yield {"value": table.result, "mate": 0 if table.result else None}  # As a review gives a game that is decided.
         return
     if request.command == "hint":
         yield {"hint": await table.hint()}
@@ -56,7 +56,7 @@ async def play_on(source: Source, request: PlayRequest) -> AsyncIterator[Json]:
     value, mate = sign * analysis.value, sign * (analysis.moves[0].mate or 0)
     if scale := await pawn_scale(net, source.device_for(net)):
         centipawns = scale.centipawns(value, table.position.state)
-        yield {"value": value_of(centipawns), "centipawns": centipawns, "mate": mate}
+        yield {"value": value_of(centipawns), "centipawns": centipawns, "mate": mate or None}
     else:
         yield {"value": value}
 

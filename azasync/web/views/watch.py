@@ -53,6 +53,7 @@ async def summarise_run(
         "folder": source.path and str(source.path),
         "began": source.began(),
         "state": source.state(),
+        "hasOtherGame": bool(source.successor()),
         "choices": choices(),
         "trainCommand": train_command(game),
         "isTraining": source.is_training(),
@@ -68,7 +69,7 @@ async def summarise_run(
         "levels": [{"name": level.name, "elo": level.elo} for level in RATINGS.levels],
         "curves": {name: curve(rounds, name, points).tolist() for name, points in CURVES.items()},
         "strength": strength.points(),
-        "samples": {"count": len(samples), "last": samples[-1].seconds if samples else 0},
+        "samples": {"count": len(samples), "times": sorted({sample.seconds for sample in samples})},
     }
 
 

@@ -68,15 +68,18 @@ export class Comparison {
   }
 
   #showPosition(position) {
+    const isNew = JSON.stringify(position.line) !== JSON.stringify(this.#position?.line);
     this.#position = position;
     this.#line = position.line;
     this.page.keep("comparison", { line: this.#line, nets: this.halves.map((half) => half.net.choice) });
     this.box.show(position);
     put(this.turn, `${stateOfPlay(position, this.page.look.sides)}. `);
-    for (const { board } of this.halves) {
+    for (const { board, bar, words } of this.halves) {
       board.show(position);
       board.allow(position.moves);
       mark(board, []);
+      if (isNew) put(words); // The last position's numbers must not stand under this one.
+      if (isNew) bar.clear();
     }
   }
 

@@ -44,9 +44,7 @@ export class Curves {
     this.#drawn = { end, ratings };
     const { sides, colours } = this.look;
     const rated = strength.length > 1 ? strength : [];
-    const lowest = Math.min(0, ...rated.map((point) => point.elo)); // The band must not stretch the axis below this.
-    const elo = (margins) =>
-      rated.map((point) => [point.seconds, Math.max(point.elo + margins * point.margin, lowest)]);
+    const elo = (margins) => rated.map((point) => [point.seconds, point.elo + margins * point.margin]);
     const band = { colour: `${GREEN}26`, borderWidth: 0, pointHoverRadius: 0, clip: 0 };
     this.charts.strength.waiting.textContent = end
       ? "The first two nets have yet to finish their match"

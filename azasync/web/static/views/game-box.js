@@ -17,6 +17,7 @@ const ENCODINGS = {
 export class GameBox {
   #bytes = null; // Of the last file.
   #number = 1;
+  #titles = "";
 
   /** `onGame` gets `{ pgn }`, `{ number }` or `{ line }`, and `onProblem` a message. */
   constructor(page, onGame, onProblem) {
@@ -24,7 +25,10 @@ export class GameBox {
       if (!pgn.trim()) onProblem("paste a game first, or open a file");
       else if (new Blob([JSON.stringify(pgn)]).size > MAX_BYTES) onProblem(TOO_LARGE);
       else if (pgn.includes("\0")) onProblem("that is not a text file. If it is packed, unpack it first");
-      else onGame({ pgn });
+      else {
+        this.#titles = ""; // Another PGN may have the same titles, and other bad games.
+        onGame({ pgn });
+      }
     };
     const decode = (encoding) => {
       try {
@@ -69,15 +73,19 @@ export class GameBox {
 
   /** Offer the games of a PGN, if it has several. */
   list(titles, number) {
-    const options = titles.map((title) => html("option", {}, title));
-    put(this.games, options);
+    if (titles.join("\n") !== this.#titles) {
+      const options = titles.map((title) => html("option", {}, title));
+      put(this.games, options);
+    }
+    this.#titles = titles.join("\n");
     this.#number = number;
     this.gamesField.hidden = titles.length < 2;
-    this.showChosen();
+    this.games.selectedIndex = number - 1;
   }
 
-  /** Put the list back on the game that is on show. */
-  showChosen() {
+  /** Put the list back on the game that is on show. From now on, the arrow keys pass over the game with this number. */
+  refuse(number) {
+    if (number) this.games.options[number - 1].disabled = true;
     this.games.selectedIndex = this.#number - 1;
   }
 

@@ -34,7 +34,7 @@ export class PlayView {
     this.status = html("p.status", { role: "status" });
     this.moves = html("div.move-list", {});
     this.buttons = {
-      undo: button("Undo", () => this.#send({}, "undo")),
+      undo: button("Undo", (event) => event.detail < 2 && this.#send({}, "undo")),
       hint: button("Hint", () => this.#send({}, "hint")),
       flip: !look.hasGravity && button("Flip", () => this.#flip(!this.board.isFlipped)),
       resign: button("Resign", () => this.#send({ resigned: true })),
@@ -44,7 +44,8 @@ export class PlayView {
       review: button("Review", () => this.#review(), { title: "See what each move gave away, and what was better" }),
     };
     const newGames = look.sides.map((side, human) => button(`Play as ${side}`, () => this.#begin(START, human)));
-    this.goBack = button("Back to the last game", () => this.#resume(), { hidden: true });
+    this.goBack = button("Back to the last game", () => this.#goBack(), { hidden: true });
+    this.goOn = button("On to the next game", () => this.#goOn(), { hidden: true });
     const opponent = html("div.row", {}, field("Opponent", this.net.element), field("Level", this.level));
     const actions = html("div.row.even", {}, Object.values(this.buttons));
     this.element = html(
@@ -62,7 +63,7 @@ export class PlayView {
           html("h2", {}, "New game"),
           html("div.row.even", {}, newGames),
           this.box.element,
-          this.goBack,
+          html("div.row.even", {}, this.goBack, this.goOn),
         ),
       ),
     );
@@ -93,8 +94,14 @@ export class PlayView {
     this.#send();
   }
 
-  #resume() {
+  /** The games form a ring, which `#goOn` turns the other way. */
+  #goBack() {
     this.#wanted = { game: this.#earlier.at(-1), earlier: [...this.#worthKeeping(), ...this.#earlier.slice(0, -1)] };
+    this.#send();
+  }
+
+  #goOn() {
+    this.#wanted = { game: this.#earlier[0], earlier: [...this.#earlier.slice(1), ...this.#worthKeeping()] };
     this.#send();
   }
 
@@ -150,6 +157,7 @@ export class PlayView {
     }
     this.page.keep("play", { game: this.#game, earlier: this.#earlier, ...settings });
     this.goBack.hidden = !this.#earlier.length;
+    this.goOn.hidden = this.#earlier.length < 2;
     const isYours = !verdict && !isNetsTurn;
     this.board.show(board, { slide: true });
     this.board.allow(isYours ? board.moves : []);

@@ -20,6 +20,7 @@ export class ReviewView {
   #players = [];
   #reviews = []; // One place for each ply.
   #ending = null; // The server's last answer, with the summaries and the PGN.
+  #remarkedOn = []; // What the remark that is on show depends on.
   #ply = 0;
   #betterPlies = 0; // How far the board has gone into the better line, in place of the move at `#ply`.
 
@@ -99,7 +100,8 @@ export class ReviewView {
     const request = { ...wanted, net: this.net.value };
     const data = (answer) => this.#takeIn(answer, wanted);
     const error = (message) => {
-      this.box.showChosen();
+      const isOtherOfList = wanted.pgn === this.#chosen?.pgn && wanted.number !== this.#chosen?.number;
+      this.box.refuse(isOtherOfList && this.page.server.isOpen ? wanted.number : null);
       if (wanted !== this.#chosen && !this.#ending) this.#ask(); // The refused request has cut this one short.
       this.problem.show(message);
     };
@@ -176,7 +178,10 @@ export class ReviewView {
     this.graph.show(this.#reviews, this.#ply);
     this.moveButtons.forEach((move, index) => move.classList.toggle("latest", index + 1 === this.#ply));
     this.save.disabled = !this.#ending?.pgn;
-    put(this.remark, this.#remarkOn(review));
+    // A click is lost if its button is made anew between the press and the release, as each move's review comes in.
+    const subject = [this.#game, this.#ply, review, this.#betterPlies];
+    if (subject.some((part, index) => part !== this.#remarkedOn[index])) put(this.remark, this.#remarkOn(review));
+    this.#remarkedOn = subject;
     put(this.summary, this.#ending ? summaryTable(this.#players, this.#ending.summaries) : this.#progress());
   }
 
@@ -200,7 +205,8 @@ export class ReviewView {
     if (!judgement) {
       const best = isBest ? "" : ` The best move was ${line[0].label}, with ${worth(bestEstimate)}.`;
       const heading = html("p.status", {}, isBest ? `${played} is the best move` : played);
-      return [heading, html("p.note", {}, `Value ${worth(estimate)}.${best}`)];
+      const decided = this.page.look.name === "chess" ? "Checkmate." : "The game is over.";
+      return [heading, html("p.note", {}, estimate.mate === 0 ? decided : `Value ${worth(estimate)}.${best}`)];
     }
     const step = ({ label }, index) =>
       button(label, () => this.#go(this.#ply, index + 1), { "aria-pressed": String(index + 1 === this.#betterPlies) });

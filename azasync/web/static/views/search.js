@@ -14,6 +14,7 @@ const [LEAST, MOST] = [0.1, 100]; // For c_puct and the temperature.
 
 export class SearchView {
   #setup = { line: START }; // What the server has taken. A setting that it lacks is the net's own.
+  #pending = {}; // Changes to that which the server has yet to answer. The next request must bring them too.
   #goal = 0; // The number of simulations that was last asked for.
   #position = null;
   #search = null;
@@ -105,7 +106,8 @@ export class SearchView {
   }
 
   startFrom(line) {
-    this.#setup = { ...this.#setup, line };
+    this.#setup = { ...this.#setup, ...this.#pending, line };
+    this.#pending = {};
     this.#goal = 0;
   }
 
@@ -142,7 +144,8 @@ export class SearchView {
   /** Ask for the tree after this many simulations. With null, stop it where it is. A refusal changes nothing. */
   #growTo(goal, changes = {}) {
     const simulations = goal == null ? null : Math.min(goal, MAX_SIMULATIONS);
-    const setup = { ...this.#setup, ...changes, net: this.net.value };
+    this.#pending = { ...this.#pending, ...changes };
+    const setup = { ...this.#setup, ...this.#pending, net: this.net.value };
     this.#goal = simulations ?? this.#goal;
     const done = () => {
       this.stop.hidden = true;
@@ -150,12 +153,14 @@ export class SearchView {
     };
     const error = (message) => {
       done();
+      this.#pending = {};
       if (this.#position) this.#showPosition(this.#position);
       if (this.#position) this.#showSearch(this.#search);
       this.problem.show(message);
     };
     const data = ({ board, search }) => {
       this.#setup = setup;
+      this.#pending = {};
       if (board) this.#showPosition(board);
       else this.#showSearch(search);
       this.#keep();

@@ -11,12 +11,14 @@ const GAMES_REMEMBERED = 40;
 
 export class Theatre {
   #timer = null;
-  #moment = null;
+  #moment;
   #seen = []; // The numbers of games, the most recent last.
   #isPaused = false;
 
-  constructor(page) {
+  /** `moment` is as for `goTo`. */
+  constructor(page, moment) {
     this.page = page;
+    this.#moment = moment;
     this.seats = Array.from({ length: BOARDS }, () => new Seat(page));
     this.element = html(
       "div.theatre",

@@ -1,6 +1,6 @@
 // Watch: games of self-play, beside the run's curves.
 
-import { card } from "../controls.js";
+import { card, problemLine } from "../controls.js";
 import { button, download, duration, html, put, whole } from "../dom.js";
 import { Curves } from "./curves.js";
 import { Theatre } from "./theatre.js";
@@ -8,11 +8,14 @@ import { Theatre } from "./theatre.js";
 const SLIDER_STEPS = 1000;
 
 export class WatchView {
-  #moment = null; // Seconds of training; null for the newest games.
+  #moment; // Seconds of training; null for the newest games.
 
   constructor(page) {
     this.page = page;
-    this.theatre = new Theatre(page);
+    const kept = page.recall("watch");
+    this.#moment = kept?.folder === page.run.folder && kept?.began === page.run.began ? kept.moment : null;
+    this.theatre = new Theatre(page, this.#moment);
+    this.problem = problemLine();
     this.curves = new Curves(page.look);
     this.counters = html("dl.counters", {});
     this.heading = html("span", {});
@@ -30,7 +33,7 @@ export class WatchView {
       this.theatre.element,
     );
     this.actions = html("span.actions", {}, this.pause, this.save);
-    const games = card([this.heading, this.actions], null, this.note, this.games, this.empty);
+    const games = card([this.heading, this.actions], null, this.note, this.problem.element, this.games, this.empty);
     this.element = html("div.watch", {}, games, html("div.figures", {}, this.counters, this.curves.element));
   }
 
@@ -64,7 +67,7 @@ export class WatchView {
       ],
     );
     put(this.empty, whyNoGames(run));
-    put(this.end, run.isTraining ? "Now" : duration(run.samples.last));
+    put(this.end, run.isTraining ? "Now" : duration(run.samples.times.at(-1) ?? 0));
     this.slider.value = SLIDER_STEPS * (this.#moment == null ? 1 : Math.log1p(this.#moment) / this.#scale());
     this.#showCounters(run);
     this.curves.show(run);
@@ -86,12 +89,16 @@ export class WatchView {
 
   /** The slider is logarithmic, because a net changes most in its first seconds. */
   #scale() {
-    return Math.log1p(this.page.run.samples.last);
+    return Math.log1p(this.page.run.samples.times.at(-1) ?? 0);
   }
 
   #slide() {
     const share = this.slider.valueAsNumber / SLIDER_STEPS;
-    this.#moment = share === 1 ? null : Math.expm1(share * this.#scale());
+    const { samples, folder, began } = this.page.run;
+    const distance = (seconds) => Math.abs(Math.log1p(seconds) - share * this.#scale());
+    const nearest = samples.times.reduce((best, each) => (distance(each) < distance(best) ? each : best));
+    this.#moment = share === 1 ? null : nearest; // Only a time that has games is named.
+    this.page.keep("watch", { moment: this.#moment, folder, began });
     this.theatre.goTo(this.#moment);
     this.#showMoment();
   }
@@ -111,13 +118,19 @@ export class WatchView {
       put(this.save, "Save PGN");
       download("self-play.pgn", games.join("\n"));
     };
-    this.page.server.ask("pgn", {}, { data, done });
+    const error = (message) => {
+      put(this.save, "Save PGN");
+      this.problem.show(`the games were not saved: ${message}`);
+    };
+    this.problem.show();
+    this.page.server.ask("pgn", {}, { data, done, error });
   }
 }
 
 function whyNoGames(run) {
   const words = (title, text) => [html("h3", {}, title), html("p", {}, text)];
   const command = html("code", {}, `${run.trainCommand} --watch`);
+  if (run.state === "gone") return words("The run is not in its folder any more", "Choose a run in the list above.");
   if (!run.folder)
     return [words("There is no run yet", "Start one, and see it go from random moves to real play:"), command];
   if (run.isTraining || !run.nets.length) {
