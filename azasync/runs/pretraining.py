@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from azasync.errors import AzasyncError, ConfigError
 from azasync.nets.devices import use_threads
@@ -44,13 +45,15 @@ async def pretrain_run(
     """
     if request.ranks.size > 1:
         raise ConfigError("pretrain runs on one machine: start it without torchrun")
+    # No games are played on the device, so the cores are there to read games and to run a teacher.
+    recipe = replace(request.recipe, changes={**request.recipe.changes, "self_play": "coroutines"})
     folder = request.folder
-    _, config = settings_for(request.game, request.recipe)
+    _, config = settings_for(request.game, recipe)
     subject = await curriculum.check(request.game, config)
     with folder.locked(), keeping_state(folder.state, stop.is_set) as begin:
         if request.fresh:
             folder.set_aside()
-        run = Run(request.game, request.recipe, folder, request.command, request.ranks, request.parent, pretrains=True)
+        run = Run(request.game, recipe, folder, request.command, request.ranks, request.parent, pretrains=True)
         _introduce(run, subject)
         await warm_up(run.game, run.config)
         source = await curriculum.source_for(run)
@@ -58,6 +61,8 @@ async def pretrain_run(
         lessons = Lessons(source, run.config.positions_per_iteration, budget.games)
         lessons.on_first_game = lambda: curriculum.credit(run, source)
         is_open_ended = isinstance(curriculum, FromFiles) and curriculum.passes is None
+        if not (is_open_ended and isinstance(source, Archive) and source.is_continued):
+            run.best = {}  # It was the best for other games, or this call is told how long to go on.
         begin()
         with open_journal(folder) as journal:
             monitor = Monitor(run, budget, journal, on_progress, lambda: source.share_used)
@@ -113,6 +118,13 @@ class LessonSchedule:
             return
         lessons.has_run_out = False
 
+    async def finish_call(self, is_stopped: bool) -> None:
+        """Leave the best net, and measure it unless the user is waiting for a stop."""
+        if self._passes:
+            await self._passes.keep_the_better()
+        if not is_stopped:
+            await self.measure()
+
     async def measure(self) -> None:
         """Record how well the published net does on the held-out games."""
         started = time.monotonic()
@@ -136,8 +148,7 @@ async def _learn_and_save(
         async with lessons.source.opened(), in_background(monitor.watch(lessons)):
             with suppress(StoppedError):
                 await train(lessons, run.replay, run.learner, schedule)
-        if not stop.is_set():
-            await schedule.measure()
+        await schedule.finish_call(stop.is_set())
 
 
 def _introduce(run: Run, subject: str) -> None:

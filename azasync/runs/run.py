@@ -71,6 +71,7 @@ class Run:
             remedy = "give the checkpoint_dir that it was trained with, or use --fresh"
             raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: {remedy}")
         self._pretrains = pretrains
+        self.best = own.best if own and pretrains else {}  # See `Passes`.
         self._replay_room = 0
         self.games_counted = 0  # This rank's, in this call.
         if own:
@@ -142,7 +143,7 @@ class Run:
         """Write a checkpoint and the net. `open_games` are finished, but not yet in replay."""
         examples = examples_of(open_games) if open_games else None
         manifest = self._manifest(len(open_games), sum(game.examples.size for game in open_games))
-        self._store.save(Checkpoint(manifest, self.learner.state(), examples), self.replay.ring)
+        self._store.save(Checkpoint(manifest, self.learner.state(), examples, self.best), self.replay.ring)
         if self.ranks.rank == 0:
             self.folder.store(self.publish())
 
@@ -168,7 +169,7 @@ class Run:
         self.positions = past.positions
         self._synced = self.games, self.positions
         self.commands = (*past.commands, command)[-COMMANDS_KEPT:]
-        is_resident = self.config.self_play == "resident" and not self._pretrains
+        is_resident = self.config.self_play == "resident"
         self.learner = Learner(self.game, self.config, self.lockstep, ResidentBackend if is_resident else Backend)
         if checkpoint:
             weights = below("average", checkpoint.learner)

@@ -169,6 +169,18 @@ def test_passes_end_when_the_held_out_games_gain_no_more_and_the_best_net_is_kep
     assert run.bookmark.has_stopped_gaining and last["move_accuracy"] < 0.15 and last["move_loss"] < 3.4
 
 
+def test_the_best_net_outlasts_stops(cli, monkeypatch):
+    monkeypatch.setattr("azasync.teaching.held_out.ONE_GAME_IN", 4)
+    Path("random.pgn").write_text("".join(random_games(60)))
+    losses = []
+    while not losses or not open_run("run").bookmark.has_stopped_gaining:
+        assert cli("pretrain", "chess", "--pgn", "random.pgn", *SMALL, "--run", "run", "--games", 130).status == 0
+        losses.append(
+            [each for each in open_run("run").folder.entries() if each["event"] == "held_out"][-1]["move_loss"]
+        )
+    assert len(losses) > 1 and max(losses) < losses[0] + 0.01
+
+
 def test_a_game_is_held_out_wherever_it_stands():
     games = random_games(200, plies=4)
     forwards, backwards = (list(map(is_held_out, read("".join(each)).games)) for each in (games, games[::-1]))
