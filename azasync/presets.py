@@ -132,7 +132,8 @@ class Recipe:
         """Raise `ConfigError` if the key, which the user wrote, has no effect in `config`."""
         unmet = [(each.in_words, each.preset) for each in _CONDITIONS if key in each.keys and not each.holds(config)]
         if key not in config.kind.sizes:
-            unmet += [(f'net = "{name}"', kind.preset) for name, kind in KINDS.items() if key in kind.sizes]
+            kinds = {f'"{name}"': kind.preset for name, kind in KINDS.items() if key in kind.sizes}
+            unmet += [(f"net = {' or '.join(kinds)}", preset) for preset in kinds.values()]
         if unmet:
             condition, preset = unmet[0]
             remedy = f"use the preset {_preset_name(self.game, preset)}" if preset else "set that too"
@@ -180,7 +181,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
 def _validate(values: dict[str, Any]) -> Config:
     for key, value in values.items():
         if key not in Config.model_fields:
-            nearest = difflib.get_close_matches(key.lower(), Config.model_fields, 1, 0.4)
+            nearest = difflib.get_close_matches(key.lower(), Config.model_fields, 1, 0.7)
             raise ConfigError(f"unknown setting {key!r}" + "".join(f": did you mean {name}?" for name in nearest))
         if isinstance(value, bool) and Config.model_fields[key].annotation is not bool:
             raise ConfigError(f"{key} cannot be true or false")

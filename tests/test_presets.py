@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from azasync import AzasyncError
+from azasync.errors import ConfigError
 from azasync.migrations import ADDED_KEYS
 from azasync.presets import Recipe, preset_names
 from azasync.support.text import parse_assignments
@@ -100,3 +101,10 @@ def test_a_bad_file_is_refused_with_the_cause(content, message):
 
 def test_a_preset_may_be_typed_in_any_case():
     assert Recipe.read("chess", "Chess-GPU").preset == "chess-gpu"
+
+
+def test_only_a_near_name_is_suggested_and_every_net_that_has_a_setting_is_named():
+    with pytest.raises(ConfigError, match=r"unknown setting 'optimizer'$"):
+        Recipe.read("chess", None, {"optimizer": "sgd"}).resolve()
+    with pytest.raises(ConfigError, match='unless net = "resnet" or "sparse"'):
+        Recipe.read("chess", None, {"net": "mine:Net", "draw_head": True}).resolve()

@@ -19,6 +19,7 @@ from azasync.games.game import Game
 from azasync.games.pictures.drawing import draws_itself
 from azasync.games.position import Position
 from azasync.games.records import FileWideError, Record, parse_record, read_records
+from azasync.nets.devices import limit_torch
 from azasync.support.machine import run
 from azasync.support.text import PACKED_SUFFIXES, counted, printable
 
@@ -54,6 +55,7 @@ async def _analyse_all(
     has_told_file_wide = False
     async with NetPlayer(chosen.net, simulations, device=chosen.device) as player:
         searcher = player.new_searcher()
+        limit_torch(threads)
         searcher.use_threads(chosen.net, chosen.device, threads)
         scale = await pawn_scale(chosen.net, chosen.device)
         for record in records:

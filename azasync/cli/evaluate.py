@@ -17,7 +17,7 @@ from azasync.arena.score import Rating, Score, fit_rating
 from azasync.cli.terminal.console import INTERRUPTED, on_stop_signal, say
 from azasync.cli.terminal.display import Display
 from azasync.games.chess.files.pgn import RESULTS, append_game, check_pgn_file
-from azasync.nets.devices import use_threads
+from azasync.nets.devices import limit_torch, use_threads
 from azasync.support.machine import run
 from azasync.support.text import counted, printable
 
@@ -38,7 +38,7 @@ class Evaluation:
     Each `run_` method returns the exit status. Raises `AzasyncError` if `pgn` cannot be written or a player fails.
     """
 
-    def __init__(self, match: Match, pgn: Path | None, as_json: bool) -> None:
+    def __init__(self, match: Match, pgn: Path | None, as_json: bool, cores: int | None = None) -> None:
         self.match = match
         self.pgn = pgn
         self.as_json = as_json
@@ -50,6 +50,8 @@ class Evaluation:
         is_dense = isinstance(match.first, NetPlayer) and match.first.net.architecture.kind.is_dense
         if is_dense and isinstance(match.second, EnginePlayer):
             use_threads(1)  # The other cores are the engines'.
+        elif cores:
+            limit_torch(cores)
 
     def run_match(self) -> int:
         """Play all games. Against a perfect player, a loss is a failure."""

@@ -20,6 +20,7 @@ from azasync.games.chess.files.pgn_tree import game_tree
 from azasync.games.chess.notation import to_position
 from azasync.games.position import Position
 from azasync.games.reviews import SHOWN_PLIES, MoveReview
+from azasync.nets.devices import limit_torch
 from azasync.support.machine import run, usable_cores
 from azasync.support.text import printable
 
@@ -39,6 +40,8 @@ def review_command(
     """Review every game of a file, or the one with this `number`. Returns the exit status: 1 if any game was bad."""
     simulations = simulations_for_review(chosen.net, simulations)
     _check_files(chosen, path, pgn, encoding)
+    if threads:
+        limit_torch(threads)
     good_games = bad_games = 0
     moves_by_player = defaultdict[str, list[GradedMove]](list)
     has_told_of_encoding = False
@@ -73,7 +76,7 @@ def review_command(
 def _check_files(chosen: ChosenNet, path: Path, pgn: Path | None, encoding: str | None) -> None:
     try:
         "a".encode(encoding or "utf-8")
-    except LookupError:
+    except (LookupError, ValueError):
         raise ConfigError(f"unknown encoding {encoding!r}: use one such as cp1252, cp1251 or utf-16") from None
     if pgn:
         check_pgn_file(pgn, chosen.net.game)

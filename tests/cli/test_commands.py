@@ -7,13 +7,14 @@ from unittest.mock import Mock
 
 import chess.pgn
 import pytest
+import torch
 
 from azasync.arena.score import Rating, Score
 from azasync.cli.bench import net_to_measure
 from azasync.presets import Recipe
 from azasync.runs.machine.bench import simulations_per_second
 from azasync.runs.store.folder import RunFolder
-from tests.helpers import CHESS, CONNECT4, TICTACTOE, needs_stockfish, random_net
+from tests.helpers import CHESS, CONNECT4, RESNET, TICTACTOE, needs_stockfish, random_net
 
 MATE = "7k/8/6K1/8/8/8/8/R7 w - - 0 1"
 SMALL = "--workers", 1, "--set", "max_plies=10", "--set", "num_simulations=4"
@@ -197,3 +198,13 @@ def test_bad_input_gets_one_line_and_leaves_nothing_behind(cli, arguments, messa
     (line,) = [line for line in err.splitlines() if not line.startswith("Net: ")]
     assert status and not out and line.startswith("error: ") and message in line
     assert not list(Path().iterdir())
+
+
+def test_one_worker_of_a_match_is_one_thread_of_torch(cli):
+    random_net(TICTACTOE, RESNET).save("resnet.safetensors")
+    torch.set_num_threads(2)
+    assert (
+        cli("eval", "--checkpoint", "resnet.safetensors", "--opponent", "random", "--games", 2, "--workers", 1).status
+        == 0
+    )
+    assert torch.get_num_threads() == 1

@@ -74,7 +74,7 @@ def evaluate(
         device=device or "auto",
         name=f"azasync {chosen.name}",
     )
-    evaluation = Evaluation(match, pgn, as_json)
+    evaluation = Evaluation(match, pgn, as_json, workers)
     if sprt is not None:
         raise typer.Exit(evaluation.run_sequential_test(sprt))
     raise typer.Exit(evaluation.run_ladder() if ladder else evaluation.run_match())
