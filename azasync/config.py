@@ -137,8 +137,8 @@ class Config(Architecture):
     """Stockfish's strength in it."""
 
     # The machine.
-    self_play: Literal["coroutines", "resident"] = "coroutines"
-    """Whether games are coroutines on the CPU's cores, or live on the device with their trees, the net and replay."""
+    self_play: Literal["auto", "coroutines", "resident"] = "coroutines"
+    """Whether games are coroutines on the CPU's cores, or live on the device. `auto` takes a CUDA card if it can."""
     num_workers: int = Field(0, ge=0, le=1024)
     """Self-play shards; 0 for one for each core that the learner leaves. A preset's number is capped at the cores."""
     batches_per_step: int = Field(1, ge=0, le=256)

@@ -73,7 +73,7 @@ async def _next_tallies(pool: SelfPlayPool, earlier: list[tuple[float, int]]) ->
 
 async def node_signature(net: Net, config: Config) -> int:
     """The simulations in the seed's first games. One move that differs all but surely changes it."""
-    async with InferenceQueue(net.game, net.evaluator(config.device)) as queue:
+    async with InferenceQueue(net.game, net.evaluator("cpu" if config.kind.is_fast else config.device)) as queue:
         self_play = SelfPlay(net.game, config, queue.expand)
         await asyncio.gather(*(self_play.play(number, new_tree(net.game, config)) for number in range(SIGNATURE_GAMES)))
     return self_play.simulations
