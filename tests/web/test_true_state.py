@@ -104,9 +104,9 @@ def test_review_passes_a_bad_game_keeps_its_buttons_and_calls_a_mate_a_mate(open
     tab.get_by_label("PGN", exact=True).fill("\n\n".join(f'[White "{n}"]\n\n{game}' for n, game in enumerate(games)))
     press(tab, "Review")
     expect(tab.locator(".summary table")).to_be_visible()
-    tab.get_by_label("Game").press("ArrowDown")
+    tab.locator(".review select").filter(has_text="Black").press("ArrowDown")
     expect(tab.locator(".review .problem").last).not_to_be_empty()
-    tab.get_by_label("Game").press("ArrowDown")
+    tab.locator(".review select").filter(has_text="Black").press("ArrowDown")
     press(tab, "Qh4#")
     expect(tab.locator(".remark")).to_contain_text("Checkmate")
     expect(tab.locator(".review .value-bar")).to_have_text("0\u20131")
@@ -141,6 +141,5 @@ def test_a_double_click_undoes_one_move_and_earlier_games_are_reached_both_ways(
 def test_no_column_of_learn_is_cut_off(open_view, width):
     tab = open_view(CHESS, None, "learn", width=width)
     expect(tab.locator(".learn .count")).to_have_text("0 steps")
-    tab.screenshot(path=f"/tmp/learn{width}.png", full_page=True)
     parts = tab.locator(".learn .card, .learn .move-table")
     assert parts.evaluate_all("parts => Math.max(...parts.map(part => part.scrollWidth - part.clientWidth))") <= 1
