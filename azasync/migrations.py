@@ -58,6 +58,20 @@ RETIRED_VALUES: dict[str, dict[str, tuple[Any, ...]]] = {
 }
 RETIRED_VALUES["chess-long"] = RETIRED_VALUES["chess"]
 
+#: Presets that are no longer offered, and that a stored run or the `base` of a config file may still name.
+RETIRED_PRESETS: dict[str, dict[str, Any]] = {
+    "chess-long": {
+        "base": "chess",
+        "hidden_units": 256,
+        "concurrent_games": 128,
+        "positions_per_iteration": 6_000,
+        "weight_averaging": 0.99,
+        "minutes": 40,
+    },
+}
+
+#: Settings that are no longer offered, and that a stored net, run or config file may still hold.
+RETIRED_KEYS = ("second_units", "heads_by_phase")
 
 STARTED_FROM = "started from"  # How a net names the ancestor whose weights it began with.
 

@@ -12,6 +12,7 @@ import pydantic
 from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.games.registry import folder_name
+from azasync.migrations import RETIRED_KEYS, RETIRED_PRESETS
 from azasync.nets.kinds import KINDS
 from azasync.support.machine import usable_cores
 from azasync.support.storage import user_path
@@ -106,7 +107,10 @@ class Recipe:
         path = user_path(source or "")
         is_file = path.is_file() or path.suffix == ".toml"
         written = _read_toml(path) if is_file else {"base": source or "fast"}
-        preset = _preset_name(game, str(written.pop("base", "classic")).strip().lower())
+        preset = _preset_name(game, str(written.pop("base", "classic")).strip().lower(), is_file)
+        for key in RETIRED_KEYS:
+            if changes and changes.get(key):
+                raise ConfigError(f"{key} is no longer a setting: leave it out. Nets that have it still train")
         written.update(changes or {})
         return cls(game, preset, written, _run_name(game, path.stem if is_file else preset), source is None)
 
@@ -153,17 +157,17 @@ def _run_name(game: str, config_name: str) -> str:
     return config_name if config_name.startswith(short) else f"{short}-{config_name}"
 
 
-def _preset_name(game: str, name: str) -> str:
+def _preset_name(game: str, name: str, is_stored: bool = False) -> str:
     """The preset that `name` means. "fast" and "classic" stand for the game's own, where it has them."""
     known = preset_names()
     for candidate in (game if name == "fast" else f"{game}-{name}", name):
-        if candidate in known:
+        if candidate in known or (is_stored and candidate in RETIRED_PRESETS):
             return candidate
     raise ConfigError(f"there is no preset or file named {name!r}; the presets are {', '.join(known)}")
 
 
 def _preset_values(name: str) -> dict[str, Any]:
-    values = _read_toml(FOLDER / f"{name}.toml")
+    values = dict(RETIRED_PRESETS.get(name) or _read_toml(FOLDER / f"{name}.toml"))
     return {**_preset_values(values.pop("base")), **values} if "base" in values else values
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from azasync.config import Config
+from azasync.migrations import RETIRED_KEYS
 
 PAGE = Path(__file__).parent.parent / "docs/configuration.md"
 HEADING = "| Key | Default | Range | Meaning |\n|---|---|---|---|\n"
@@ -14,6 +15,8 @@ def updated_page() -> str:
     """The page with today's table at its end."""
     rows = []
     for key, field in Config.model_fields.items():
+        if key in RETIRED_KEYS:
+            continue
         bounds = [
             f"{BOUNDS[name]} {getattr(each, name):,}"
             for name in BOUNDS
@@ -22,9 +25,9 @@ def updated_page() -> str:
         ]
         choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         allowed = " ".join(bounds) or ", ".join(choices)
-        rows.append(
-            f"| `{key}` | {str(field.default).lower().replace('()', '[]')} | {allowed} | {field.description} |\n"
-        )
+        default = str(field.default).lower().replace("()", "[]")
+        meaning = " ".join(str(field.description).split())
+        rows.append(f"| `{key}` | {default} | {allowed} | {meaning} |\n")
     return PAGE.read_text().partition(HEADING)[0] + HEADING + "".join(rows)
 
 

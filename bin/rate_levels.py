@@ -1,6 +1,6 @@
 """Space the levels evenly and rate them, for the bundled chess net: `python bin/rate_levels.py [FOLDER] [SCALE]`.
 
-It rewrites `azasync/engine/ratings.json` and the table in `docs/levels.md`. Matches are kept in FOLDER, so after an
+It rewrites `azasync/levels/ratings.json` and the table in `docs/levels.md`. Matches are kept in FOLDER, so after an
 interruption only what is missing is played. SCALE multiplies the number of games.
 
 1. The stored ratings show how strength grows with effort. The levels are placed at even steps of that.
@@ -28,8 +28,8 @@ from azasync.arena.players.player import Mover, Player, Turn
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.uci import EnginePlayer
 from azasync.arena.score import Rating, Score
-from azasync.engine.levels import Level, effort_rated
-from azasync.engine.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS, RATINGS_FILE, RatedLevel, Ratings
+from azasync.levels.level import Level, effort_rated
+from azasync.levels.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS, RATINGS_FILE, RatedLevel, Ratings
 from azasync.support.machine import run
 
 PAGE = Path(__file__).parent.parent / "docs/levels.md"

@@ -20,10 +20,10 @@ from azasync.nets import net as nets
 from azasync.nets.architecture import Architecture
 from azasync.nets.function import FunctionEvaluator
 from azasync.presets import Recipe
+from azasync.ranks.lockstep import Lockstep
 from azasync.runs.run import Run
 from azasync.runs.store.folder import RunFolder
 from azasync.search.tree import Tree
-from azasync.training.ranks import Ranks
 
 CHESS, CONNECT4, TICTACTOE = Chess(), Connect4(), TicTacToe()
 ROOT = Path(__file__).parent.parent
@@ -57,7 +57,7 @@ def random_net(game, architecture=SPARSE, seed=0):
 def open_run(folder):
     """The run in a folder, as `train` would find it."""
     game = load_net(folder).game
-    return Run(game, Recipe.read(game.name), RunFolder(Path(folder)), "", Ranks())
+    return Run(game, Recipe.read(game.name), RunFolder(Path(folder)), "", Lockstep())
 
 
 def arbitrary(game):

@@ -7,9 +7,9 @@ import pytest
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "azasync"
-GAME_FREE = ["support", "search", "nets", "inference", "engine", "arena", "selfplay", "training", "teaching", "runs"]
-#: Outside engines and PGN are for chess only, and the levels and the review know more of it than of other games.
-KNOW_CHESS = {"uci.py", "archive.py", "recorded_games.py", "chess", "levels.py", "review"}
+GAME_FREE = ["support", "search", "nets", "inference", "engine", "arena", "selfplay", "training", "pretraining", "runs"]
+#: Outside engines and PGN are for chess only, and so is the scale of pawns.
+KNOW_CHESS = {"uci.py", "archive.py", "recorded_games.py", "pawn_scale.py"}
 FOLDERS = sorted(path.parent for path in PACKAGE.rglob("*/__init__.py"))
 
 

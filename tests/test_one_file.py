@@ -1,11 +1,13 @@
 """`docs/examples/alphazero.py`."""
 
 import ast
+import random
 import sys
 
 import alphazero
 import numpy as np
 import pytest
+import torch
 
 import azasync
 from tests.helpers import ROOT, arbitrary
@@ -16,6 +18,12 @@ def test_it_imports_only_torch_numpy_and_the_standard_library():
     imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
     packages = {(getattr(node, "module", None) or node.names[0].name).partition(".")[0] for node in imports}
     assert packages - sys.stdlib_module_names == {"numpy", "torch"}
+
+
+def seed_all(seed):
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.manual_seed(seed)
 
 
 def engine_state(name, s):
@@ -44,10 +52,26 @@ async def test_its_search_has_the_engines_visits(name, moves):
 async def test_a_round_is_played_in_batches_and_learnt_from(monkeypatch, capsys):
     monkeypatch.setattr(alphazero, "GAMES_A_ROUND", 16)
     sizes, encode, game = [], alphazero.Game.encode, alphazero.GAMES["tictactoe"]
+    seed_all(0)
+    first_net = alphazero.Net(game)
     monkeypatch.setattr(alphazero.Game, "encode", lambda self, given: sizes.append(len(given)) or encode(self, given))
+    losses, step = [], alphazero.gradient_step
+    monkeypatch.setattr(alphazero, "gradient_step", lambda *given: losses.append(step(*given)) or losses[-1])
+    seed_all(0)
     net = await alphazero.train(game, minutes=0.001)
     assert sizes[1] == 16 and sizes[-1] == alphazero.BATCH_SIZE and "value loss" in capsys.readouterr().out
     assert await alphazero.match(game, net, games=10, playouts=1) > 0.5
+    assert losses and not any(map(torch.equal, net.parameters(), first_net.parameters()))
+
+
+async def test_gradient_steps_fit_the_examples_of_a_game():
+    seed_all(0)
+    game = alphazero.GAMES["tictactoe"]
+    net = alphazero.Net(game)
+    examples = await alphazero.self_play(game, alphazero.BatchingQueue(game, net))
+    optimizer = torch.optim.AdamW(net.parameters(), lr=alphazero.LEARNING_RATE)
+    first, *_, last = (alphazero.gradient_step(game, net, optimizer, examples) for _ in range(50))
+    assert last[0] < 0.05 and last[1] < first[1]
 
 
 async def lines_lost(game, queue, s, is_nets_turn):

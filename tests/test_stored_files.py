@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from safetensors.numpy import load_file
@@ -10,7 +11,7 @@ from safetensors.numpy import load_file
 import azasync
 from azasync.config import Config
 from azasync.migrations import ADDED_KEYS
-from azasync.presets import Recipe
+from azasync.presets import PER_CALL, Recipe
 from azasync.search.settings import SearchSettings
 from tests.helpers import ROOT, open_run
 
@@ -70,7 +71,7 @@ def test_a_stored_run_opens_whole_and_goes_on(folder, caplog):
 @pytest.mark.parametrize("folder", RUNS, ids=label)
 def test_every_key_that_a_stored_run_lacks_has_a_migration(folder):
     missing = Config.model_fields.keys() - azasync.load_net(folder).provenance.config.keys()
-    assert missing <= {*ADDED_KEYS, "encoding"}
+    assert missing <= {*ADDED_KEYS, "encoding", *PER_CALL}
 
 
 def test_a_stored_run_gets_the_old_behaviour_from_the_table_and_not_from_a_default(monkeypatch):
@@ -100,3 +101,13 @@ def test_only_tuned_settings_of_play_outlast_a_change_of_the_usual_ones(monkeypa
     replace(net, own_settings=SearchSettings(c_puct=2)).save("tuned.safetensors")
     monkeypatch.setattr("azasync.nets.net.settings_for_play", lambda _: SearchSettings(c_puct=3))
     assert [azasync.load_net(f"{name}.safetensors").play_settings.c_puct for name in ("plain", "tuned")] == [3, 2]
+
+
+def test_what_is_no_longer_offered_is_refused_in_a_call_and_keeps_its_meaning_in_a_config_file():
+    Path("old.toml").write_text('base = "chess-long"\nsecond_units = 8\nheads_by_phase = true')
+    config = Recipe.read("chess", "old.toml").resolve()
+    assert (config.hidden_units, config.positions_per_iteration, config.second_units) == (256, 6_000, 8)
+    with pytest.raises(azasync.AzasyncError, match="no preset"):
+        Recipe.read("chess", "chess-long")
+    with pytest.raises(azasync.AzasyncError, match="second_units is no longer a setting"):
+        Recipe.read("chess", None, {"second_units": 8})

@@ -19,7 +19,7 @@ warnings.simplefilter("error", RuntimeWarning)  # Such as an overflow, which a k
 quick = {"num_workers": 1, "num_simulations": 4, "batch_size": 4, "max_plies": 6, "sample_reuse": 1, "hidden_units": 8}
 resnet = {"num_workers": 1, "num_simulations": 4, "batch_size": 4, "max_plies": 4, "n_blocks": 1, "n_channels": 2}
 resnet |= {"training_steps_per_iteration": 1, "min_buffer_size": 0}
-rich = {"second_units": 4, "heads_by_phase": True, "starts": "ending 1", "starts_ramp_games": 0}
+rich = {"starts": "ending 1", "starts_ramp_games": 0}
 runs = [(game, None, quick) for game in ("tictactoe", "connect4", "chess", "breakthrough:Breakthrough")]
 runs += [(game, "classic", resnet) for game in ("tictactoe", "connect4", "chess")]
 runs += [("chess", None, quick | rich), ("chess", "classic", resnet | {"encoding": "history"})]

@@ -76,11 +76,11 @@ class Match:
         return self.score
 
     async def _play_here(self, numbers: range, on_game: Callable[[MatchGame], None]) -> None:
-        most_tables = math.ceil(min(self.first.max_tables, self.second.max_tables) / self.workers)
+        most_at_once = math.ceil(min(self.first.max_concurrent_games, self.second.max_concurrent_games) / self.workers)
         waiting = iter(numbers)
         async with self.first, self.second, task_group() as tables:
-            for _ in range(min(len(numbers), most_tables)):
-                tables.create_task(self._run_table(waiting, on_game))
+            for _ in range(min(len(numbers), most_at_once)):
+                tables.create_task(self._play_in_turn(waiting, on_game))
 
     async def _play_elsewhere(self, numbers: range, on_game: Callable[[MatchGame], None]) -> None:
         async with linked_child(_play_share) as (link, _):
@@ -100,8 +100,8 @@ class Match:
     def _opening_of(self, number: int) -> Position:
         return self.openings[number // 2 % len(self.openings)]
 
-    async def _run_table(self, numbers: Iterator[int], on_game: Callable[[MatchGame], None]) -> None:
-        async with self.first.seat() as first, self.second.seat() as second:
+    async def _play_in_turn(self, numbers: Iterator[int], on_game: Callable[[MatchGame], None]) -> None:
+        async with self.first.open_mover() as first, self.second.open_mover() as second:
             for number in numbers:
                 game = await self._play_game(number, first, second)
                 self.finished.append(game)

@@ -9,7 +9,7 @@ from azasync.arena.players.programs import STOCKFISH, is_engine
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.uci import EnginePlayer
 from azasync.baselines.moves import random_move
-from azasync.baselines.table import BASELINES, Baseline
+from azasync.baselines.registry import BASELINES, Baseline
 from azasync.engine.clock import TimeControl
 from azasync.errors import ConfigError
 from azasync.games.game import Game

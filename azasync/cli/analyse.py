@@ -12,7 +12,7 @@ from azasync.cli.nets import ChosenNet
 from azasync.cli.terminal.boards import draw, has_colour
 from azasync.cli.terminal.console import say
 from azasync.engine.analysis import Analysis, MoveAnalysis
-from azasync.engine.chess.pawns import pawn_scale
+from azasync.engine.pawn_scale import pawn_scale
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess.pawns import PawnScale
 from azasync.games.game import Game

@@ -10,11 +10,11 @@ from azasync.cli.nets import ChosenNet
 from azasync.cli.terminal.boards import draw, has_colour
 from azasync.cli.terminal.console import say
 from azasync.cli.terminal.endings import at_any_end
-from azasync.engine.levels import NUMBERED_LEVELS, Level, is_rated, level_named, rating_of
 from azasync.engine.searcher import check_simulations
-from azasync.engine.table import Table
 from azasync.errors import ConfigError, NotationError
 from azasync.games.chess.files.pgn import RESULTS, append_game, check_pgn_file
+from azasync.levels.human_game import HumanGame
+from azasync.levels.level import NUMBERED_LEVELS, Level, is_rated, level_named, rating_of
 from azasync.support.machine import run
 from azasync.support.text import printable
 
@@ -45,17 +45,17 @@ def play_command(
         )
     elif level and level.isdecimal() and level not in NUMBERED_LEVELS:
         say("The ratings are those of the bundled chess net. With this net, the level's own is not known")
-    table = Table(chosen.net, strength, position, human, chosen.device)
+    human_game = HumanGame(chosen.net, strength, position, human, chosen.device)
 
     def save() -> None:
-        if pgn and (table.played or table.result is not None):
-            white, black = table.players(chosen.name)
-            append_game(pgn, table.position, white, black, "azasync play", 1, RESULTS[table.result])
+        if pgn and (human_game.played or human_game.result is not None):
+            white, black = human_game.players(chosen.name)
+            append_game(pgn, human_game.position, white, black, "azasync play", 1, RESULTS[human_game.result])
             with suppress(OSError):  # The terminal may be gone.
                 print(f"The game is saved in {printable(str(pgn))}", flush=True)
 
     with at_any_end(save):
-        Dialogue(table).play()
+        Dialogue(human_game).play()
 
 
 def _side_number(sides: tuple[str, str], name: str) -> int:
@@ -68,30 +68,30 @@ def _side_number(sides: tuple[str, str], name: str) -> int:
 
 
 class Dialogue:
-    """Shows a table's game in the terminal, and carries out what the person types."""
+    """Shows a `HumanGame` in the terminal, and carries out what the person types."""
 
-    def __init__(self, table: Table) -> None:
-        self._table = table
-        self._game = table.net.game
+    def __init__(self, human_game: HumanGame) -> None:
+        self._human_game = human_game
+        self._game = human_game.net.game
         self._console = Console(highlight=False)
         self._has_left = False
 
     def play(self) -> None:
         """Take turns until the game ends or the person leaves."""
-        table = self._table
-        print(f"You play {self._game.sides[table.human]}. {HELP}")
-        while table.result is None and not self._has_left:
-            if table.is_nets_turn:
-                state = table.position.state
-                run(table.reply())
-                print(f"azasync plays {self._game.action_label(state, table.played[-1].last_action)}")
+        human_game = self._human_game
+        print(f"You play {self._game.sides[human_game.human]}. {HELP}")
+        while human_game.result is None and not self._has_left:
+            if human_game.is_nets_turn:
+                state = human_game.position.state
+                run(human_game.reply())
+                print(f"azasync plays {self._game.action_label(state, human_game.played[-1].last_action)}")
             else:
                 self._show()
                 while not self._obey(self._ask()):
                     pass
-        if table.verdict:
+        if human_game.verdict:
             self._show()
-            print(table.verdict)
+            print(human_game.verdict)
 
     def _ask(self) -> str:
         try:
@@ -104,19 +104,19 @@ class Dialogue:
 
     def _obey(self, text: str) -> bool:
         """Carry out what was typed. False if it is still the same turn."""
-        table = self._table
+        human_game = self._human_game
         match text.lower():
             case "quit":
                 self._has_left = True
             case "resign":
-                table.has_resigned = True
-            case "undo" if table.can_undo:
-                table.undo()
+                human_game.has_resigned = True
+            case "undo" if human_game.can_undo:
+                human_game.undo()
             case "undo":
                 print("There is no move of yours to take back.")
                 return False
             case "hint":
-                print(f"Hint: {self._game.action_label(table.position.state, run(table.hint()))}")
+                print(f"Hint: {self._game.action_label(human_game.position.state, run(human_game.hint()))}")
                 return False
             case "" | "help" | "?":
                 print(HELP)
@@ -126,17 +126,17 @@ class Dialogue:
         return True
 
     def _move(self, text: str) -> bool:
-        position = self._table.position
+        position = self._human_game.position
         try:
-            self._table.play(self._game.parse_action(position.state, text[:LONGEST_MOVE]))
+            self._human_game.play(self._game.parse_action(position.state, text[:LONGEST_MOVE]))
         except NotationError as error:
             legal = sorted(self._game.action_label(position.state, action) for action in position.legal_actions)
             print(f"{error}. The legal moves are: {' '.join(legal)}")
             return False
-        if self._table.result is None and not self._table.is_nets_turn:
+        if self._human_game.result is None and not self._human_game.is_nets_turn:
             print("You move again.")
         return True
 
     def _show(self) -> None:
-        rows = draw(self._table.position, self._table.human, has_colour(self._console))
+        rows = draw(self._human_game.position, self._human_game.human, has_colour(self._console))
         self._console.print("", *rows, "", sep="\n", soft_wrap=True)

@@ -12,7 +12,7 @@ from azasync.reports.comparison_figure import DrawnRun, draw_comparison
 from azasync.reports.figure import check_picture_file, draw_report
 from azasync.reports.history import read_nets, read_rounds
 from azasync.reports.piece_values import on_book_scale, piece_values
-from azasync.reports.survey import Stage, survey
+from azasync.reports.ratings import RatedNet, rate_nets
 from azasync.runs.store.folder import RunFolder
 from azasync.support.machine import run
 from azasync.support.text import duration, printable
@@ -32,7 +32,7 @@ def report_command(paths: Sequence[Path], output: Path | None, games: int, simul
         def show(rated: int) -> None:
             display.show((rated - 1) / max(total - 1, 1), f"Rated {rated} of {total} nets")
 
-        stages = run(survey(runs, games, simulations, device, show))
+        stages = run(rate_nets(runs, games, simulations, device, show))
     if len(paths) == 1:
         _report_one(paths[0], runs[0], stages[0], device, output)
     else:
@@ -40,7 +40,7 @@ def report_command(paths: Sequence[Path], output: Path | None, games: int, simul
     print(f"Wrote {output}")
 
 
-def _report_one(path: Path, nets: list[Net], stages: list[Stage], device: str, output: Path) -> None:
+def _report_one(path: Path, nets: list[Net], stages: list[RatedNet], device: str, output: Path) -> None:
     game = nets[-1].game
     evaluators = (net.evaluator(pick_device(device, net.architecture)) for net in nets)
     pieces = [run(piece_values(evaluator)) for evaluator in evaluators] if isinstance(game, Chess) else []
@@ -50,7 +50,7 @@ def _report_one(path: Path, nets: list[Net], stages: list[Stage], device: str, o
         print(f"{duration(stage.seconds):>10} {stage.elo:+z7.0f} Elo{worth}")
 
 
-def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[list[Stage]], output: Path) -> None:
+def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[list[RatedNet]], output: Path) -> None:
     drawn = []
     for path, nets, its_stages in zip(paths, runs, stages, strict=True):
         name = printable(nets[-1].provenance.labelled(str(path)))

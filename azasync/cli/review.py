@@ -8,19 +8,19 @@ from azasync.cli.nets import ChosenNet
 from azasync.cli.review_report import lines_by_phase, report_lines
 from azasync.cli.terminal.console import say
 from azasync.cli.terminal.display import Display
-from azasync.engine.review.reasons import reason_for
-from azasync.engine.review.search import review_game, simulations_for_review
-from azasync.engine.review.summary import GradedMove, graded
 from azasync.errors import ConfigError, NotationError
 from azasync.games.chess.files.pgn import RESULTS, append_text, check_pgn_file
+from azasync.games.chess.files.pgn_chunks import read_chunks
 from azasync.games.chess.files.pgn_game import PgnGame
-from azasync.games.chess.files.pgn_pieces import read_pieces
-from azasync.games.chess.files.pgn_review import annotated_text, games_to_review, player_names
-from azasync.games.chess.files.pgn_tree import game_tree
 from azasync.games.chess.notation import to_position
 from azasync.games.position import Position
-from azasync.games.reviews import SHOWN_PLIES, MoveReview
 from azasync.nets.devices import limit_torch
+from azasync.review.judgements import SHOWN_PLIES, MoveReview
+from azasync.review.pgn import annotated_text, games_to_review, player_names
+from azasync.review.pgn_tree import game_tree
+from azasync.review.reasons import reason_for
+from azasync.review.search import review_game, simulations_for_review
+from azasync.review.summary import GradedMove, graded
 from azasync.support.machine import run, usable_cores
 from azasync.support.text import printable
 
@@ -45,7 +45,7 @@ def review_command(
     good_games = bad_games = 0
     moves_by_player = defaultdict[str, list[GradedMove]](list)
     has_told_of_encoding = False
-    for game_number, recorded in games_to_review(read_pieces(path, encoding), str(path), number):
+    for game_number, recorded in games_to_review(read_chunks(path, encoding), str(path), number):
         try:
             end = to_position(chosen.net.game, recorded.board())
         except NotationError as error:

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from azasync.engine.review.reasons import reason_for
-from azasync.engine.review.summary import PHASES, GradedMove, PlayerSummary, summaries_of
 from azasync.games.chess.notation import to_board
-from azasync.games.reviews import SHOWN_PLIES, Estimate, MoveReview
+from azasync.review.judgements import SHOWN_PLIES, Estimate, MoveReview
+from azasync.review.reasons import reason_for
+from azasync.review.summary import PHASES, GradedMove, PlayerSummary, summaries_of
 
 SIGNS = {None: "", "inaccuracy": "?!", "mistake": "?", "blunder": "??"}
 PLURALS = ("inaccuracies", "mistakes", "blunders")

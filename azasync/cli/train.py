@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from azasync.cli.local_ranks import local_ranks
 from azasync.cli.nets import advise_if_barely_trained, describe_net
 from azasync.cli.terminal.console import on_stop_signal, say
 from azasync.cli.terminal.display import Display
@@ -16,12 +17,11 @@ from azasync.games.game import Game
 from azasync.games.registry import name_with_arguments
 from azasync.nets.net import Net
 from azasync.presets import Recipe
+from azasync.pretraining.requests import SourceRequest
+from azasync.pretraining.session import pretrain_run
 from azasync.runs.budget import Budget
-from azasync.runs.curriculum import Curriculum
 from azasync.runs.lineage import Parent
-from azasync.runs.machine.local_ranks import local_ranks
 from azasync.runs.monitor import Progress
-from azasync.runs.pretraining import pretrain_run
 from azasync.runs.session import Request, train_run
 from azasync.support.machine import run
 from azasync.support.text import counted, duration, mark_stray_bytes
@@ -57,12 +57,12 @@ def pretrain_command(
     folder: Path | None,
     fresh: bool,
     parent: Parent | None,
-    curriculum: Curriculum,
+    source_request: SourceRequest,
 ) -> None:
     """Pretrain with a live display, and close with what to type next."""
     recipe = replace(recipe, name=f"pretrained-{recipe.name}")  # So no command takes its net for the default.
     request = Request(game, recipe, budget, folder, fresh, _command_line(), parent=parent)
-    net = run(_with_display(request, asyncio.Event(), partial(pretrain_run, request, curriculum)))
+    net = run(_with_display(request, asyncio.Event(), partial(pretrain_run, request, source_request)))
     path = request.folder.path
     _advise(net, path, f"train {shlex.quote(name_with_arguments(game))} --run {shlex.quote(str(path))}")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from azasync.batch import wave_of
 from azasync.engine.analysis import Analysis, read_tree
-from azasync.engine.threads import MOST_THREADS, Threads
+from azasync.engine.threads import MOST_THREADS, CompiledThreads
 from azasync.errors import ConfigError
 from azasync.games.compiled import CompiledGame
 from azasync.games.fast import FastGame
@@ -71,7 +71,7 @@ class Searcher:
         self._queue = queue
         self._rules = Rules(game.step, COMPILED_STEPS_PER_SIMULATION if isinstance(game, CompiledGame) else 1)
         self._root: Position | None = None  # None if the tree cannot be used again.
-        self._crew: Threads | None = None
+        self._threads: CompiledThreads | None = None
         self._net_value = 0.0
         self._net_logits: dict[int, float] = {}
 
@@ -96,12 +96,12 @@ class Searcher:
         Even one thread gains by this: it searches the same tree as without, with no Python between its steps.
         """
         count, game = min(usable_threads(net, device, wanted), MOST_THREADS), net.game
-        self._crew = None
+        self._threads = None
         if not (isinstance(game, CompiledGame) and _are_kernels(net, device)) or isinstance(game, FastGame):
             return  # A fault in a user's rules needs Python to report it.
-        if filler := net.architecture.feature_set(game).filler:
+        if feature_kernel := net.architecture.feature_set(game).feature_kernel:
             evaluators = [SparseEvaluator(game, net.architecture, net.weights) for _ in range(count)]
-            self._crew = Threads(self.tree, game, filler, evaluators)
+            self._threads = CompiledThreads(self.tree, game, feature_kernel, evaluators)
 
     async def analyse(self, position: Position, simulations: int, most_moves: int | None = None) -> Analysis:
         """Search a position in a new tree, and report its `most_moves` best moves: by default all."""
@@ -146,7 +146,7 @@ class Searcher:
 
     async def search(self, simulations: int, keep_going: Callable[[], bool] = lambda: True, lines: int = 1) -> None:
         """Add up to `simulations` visits to the tree, while `keep_going()`. See `search_for_play`."""
-        await search_for_play(self.tree, self._queue.expand, self._rules, simulations, keep_going, lines, self._crew)
+        await search_for_play(self.tree, self._queue.expand, self._rules, simulations, keep_going, lines, self._threads)
 
     async def think(
         self, has_time: Callable[[], bool], simulations: int = MAX_VISITS, lines: int = 1, is_on_clock: bool = False

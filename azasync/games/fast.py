@@ -13,7 +13,7 @@ import numpy as np
 from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, WIN, Array, Batch, State, Wave, copy_into, wave_of
 from azasync.errors import GameError, NotationError
 from azasync.games.compiled import CompiledGame, Kernels
-from azasync.games.features import PER_MOVE, PLANES, Features, FeatureSet, Filler
+from azasync.games.features import PER_MOVE, PLANES, FeatureKernel, Features, FeatureSet
 from azasync.games.own.faults import raised_by
 from azasync.support.bits import GOLDEN_RATIO, shift_down, wrapping_product
 from azasync.support.recompile import CheckingRecompiler, local_array
@@ -60,12 +60,12 @@ class FastGame(CompiledGame):
 
     @property
     def feature_sets(self) -> dict[str, FeatureSet]:
-        filler = _compile(type(self), self.num_actions, tuple(self.plane_shape))[1]
+        feature_kernel = _compile(type(self), self.num_actions, tuple(self.plane_shape))[1]
 
         def extract(batch: Batch) -> Features:
-            return self._run(batch.states, filler.extract, batch)
+            return self._run(batch.states, feature_kernel.extract, batch)
 
-        return {PLANES: FeatureSet(math.prod(self.plane_shape), self.num_actions + 1, extract, filler)}
+        return {PLANES: FeatureSet(math.prod(self.plane_shape), self.num_actions + 1, extract, feature_kernel)}
 
     def step_into(self, wave: Wave, batch: Batch) -> int:
         moves: int = self._run(wave, self.kernels.step, wave, batch)
@@ -134,7 +134,7 @@ class FastGame(CompiledGame):
 
 
 @functools.cache
-def _compile(kind: type[FastGame], num_actions: int, plane_shape: tuple[int, ...]) -> tuple[Kernels, Filler]:
+def _compile(kind: type[FastGame], num_actions: int, plane_shape: tuple[int, ...]) -> tuple[Kernels, FeatureKernel]:
     """The three loops below, with this game's functions and sizes in them."""
     names = {name: getattr(kind, name) for name in RULES}
     names |= {"NUM_ACTIONS": int(num_actions), "PLANE_SHAPE": tuple(map(int, plane_shape))}
@@ -142,7 +142,7 @@ def _compile(kind: type[FastGame], num_actions: int, plane_shape: tuple[int, ...
     step, fill_planes, fill_features = (
         recompiler.entry(each, **names) for each in (_step, _fill_planes, _fill_features)
     )
-    return Kernels(step, fill_planes), Filler(fill_features, 1, math.prod(plane_shape))
+    return Kernels(step, fill_planes), FeatureKernel(fill_features, 1, math.prod(plane_shape))
 
 
 def _place_and_reason(error: Exception) -> str:

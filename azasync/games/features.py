@@ -26,7 +26,7 @@ class Features(NamedTuple):
     moves: Array  # [moves, PER_MOVE]
 
 
-class Filler:
+class FeatureKernel:
     """A kernel `fill(batch, features, version)`, and the most features that it writes for a position."""
 
     def __init__(self, fill: Callable[..., None], version: int, most_active: int, most_per_move: int = 0) -> None:
@@ -57,7 +57,7 @@ class FeatureSet(NamedTuple):
     position_features: int  # How many there are in all.
     move_features: int
     extract: Callable[[Batch], Features]
-    filler: Filler | None = None  # What `extract` runs, if that is a kernel.
+    feature_kernel: FeatureKernel | None = None  # What `extract` runs, if that is a kernel.
     #: With several, the last features of all are the game's phases, and a position's last feature is its own.
     phases: int = 1
 

@@ -13,15 +13,15 @@ class Batcher(Generic[Request, Reply]):
     """Gathers requests into batches, and has `answer` reply to each batch. Use it in an `async with`.
 
     There is no timer: a batch is what is queued after one turn of the loop. It has at most `max_rows`, unless one
-    request alone is larger. With several `lanes`, one batch is gathered while another is away.
+    request alone is larger. With several `max_in_flight`, one batch is gathered while another is away.
     """
 
     def __init__(
-        self, answer: Callable[[list[Request]], Awaitable[Iterable[Reply]]], max_rows: int, lanes: int = 1
+        self, answer: Callable[[list[Request]], Awaitable[Iterable[Reply]]], max_rows: int, max_in_flight: int = 1
     ) -> None:
         self._answer = answer
         self._max_rows = max_rows
-        self._lane_count = lanes
+        self._max_in_flight = max_in_flight
         self._waiting: deque[tuple[Request, int, asyncio.Future[Reply]]] = deque()  # Each with its number of rows.
         self._has_work = asyncio.Event()
         self._is_running = asyncio.Event()
@@ -29,15 +29,15 @@ class Batcher(Generic[Request, Reply]):
 
     async def __aenter__(self) -> Self:
         self._loop = asyncio.get_running_loop()
-        self._lanes = [asyncio.create_task(self._drain()) for _ in range(self._lane_count)]
+        self._drainers = [asyncio.create_task(self._drain()) for _ in range(self._max_in_flight)]
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for lane in self._lanes:
-            lane.cancel()
+        for drainer in self._drainers:
+            drainer.cancel()
         for _request, _rows, future in self._waiting:
             future.cancel()
-        await asyncio.gather(*self._lanes, return_exceptions=True)
+        await asyncio.gather(*self._drainers, return_exceptions=True)
 
     def submit(self, request: Request, rows: int) -> asyncio.Future[Reply]:
         """Queue a request. Cancelling the result disturbs no other."""

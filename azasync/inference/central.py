@@ -10,7 +10,9 @@ import numpy as np
 from azasync.batch import Array, Batch, Evaluator
 from azasync.inference.batcher import Batcher
 
-LANES = 2  # Batches that a shard has away at once, and passes that the device has: one to work on, and the next.
+BATCHES_IN_FLIGHT = (
+    2  # Batches that a shard has away at once, and passes that the device has: one to work on, and the next.
+)
 PATIENCE_SECONDS = 0.002  # How long an idle device waits for more rows.
 
 
@@ -59,10 +61,10 @@ class CentralServer(Batcher[EvalRequest, EvalReply]):
     A pass waits for as many requests as there are `shards` at play, which is about half of all their games.
     """
 
-    def __init__(self, evaluator: Evaluator, max_rows: int) -> None:
-        super().__init__(self._make_pass, max_rows, LANES)
+    def __init__(self, evaluator: Evaluator, max_rows: int, shards: Callable[[], int] = lambda: 1) -> None:
+        super().__init__(self._make_pass, max_rows, BATCHES_IN_FLIGHT)
         self.evaluator = evaluator
-        self.shards: Callable[[], int] = lambda: 1
+        self._shards = shards
         self._in_passes = 0  # Requests.
         self._patience: asyncio.TimerHandle | None = None
 
@@ -80,8 +82,8 @@ class CentralServer(Batcher[EvalRequest, EvalReply]):
             self._patience = self._loop.call_later(PATIENCE_SECONDS, self._stop_waiting)
 
     def _has_enough(self) -> bool:
-        shards = self.shards()
-        most_that_can_come = LANES * shards - self._in_passes
+        shards = self._shards()
+        most_that_can_come = BATCHES_IN_FLIGHT * shards - self._in_passes
         rows = sum(rows for _request, rows, _reply in self._waiting)
         return rows >= self._max_rows or len(self._waiting) >= min(shards, most_that_can_come)
 

@@ -14,8 +14,8 @@ from azasync.inference.batcher import Batcher
 class InferenceQueue(Batcher[Wave, Answer]):
     """Joins waves, has the game play their moves, and has the net evaluate the positions that result."""
 
-    def __init__(self, game: Game, evaluator: Evaluator, max_rows: int = 1024, lanes: int = 1) -> None:
-        super().__init__(self._step_and_evaluate, max_rows, lanes)
+    def __init__(self, game: Game, evaluator: Evaluator, max_rows: int = 1024, max_in_flight: int = 1) -> None:
+        super().__init__(self._step_and_evaluate, max_rows, max_in_flight)
         self.game = game
         self.evaluator = evaluator
 

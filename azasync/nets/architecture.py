@@ -44,9 +44,9 @@ class Architecture(BaseModel):
     squared_units: bool = False
     """Whether the first layer's ReLUs are squared. A unit then multiplies the features that it adds up."""
     second_units: int = Field(0, ge=0, le=1024)
-    """Width of a second layer of the sparse net; 0 for none."""
+    """Only in stored nets: the width of a second layer of the sparse net; 0 for none."""
     heads_by_phase: bool = False
-    """Whether each phase of the game has its own layers after the first. The encoding says what a phase is."""
+    """Only in stored nets: whether each phase of the game has its own layers after the first."""
     draw_head: bool = False
     """Whether the net also gives the chance of a draw. With the value, that makes the chances of a win and a loss."""
     value_units: int = Field(16, ge=1, le=256)

@@ -15,7 +15,6 @@ from azasync.games.features import PER_MOVE, PLANES, plain_features
 from azasync.games.position import Position
 from azasync.nets.modules import action_places, load_weights, new_module, value_and_draw
 from azasync.nets.net import Net
-from azasync.nets.sparse.layers import MOVE_GAIN, Layer, towers, value_outputs
 from azasync.support.ownership import is_sealed, onnx_seal, sealed
 from azasync.support.storage import write_atomically
 from azasync.support.text import first_line
@@ -101,36 +100,34 @@ class DenseGraph(nn.Module):
 
 
 class SparseGraph(nn.Module):
-    """A sparse net as products of matrices. Its input is how often each feature holds, or else the planes."""
+    """A sparse net. Its input is how often each feature holds, or else the planes."""
 
     def __init__(self, net: Net) -> None:
         super().__init__()
-        self.weights = nn.ParameterDict({name: torch.tensor(array) for name, array in net.weights.items()})
-        self._architecture = net.architecture
-        self._towers = towers(net.architecture, net.architecture.feature_set(net.game))
+        self.net = new_module(net.game, net.architecture)
+        load_weights(self.net, net.weights)
         every_action = plain_features(np.zeros((1, 1)), np.arange(net.game.num_actions), net.game.num_actions).moves
         self._every_action = torch.from_numpy(every_action.astype(np.int64))[None]
 
     def forward(self, features: Tensor, moves: Tensor | None = None) -> tuple[Tensor, ...]:
         if moves is None:
             features, moves = (features != 0).flatten(1).float(), self._every_action
-        weights, sizes = self.weights, self._architecture
-        outputs = [self._tower(layers, features) for layers in self._towers]
-        value_units = outputs[0][:, : sizes.value_units].relu()
-        values = [
-            value_units @ weights[f"{name}_weights"][:, None] + features @ weights[f"{name}_skip"]
-            for name in value_outputs(sizes)
-        ]
-        move_units = weights["move_rows"][moves].sum(2).relu()
-        logits = (move_units * outputs[-1][:, None, -sizes.policy_units :]).sum(2)
-        logits = logits + weights["move_biases"][moves].sum(2)
-        return MOVE_GAIN * logits, *value_and_draw(torch.cat(values, 1) if sizes.knows_draws else values[0][:, 0])
+        logits, values = self.net(_MatrixLookups(features, moves))
+        return logits, *value_and_draw(values)
 
-    def _tower(self, layers: list[Layer], features: Tensor) -> Tensor:
-        x = features
-        for layer in layers:
-            x = x.relu().square() if layer.reads_squares else x.relu()
-            x = x @ self.weights[layer.rows] + self.weights[layer.bias]
-            if layer.copies > 1:  # The last features are the phases, and one of them holds.
-                x = (x.unflatten(1, (layer.copies, -1)) * features[:, -layer.copies :, None]).sum(1)
-        return x
+
+class _MatrixLookups:
+    """The `Lookups` of `features` [positions, features] and `moves` [positions, moves, 6], in operations ONNX has."""
+
+    def __init__(self, features: Tensor, moves: Tensor) -> None:
+        self._features = features
+        self._moves = moves
+
+    def sum_rows(self, table: Tensor, for_policy: bool = False) -> Tensor:
+        return self._features @ table
+
+    def last_features(self, for_policy: bool = False) -> Tensor:
+        return ((self._features != 0) * torch.arange(self._features.shape[1])).amax(1)
+
+    def score_moves(self, policies: Tensor, rows: Tensor, biases: Tensor) -> Tensor:
+        return (rows[self._moves].sum(2).relu() * policies[:, None]).sum(2) + biases[self._moves].sum(2)

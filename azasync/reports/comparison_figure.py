@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from azasync.reports.figure import Rounds, save_figure, series
 from azasync.reports.labels import LONGEST_TITLE, drawable
-from azasync.reports.survey import Stage
+from azasync.reports.ratings import RatedNet
 
 CURVES = {
     "policy_loss": "Policy loss, on each run's own games",
@@ -26,7 +26,7 @@ class DrawnRun(NamedTuple):
     """What is drawn of one run."""
 
     name: str
-    stages: Sequence[Stage]
+    stages: Sequence[RatedNet]
     rounds: Rounds
 
 
@@ -57,7 +57,7 @@ def draw_comparison(runs: Sequence[DrawnRun], path: Path) -> None:
     save_figure(figure, path)
 
 
-def _strength(axes: Axes, places: Sequence[float], stages: Sequence[Stage], colour: str) -> Line2D:
+def _strength(axes: Axes, places: Sequence[float], stages: Sequence[RatedNet], colour: str) -> Line2D:
     elo, margin = np.array([(stage.elo, stage.margin) for stage in stages]).T
     axes.fill_between(places, elo - margin, elo + margin, color=colour, alpha=0.15, linewidth=0)
     return axes.plot(places, elo, "o-", color=colour, clip_on=False)[0]

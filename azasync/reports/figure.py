@@ -15,7 +15,7 @@ from azasync.errors import ConfigError
 from azasync.reports.history import Round, curve
 from azasync.reports.labels import LONGEST_TITLE, drawable
 from azasync.reports.piece_values import PIECES, on_book_scale
-from azasync.reports.survey import Stage
+from azasync.reports.ratings import RatedNet
 from azasync.runs.store.own_files import is_own_picture
 from azasync.support.ownership import PICTURE_SEALS, sealed
 from azasync.support.storage import keep_aside, write_atomically
@@ -38,7 +38,7 @@ def check_picture_file(path: Path) -> None:
 
 
 def draw_report(
-    title: str, stages: Sequence[Stage], rounds: Rounds, pieces: PieceValues, sides: tuple[str, str], path: Path
+    title: str, stages: Sequence[RatedNet], rounds: Rounds, pieces: PieceValues, sides: tuple[str, str], path: Path
 ) -> None:
     """Draw six panels against minutes of training, and a seventh for `pieces`. Raises `AzasyncError` on a full disk."""
     layout = [["strength", "losses", "speed"], ["length", "results", "openings"]]
@@ -77,7 +77,7 @@ def series(rounds: Rounds, name: str) -> tuple[Array, Array]:
     return seconds / 60, values
 
 
-def _strength(axes: Axes, stages: Sequence[Stage]) -> None:
+def _strength(axes: Axes, stages: Sequence[RatedNet]) -> None:
     minutes, elo, margin = np.array([(stage.seconds / 60, stage.elo, stage.margin) for stage in stages]).T
     axes.plot(minutes, elo, "o-", clip_on=False)
     axes.fill_between(minutes, elo - margin, elo + margin, alpha=0.2)
@@ -107,7 +107,7 @@ def _results(axes: Axes, rounds: Rounds, sides: tuple[str, str]) -> None:
     _stack(axes, series(rounds, "draws")[0], shares, "Results of self-play", ["#e8d8b0", "#a0a8b0", "#404858", "C3"])
 
 
-def _openings(axes: Axes, stages: Sequence[Stage]) -> None:
+def _openings(axes: Axes, stages: Sequence[RatedNet]) -> None:
     shares = {move: np.array([stage.first_moves[move] for stage in stages]) for move in stages[0].first_moves}
     favourites = sorted(shares, key=lambda move: -shares[move][-1] - shares[move].max())[:SHOWN_MOVES]
     shown = {move: shares[move] for move in favourites}
@@ -118,7 +118,7 @@ def _openings(axes: Axes, stages: Sequence[Stage]) -> None:
     _stack(axes, minutes, shown, "The net's choice of first move", [*colours, "#dddddd"])
 
 
-def _pieces(axes: Axes, stages: Sequence[Stage], pieces: PieceValues) -> None:
+def _pieces(axes: Axes, stages: Sequence[RatedNet], pieces: PieceValues) -> None:
     minutes = [stage.seconds / 60 for stage in stages]
     scaled = on_book_scale(pieces[-1])
     for name in reversed(PIECES):

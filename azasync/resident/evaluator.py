@@ -5,7 +5,6 @@ from torch import Tensor
 
 from azasync.nets.modules import action_places, load_weights, value_and_draw
 from azasync.nets.net import Net
-from azasync.nets.sparse.module import SparseModule
 from azasync.nets.torch_evaluator import TorchEvaluator
 from azasync.resident.graphs import Graphs
 from azasync.resident.leaves import Leaves
@@ -40,9 +39,7 @@ class LeafEvaluator:
             self._evaluate_dense(slice(start, min(start + DENSE_PASS, count)))
 
     def _evaluate_sparse(self, count: int) -> None:
-        module = self._evaluator.module
-        assert isinstance(module, SparseModule)
-        _logits, values = module.outputs(self._leaves.sparse_inputs(count, count))
+        _logits, values = self._evaluator.module(self._leaves.sparse_inputs(count, count))
         self._write_values(slice(count), *value_and_draw(values))
 
     def _evaluate_dense(self, part: slice) -> None:

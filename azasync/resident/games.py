@@ -24,15 +24,15 @@ from azasync.search.gumbel import halving_schedule
 from azasync.search.kernels.arrays import TreeArrays
 from azasync.search.kernels.gumbel import CANDIDATE
 from azasync.selfplay.game import new_tree
-from azasync.selfplay.notes import Notes, blank_notes
 from azasync.selfplay.plans import Plan
+from azasync.selfplay.trajectory import Trajectory, blank_trajectory
 
 
 class EndedGame(NamedTuple):
     """The first arguments of `record_of`."""
 
     plan: Plan
-    notes: Notes
+    trajectory: Trajectory
     result: int | None
     is_resigned: bool
 
@@ -52,7 +52,7 @@ class ResidentGames:
         self.seconds: defaultdict[str, float] | None = None
         self.on_stream = new_stream(device)
         self._graphs = Graphs(device)
-        self._after_moves: Callable[[], list[Array]] | None = None  # Waits for the records and the tallies.
+        self._after_moves: Callable[[], list[Array]] | None = None  # Waits for the records and the headers.
         widest = min(config.gumbel_candidates, game.max_moves)
         self._schedules = _all_schedules(config, widest)
         one_slot = _one_slot(game, config)
@@ -61,7 +61,7 @@ class ResidentGames:
             self._own = {
                 name: DeviceArray.zeros(device, (count, *one.shape), one.dtype) for name, one in one_slot.items()
             }
-            for name in ("tree header", "notes tally"):  # They hold settings.
+            for name in ("tree header", "trajectory header"):  # They hold settings.
                 self._own[name].write(slice(None), one_slot[name][None])
             self.schedules = DeviceArray.zeros(device, self._schedules.shape, np.int64)
             self.schedules.write(slice(None), self._schedules)
@@ -70,7 +70,7 @@ class ResidentGames:
         self.slots = Slots(
             **{name: own[name] for name in Slots._fields[:5]},
             trees=TreeArrays(*(own[f"tree {name}"] for name in TreeArrays._fields[:-1]), self.leaves.waves.array),  # type: ignore[call-arg]
-            notes=Notes(*(own[f"notes {name}"] for name in Notes._fields)),
+            trajectory=Trajectory(*(own[f"trajectory {name}"] for name in Trajectory._fields)),
         )
 
     @property
@@ -99,7 +99,7 @@ class ResidentGames:
             slots = self._indices(np.array(list(plans)))
             self._own["records"].write(slots, records)
             for count in ("plies", "inner_nodes", "agreeing"):
-                self._own["notes tally"].tensor(count).index_fill_(0, slots, 0)
+                self._own["trajectory header"].tensor(count).index_fill_(0, slots, 0)
             self.leaves.waves.write((slots, 0), requests)
 
     def queue_moves(self, moves: int) -> None:
@@ -113,7 +113,7 @@ class ResidentGames:
                 for width in [1, *widths[widths > 0].tolist()]:
                     self._queue_wave(count, width)
                 self._replay("tree", count, lambda: launcher(device, kernels.choose)(count, self.slots, c_scale))
-            self._after_moves = download(device, [self._own["records"], self._own["notes tally"]], slice(count))
+            self._after_moves = download(device, [self._own["records"], self._own["trajectory header"]], slice(count))
             self._own["records"].tensor("visits").zero_()
 
     def _queue_wave(self, count: int, width: int) -> None:
@@ -126,35 +126,37 @@ class ResidentGames:
     async def collect(self) -> Callable[[], dict[int, EndedGame]]:
         """Wait for the moves that were queued, and free the slots of the games that are over.
 
-        Returns a function that waits for those games' notes, so that the next moves can be queued first.
+        Returns a function that waits for those games' trajectory, so that the next moves can be queued first.
         """
         assert self._after_moves
-        records, tallies = await in_thread(self.config.device, self._after_moves)
+        records, headers = await in_thread(self.config.device, self._after_moves)
         self._after_moves = None
         self.simulations += int(records["visits"].sum())
         over = np.flatnonzero(records["status"] > PLAYING)
-        tallies, plans = tallies[over], [self.plans.pop(slot) for slot in over.tolist()]
+        headers, plans = headers[over], [self.plans.pop(slot) for slot in over.tolist()]
         with self.on_stream():
             self._own["records"].tensor("status").index_fill_(0, self._indices(over), FREE)
-            plies = self._download_notes(("plies", "states", "actions", "weights"), over, tallies["plies"][:, 0])
-            inner = self._download_notes(("inner_states", "inner_values"), over, tallies["inner_nodes"][:, 0])
+            plies = self._download_rows(("plies", "states", "actions", "weights"), over, headers["plies"][:, 0])
+            inner = self._download_rows(("inner_states", "inner_values"), over, headers["inner_nodes"][:, 0])
 
         def ended_games() -> dict[int, EndedGame]:
             statuses, results = records["status"][over].tolist(), records["result"][over].tolist()
-            found = zip(over.tolist(), plans, map(Notes, tallies, *plies(), *inner()), statuses, results, strict=True)
+            found = zip(
+                over.tolist(), plans, map(Trajectory, headers, *plies(), *inner()), statuses, results, strict=True
+            )
             return {
-                slot: EndedGame(plan, notes, result if status == FINISHED else None, status == RESIGNED)
-                for slot, plan, notes, status, result in found
+                slot: EndedGame(plan, trajectory, result if status == FINISHED else None, status == RESIGNED)
+                for slot, plan, trajectory, status, result in found
             }
 
         return ended_games
 
-    def _download_notes(self, names: tuple[str, ...], slots: Array, sizes: Array) -> Callable[[], list[list[Array]]]:
+    def _download_rows(self, names: tuple[str, ...], slots: Array, sizes: Array) -> Callable[[], list[list[Array]]]:
         """Start to fetch the first `sizes` [slots] rows of each slot. The result has a list of them for each name."""
         ends = sizes.cumsum()
         starts = ends - sizes
         used = np.stack([np.repeat(slots, sizes), np.arange(sizes.sum()) - np.repeat(starts, sizes)])
-        wait = download(self.config.device, [self._own[f"notes {name}"] for name in names], *self._indices(used))
+        wait = download(self.config.device, [self._own[f"trajectory {name}"] for name in names], *self._indices(used))
         parts = list(map(slice, starts.tolist(), ends.tolist()))
         return lambda: [[rows[part] for part in parts] for rows in wait()]
 
@@ -180,8 +182,8 @@ def slot_bytes(game: Game, config: Config) -> int:
 
 
 def _one_slot(game: Game, config: Config) -> dict[str, Array]:
-    """One game's part of the `Slots`: the same tree and notes that a coroutine has."""
-    tree, notes = new_tree(game, config).arrays, blank_notes(config, len(game.initial_state()))
+    """One game's part of the `Slots`: the same tree and trajectory that a coroutine has."""
+    tree, trajectory = new_tree(game, config).arrays, blank_trajectory(config, len(game.initial_state()))
     return {
         "records": np.zeros((), SLOT),
         "keys": np.zeros(config.max_plies + 1, np.int64),
@@ -189,7 +191,7 @@ def _one_slot(game: Game, config: Config) -> dict[str, Array]:
         "candidates": np.zeros(config.gumbel_candidates, CANDIDATE),
         "policy": np.zeros(game.max_moves),
         **{f"tree {name}": array for name, array in tree._asdict().items() if name != "wave"},
-        **{f"notes {name}": array for name, array in notes._asdict().items()},
+        **{f"trajectory {name}": array for name, array in trajectory._asdict().items()},
     }
 
 

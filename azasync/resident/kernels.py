@@ -12,7 +12,7 @@ from azasync.resident.leaves import UNUSED
 from azasync.search.kernels.arrays import ROOT, TreeArrays
 from azasync.search.kernels.backup import back_up, set_root
 from azasync.search.kernels.gumbel import draw_candidates, improve_policy, visit_best
-from azasync.selfplay.notes import Notes, note_search
+from azasync.selfplay.trajectory import Trajectory, record_search
 from azasync.support.jit import inlined, record_type
 
 FREE, PLAYING, FINISHED, RESIGNED, CUT_OFF = range(5)  # What the game in a slot is doing.
@@ -43,19 +43,19 @@ class Slots(NamedTuple):
     candidates: Array
     policy: Array
     trees: TreeArrays
-    notes: Notes
+    trajectory: Trajectory
 
 
 @inlined
 def _tree_of(slots: Slots, game: int) -> TreeArrays:
-    header, nodes, edges, states, history, table, paths, leaves, wave = slots.trees
+    header, nodes, edges, states, history, transpositions, paths, leaves, wave = slots.trees
     return TreeArrays(
         header[game],
         nodes[game],
         edges[game],
         states[game],
         history[game],
-        table[game],
+        transpositions[game],
         paths[game],
         leaves[game],
         wave[game],
@@ -63,10 +63,10 @@ def _tree_of(slots: Slots, game: int) -> TreeArrays:
 
 
 @inlined
-def _notes_of(slots: Slots, game: int) -> Notes:
-    tally, plies, states, actions, weights, inner_states, inner_values = slots.notes
-    return Notes(
-        tally[game], plies[game], states[game], actions[game], weights[game], inner_states[game], inner_values[game]
+def _trajectory_of(slots: Slots, game: int) -> Trajectory:
+    header, plies, states, actions, weights, inner_states, inner_values = slots.trajectory
+    return Trajectory(
+        header[game], plies[game], states[game], actions[game], weights[game], inner_states[game], inner_values[game]
     )
 
 
@@ -92,7 +92,7 @@ def search(game: int, slots: Slots, answers: Batch, width: int, schedules: Array
 def _begin(game: int, slots: Slots, answers: Batch, most_candidates: int) -> None:
     """End the game if the position that it has reached says so. Otherwise make that the root."""
     slot, tree = slots.records[game], _tree_of(slots, game)
-    row, ply = answers.rows[game], int(slots.notes.tally[game, 0].plies)
+    row, ply = answers.rows[game], int(slots.trajectory.header[game, 0].plies)
     slots.keys[game, ply] = row.key
     keys = slots.keys[game, max(ply - row.clock, 0) : ply + 1]  # Those that could still recur.
     if row.outcome != ONGOING or _repeats(keys, len(keys) - 1) >= 2:
@@ -100,7 +100,7 @@ def _begin(game: int, slots: Slots, answers: Batch, most_candidates: int) -> Non
         slot.result = DRAW if row.outcome == ONGOING else row.outcome
     elif slot.is_decided and slot.may_resign:
         slot.status = RESIGNED
-    elif ply == slots.notes.plies.shape[1]:
+    elif ply == slots.trajectory.plies.shape[1]:
         slot.status = CUT_OFF
     else:
         slot.seen_twice = 0
@@ -130,8 +130,8 @@ def choose(game: int, slots: Slots, c_scale: float) -> None:
     if slot.status == PLAYING:
         policy = slots.policy[game, : tree.nodes[ROOT].edge_count]
         winner = improve_policy(tree, slots.candidates[game, : slot.candidates], c_scale, policy)
-        action, is_decided = note_search(
-            _notes_of(slots, game), tree, winner, winner, policy, slot.clock, slot.net_value
+        action, is_decided = record_search(
+            _trajectory_of(slots, game), tree, winner, winner, policy, slot.clock, slot.net_value
         )
         slot.is_decided = is_decided
         slot.wave = 0

@@ -142,8 +142,12 @@ def _input_kernel(game: Game, architecture: Architecture) -> tuple[Any, dict[str
         planes, height, width = game.plane_shape
         shape = (height * width, planes) if kernels.has_cells_first else game.plane_shape
         return describe_planes, {"step": kernels.step, "fill": kernels.fill_planes}, [(shape, np.float32)]
-    if not (filler := architecture.feature_set(game).filler):
+    if not (feature_kernel := architecture.feature_set(game).feature_kernel):
         raise ConfigError(f"resident self-play cannot give a sparse net the encoding {architecture.encoding}")
-    most_active = filler.most_active + filler.most_per_move * game.max_moves
+    most_active = feature_kernel.most_active + feature_kernel.most_per_move * game.max_moves
     shapes: Shapes = [((2,), np.int64), ((most_active,), np.uint16), ((game.max_moves, PER_MOVE), np.uint16)]
-    return describe_features, {"step": kernels.step, "fill": filler.fill, "VERSION": filler.version}, shapes
+    return (
+        describe_features,
+        {"step": kernels.step, "fill": feature_kernel.fill, "VERSION": feature_kernel.version},
+        shapes,
+    )

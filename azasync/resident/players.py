@@ -19,7 +19,7 @@ from azasync.resident.planner import Planner, open_planner
 from azasync.selfplay.examples import GameRecord
 from azasync.selfplay.plans import NUMBERS_PER_RANK, Plan, plan_game
 from azasync.selfplay.targets import record_of
-from azasync.selfplay.workers.pool import Quota, Waiter
+from azasync.selfplay.workers.pool import Quota, Waiter, just_wait
 
 MEMORY_SHARE = 0.5  # Of what is free on the device once replay is there. The rest is for the net and the learner.
 MOST_SPARSE_GAMES, MOST_DENSE_GAMES = 16_384, 2_048
@@ -37,9 +37,11 @@ class ResidentPlayers:
     The device searches the next moves while the host turns finished games into examples and plans new ones.
     """
 
-    def __init__(self, game: Game, config: Config, quota: Quota, planner: Planner | None = None) -> None:
+    def __init__(
+        self, game: Game, config: Config, quota: Quota, wait_for: Waiter = just_wait, planner: Planner | None = None
+    ) -> None:
         self.games_handed_over = 0
-        self.wait_for: Waiter = lambda work: work
+        self._wait_for = wait_for
         self.games = ResidentGames(game, config, max(min(slots_that_fit(game, config), quota.games), 1))
         self._config = config
         self._planner = planner or Planner(game, config, quota.first_number)
@@ -57,7 +59,7 @@ class ResidentPlayers:
         self._games_to_order -= ordered
         self._games_to_plan += ordered
         self._next_net = net
-        await self.wait_for(self._fill_round())
+        await self._wait_for(self._fill_round())
         return self.finish()
 
     async def _fill_round(self) -> None:
@@ -131,10 +133,12 @@ class ResidentPlayers:
 
 
 @asynccontextmanager
-async def open_players(game: Game, config: Config, quota: Quota) -> AsyncIterator[ResidentPlayers]:
+async def open_players(
+    game: Game, config: Config, quota: Quota, wait_for: Waiter = just_wait
+) -> AsyncIterator[ResidentPlayers]:
     """Resident players, for as long as the block lasts."""
     async with open_planner(game, config, quota.first_number) as planner:
-        players = ResidentPlayers(game, config, quota, planner)
+        players = ResidentPlayers(game, config, quota, wait_for, planner)
         try:
             yield players
         finally:

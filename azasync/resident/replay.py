@@ -16,7 +16,7 @@ from azasync.resident.graphs import Graphs
 from azasync.resident.launch import launcher
 from azasync.resident.leaves import Leaves
 from azasync.selfplay.examples import Examples, GameRecord, spread_policy
-from azasync.training.losses import Lesson
+from azasync.training.losses import TrainingBatch
 from azasync.training.replay import TREE_EXAMPLES_PER_POSITION, Replay
 
 UPLOADED_AT_ONCE = 1 << 18
@@ -57,7 +57,7 @@ class ResidentReplay:
             self._upload(part.start, part.stop)
         self._window = None
 
-    def sample(self, step: int) -> Lesson:
+    def sample(self, step: int) -> TrainingBatch:
         """The batch for a gradient step, drawn evenly from the window. It holds until the next call."""
         positions, tree_examples = self._window = self._window or self._find_window()
         policies = self._config.positions_per_step if len(positions) else 0
@@ -70,9 +70,9 @@ class ResidentReplay:
                 torch.take(source, part.random_(len(source), generator=self._generator).clone(), out=part)
         if self._symmetries:
             views.random_(len(self._symmetries) + 1, generator=self._generator)
-        return self._graphs.run((count, policies), lambda: self.lesson_of(places, views, policies))
+        return self._graphs.run((count, policies), lambda: self.batch_of(places, views, policies))
 
-    def lesson_of(self, places: Tensor, views: Tensor, policies: int) -> Lesson:
+    def batch_of(self, places: Tensor, views: Tensor, policies: int) -> TrainingBatch:
         """The examples in these places, each in one of its symmetries. The first `policies` are positions of games."""
         leaves, count = self._leaves, len(places)
         states, actions, weights, values, draws = (column[places, views] for column in self._columns)
@@ -81,10 +81,12 @@ class ResidentReplay:
         stored = kernel_view(actions, np.int16), kernel_view(weights, np.uint16)
         launcher(self._config.device, _spread)(policies, *stored, leaves.batch, kernel_view(targets))
         if self._action_places is None:
-            inputs: object = leaves.sparse_inputs(count, policies)
+            inputs: Sequence[object] = [leaves.sparse_inputs(count, policies)]
         else:
             inputs = leaves.dense_inputs(slice(count), policies, self._action_places)
-        return Lesson(inputs, leaves.rows.tensor("move_count")[:policies], targets, values, draws)
+        return TrainingBatch(
+            inputs, leaves.rows.tensor("move_count")[:policies], targets, values, draws, is_padded=True
+        )
 
     def _find_window(self) -> _Window:
         ring = self._replay.ring

@@ -16,7 +16,6 @@ from azasync.runs.store.journal import SHORTEST_TIMING, Journal, Tally
 from azasync.runs.store.samples import Sample, SampleKeeper
 from azasync.selfplay.examples import GameRecord
 from azasync.support.signals import uninterrupted
-from azasync.training.learner import Losses
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +40,8 @@ class Progress:
     held_out: Mapping[str, float] = field(default_factory=dict)  # In pretraining, the latest accuracy.
 
 
-class Watched(Protocol):
-    """Where a run's games come from: the shards of self-play, or the lessons of pretraining."""
+class GameSource(Protocol):
+    """Where a run's games come from: self-play, or the games that `pretrain` learns from."""
 
     games_handed_over: int  # To the loop, in this call.
 
@@ -95,9 +94,9 @@ class Monitor:
         return time.monotonic() - self._started
 
     @property
-    def is_time_up(self) -> bool:
-        """Whether the budget's minutes are over."""
-        return self.elapsed >= 60 * self.budget.minutes
+    def deadline(self) -> float:
+        """When the budget's minutes are over, by `time.monotonic`."""
+        return self._started + 60 * self.budget.minutes
 
     @property
     def budget_used(self) -> float:
@@ -112,11 +111,7 @@ class Monitor:
         self.results.update(game.result for game in games)
         self._keeper.offer(games, self.before.seconds + self.elapsed)
 
-    def count_step(self, losses: Losses) -> None:
-        """Take note of a gradient step."""
-        self.tally.add(losses=[losses])
-
-    async def watch(self, pool: Watched) -> None:
+    async def watch(self, pool: GameSource) -> None:
         """Show progress and write checkpoints, whatever the rounds are doing. Never returns."""
         saved = self.run.seconds
         while True:
@@ -130,7 +125,7 @@ class Monitor:
                 saved = self.run.seconds
 
     @contextmanager
-    def saving_at_end(self, pool: Watched) -> Iterator[None]:
+    def saving_at_end(self, pool: GameSource) -> Iterator[None]:
         """Save the run however the block ends. Weights that have diverged refuse to be saved."""
         folder = self.run.folder.path
         try:
@@ -150,14 +145,15 @@ class Monitor:
             self.end_round(pool, is_last=True)
             self.run.save(pool.uncollected())
 
-    def update(self, pool: Watched) -> None:
+    def update(self, pool: GameSource) -> None:
         """Bring the run's clock and game number up to date."""
         self.run.seconds = self.before.seconds + self.elapsed
         self.run.next_game = pool.next_number
 
-    def end_round(self, pool: Watched, is_last: bool = False) -> None:
+    def end_round(self, pool: GameSource, is_last: bool = False) -> None:
         """Write an entry for the rounds since the last one. The longer the run, the less often."""
         self.update(pool)
+        self.tally.add(losses=self.run.learner.take_losses())
         seconds = self.run.seconds
         if is_last or seconds - self.tally.since > max(SHORTEST_TIMING, seconds / 1000):
             rate = {"learning_rate": self.run.learner.optimizer.param_groups[0]["lr"]} if self.tally.has_steps else {}

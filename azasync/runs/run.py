@@ -13,22 +13,21 @@ from azasync.games.game import Game
 from azasync.games.registry import StoredGame
 from azasync.nets.net import Net, Provenance, check_weights, read_net
 from azasync.presets import Recipe
+from azasync.ranks.group import Ranks
+from azasync.ranks.lockstep import Lockstep
 from azasync.resident.backend import ResidentBackend
 from azasync.runs.lineage import Parent
 from azasync.runs.machine.limits import check_unchanged
 from azasync.runs.settings import chosen_keys, lasting_changes, settings_for, stored_config
-from azasync.runs.store.checkpoints import Checkpoint, CheckpointStore, Manifest
+from azasync.runs.store.checkpoints import Checkpoint, CheckpointStore, Manifest, ReadPosition
 from azasync.runs.store.folder import RunFolder
 from azasync.selfplay.examples import GameRecord, examples_of
 from azasync.selfplay.plans import NUMBERS_PER_RANK
 from azasync.support.signals import uninterrupted
 from azasync.support.storage import below, peek_header
 from azasync.support.text import counted, duration, printable
-from azasync.teaching.source import Bookmark
 from azasync.training.backend import Backend
 from azasync.training.learner import Learner
-from azasync.training.lockstep import Lockstep
-from azasync.training.ranks import Ranks
 from azasync.training.replay import Replay
 
 log = logging.getLogger(__name__)
@@ -57,48 +56,62 @@ class Run:
         recipe: Recipe,
         folder: RunFolder,
         command: str,
-        ranks: Ranks,
+        lockstep: Lockstep,
         parent: Parent | None = None,
         pretrains: bool = False,
     ) -> None:
         self.game = game
         self.folder = folder
-        self.ranks = ranks
-        self.lockstep = Lockstep(ranks)
-        self._store = CheckpointStore(folder.claim_checkpoints())
-        own = self._store.load()
-        if not own and folder.net.exists():
-            remedy = "give the checkpoint_dir that it was trained with, or use --fresh"
-            raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: {remedy}")
-        self._pretrains = pretrains
-        self.best = own.best if own and pretrains else {}  # See `Passes`.
-        self._replay_room = 0
+        self.lockstep = lockstep
+        self.ranks = ranks = lockstep.ranks
         self.games_counted = 0  # This rank's, in this call.
-        if own:
-            self._check_may_continue(own.manifest, parent)
-        # A game's number sets its simulations and its kind of start, so the numbers go on from a parent's.
-        first_game = ranks.rank * NUMBERS_PER_RANK + (parent.net.provenance.all_games // ranks.size if parent else 0)
-        self.next_game = own.manifest.next_game if own else first_game
-        # Rank 0's learner, counters and settings are everyone's. Only replay is each rank's own.
-        self._start_from(own if ranks.rank == 0 else self._receive_from_rank_0(), recipe, command)
         #: What a new run starts from, in words.
         self.origin = parent.net.provenance.labelled(parent.name) if parent else "random weights"
-        if parent and not own and ranks.rank == 0:
-            self._inherit(parent)
+        self._pretrains = pretrains
+        self._store = CheckpointStore(folder.claim_checkpoints())
+        own = self._load_checkpoint(parent)
+        self.best = own.best if own and pretrains else {}  # See `EarlyStopping`.
+
+        # Rank 0's learner, counters and settings are everyone's. Only replay and game numbers are each rank's own.
+        if ranks.rank > 0:
+            self._start_from(self._receive_from_rank_0(), recipe, command)
+        else:
+            self._start_from(own, recipe, command)
+            if parent and not own:
+                self._inherit(parent)
+        self.learner.inherited_steps = self.past.inherited_steps
+        self.next_game = own.manifest.next_game if own else _first_game(ranks, parent)
+        self._replay_room = 0
         if ranks.rank == 0 and ranks.size > 1:
             self._send_to_other_ranks()
-        self.learner.inherited_steps = self.past.inherited_steps
-        self.replay = Replay(self.game, _with_small_replay(self.config) if pretrains else self.config, ranks.rank)
-        self.replay.positions_played = (self.positions + self.past.inherited_positions) // ranks.size
-        if own:
-            self._check_game(own.manifest)
-            stored = stored_config(game, own.manifest)
-            check_unchanged(stored, self.config)
-            last_capacity = stored.pretrain_window if own.manifest.is_pretraining else stored.replay_buffer_capacity
-            self._replay_room = max(own.manifest.replay_room, last_capacity)
-            self._store.fill(self.replay.ring, own)
-            if self._is_net_file_of(own):
-                folder.mark_net_as_own()
+        self._open_replay(own)
+
+    def _load_checkpoint(self, parent: Parent | None) -> Checkpoint | None:
+        """This rank's newest checkpoint, or None for a new run."""
+        folder, checkpoint = self.folder, self._store.load()
+        if checkpoint:
+            self._check_may_continue(checkpoint.manifest, parent)
+        elif folder.net.exists():
+            remedy = "give the checkpoint_dir that it was trained with, or use --fresh"
+            raise AzasyncError(f"{folder.path} has a net, but {folder.checkpoints} has no checkpoint: {remedy}")
+        return checkpoint
+
+    def _open_replay(self, checkpoint: Checkpoint | None) -> None:
+        """Make the replay buffer, and fill it with what this rank has stored."""
+        config = _with_small_replay(self.config) if self._pretrains else self.config
+        positions = (self.positions + self.past.inherited_positions) // self.ranks.size
+        self.replay = Replay(self.game, config, self.ranks.rank, positions)
+        if not checkpoint:
+            return
+        manifest = checkpoint.manifest
+        self._check_game(manifest)
+        stored = stored_config(self.game, manifest)
+        check_unchanged(stored, self.config)
+        last_capacity = stored.pretrain_window if manifest.is_pretraining else stored.replay_buffer_capacity
+        self._replay_room = max(manifest.replay_room, last_capacity)
+        self._store.fill(self.replay.ring, checkpoint)
+        if self._is_net_file_of(checkpoint):
+            self.folder.mark_net_as_own()
 
     def introduce(self) -> None:
         """Say where the run starts from, and which settings this call changes for good."""
@@ -161,16 +174,17 @@ class Run:
         past = manifest.provenance if manifest else Provenance()
         self.past = past
         self._parent_digest = manifest.parent if manifest else ""
-        self.bookmark = manifest.bookmark if manifest else Bookmark()
+        self.bookmark = manifest.bookmark if manifest else ReadPosition()
         self.rounds = manifest.rounds if manifest else 0
-        self.elo = manifest.elo if manifest else 0.0
         self.seconds = past.seconds
         self.games = past.games
         self.positions = past.positions
         self._synced = self.games, self.positions
         self.commands = (*past.commands, command)[-COMMANDS_KEPT:]
         is_resident = self.config.self_play == "resident"
-        self.learner = Learner(self.game, self.config, self.lockstep, ResidentBackend if is_resident else Backend)
+        self.learner = Learner(
+            self.game, self.config, self.lockstep.average, ResidentBackend if is_resident else Backend
+        )
         if checkpoint:
             weights = below("average", checkpoint.learner)
             check_weights(Net(self.game, self.config.architecture, weights), self.folder.checkpoints)
@@ -240,7 +254,6 @@ class Run:
             chosen=self._chosen,
             provenance=provenance,
             rounds=self.rounds,
-            elo=self.elo,
             next_game=self.next_game,
             parent=self._parent_digest,
             is_pretraining=self._pretrains,
@@ -248,6 +261,11 @@ class Run:
             bookmark=self.bookmark,
             replay_room=self._replay_room,
         )
+
+
+def _first_game(ranks: Ranks, parent: Parent | None) -> int:
+    """A game's number sets its simulations and its kind of start, so the numbers go on from a parent's."""
+    return ranks.rank * NUMBERS_PER_RANK + (parent.net.provenance.all_games // ranks.size if parent else 0)
 
 
 def _with_small_replay(config: Config) -> Config:

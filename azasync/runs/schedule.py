@@ -3,25 +3,21 @@
 import math
 from collections.abc import Sequence
 
-from azasync.arena.rating.gains import gain_without_search
 from azasync.runs.evaluation import evaluate_progress
-from azasync.runs.monitor import Monitor, Watched
+from azasync.runs.monitor import GameSource, Monitor
 from azasync.runs.run import Run
 from azasync.selfplay.examples import GameRecord
 
-FIRST_RATING = 50_000  # Positions.
-RATING_GAMES = 40
 LAST_CHANCE_REUSE = 4  # Bounds the learning of a call that ends before it has learnt anything.
 
 
 class RunSchedule:
     """The loop's `Schedule`. All ranks reach the same decisions, because each is made from sums over the ranks."""
 
-    def __init__(self, run: Run, monitor: Monitor, pool: Watched) -> None:
+    def __init__(self, run: Run, monitor: Monitor, pool: GameSource) -> None:
         self.run = run
         self.monitor = monitor
         self.pool = pool
-        self._rated = run.publish()  # The net that `run.elo` is of.
         self.budget_used = monitor.budget.used()  # At the start of this round, so that no clock can make ranks differ.
 
     @property
@@ -43,8 +39,6 @@ class RunSchedule:
         self.monitor.end_round(self.pool)
         if run.config.eval_interval and run.rounds % run.config.eval_interval == 0:
             await run.lockstep.wait_for(self._evaluate())
-        if run.positions >= max(FIRST_RATING, 2 * self._rated.provenance.positions):
-            await run.lockstep.wait_for(self._rate())
         self.budget_used = await run.ranks.mean(self.monitor.budget_used)
 
     async def last_steps_for(self, games: Sequence[GameRecord]) -> int:
@@ -72,15 +66,6 @@ class RunSchedule:
         config = self.run.config
         samples = new_positions * config.sample_reuse
         return config.training_steps_per_iteration or math.ceil(samples / config.positions_per_step)
-
-    async def _rate(self) -> None:
-        """A quick match with no search, each time that the run's positions have doubled. It is only for the curves."""
-        run, net = self.run, self.run.publish()
-        if run.ranks.rank == 0:
-            device = "cpu" if run.config.kind.is_fast else run.config.device
-            run.elo += (await gain_without_search(net, self._rated, RATING_GAMES, device)).elo
-            self.monitor.record("strength", {"elo_without_search": run.elo})
-        self._rated = net
 
     async def _evaluate(self) -> None:
         if self.run.ranks.rank == 0 and (figures := await evaluate_progress(self.run.publish(), self.run.config)):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from azasync.games.game import Game
 from azasync.nets.devices import use_threads
 from azasync.nets.net import Net
 from azasync.presets import Recipe
+from azasync.ranks.group import Ranks
+from azasync.ranks.lockstep import Lockstep
 from azasync.resident.players import ResidentPlayers, check_device, open_players
 from azasync.resident.replay import ResidentReplay
 from azasync.runs.budget import Budget
@@ -26,11 +28,9 @@ from azasync.runs.settings import describe, settings_for
 from azasync.runs.store.folder import RunFolder
 from azasync.runs.store.journal import open_journal
 from azasync.runs.store.state import keeping_state
-from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool, open_pool
+from azasync.selfplay.workers.pool import ENDLESS, Quota, SelfPlayPool
 from azasync.support.machine import in_background
-from azasync.training.lockstep import StoppedError
 from azasync.training.loop import ReplayBuffer, train
-from azasync.training.ranks import Ranks
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
     if request.fresh or not folder.path.exists():  # Bad settings must not touch the folder.
         settings_for(request.game, request.recipe)
     with ranks.joined(), _take_folder(folder, ranks, request.fresh), keeping_state(folder.state, stop.is_set) as begin:
-        run = Run(request.game, request.recipe, folder, request.command, ranks, request.parent)
+        run = Run(request.game, request.recipe, folder, request.command, Lockstep(ranks, stop.is_set), request.parent)
         if ranks.rank == 0:
             _introduce(run)
         advise_on_device(run.game, run.config, request.recipe)
@@ -102,17 +102,13 @@ async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> No
     """Set up all that the loop is given, and run it. The run is saved, however this ends."""
     use_threads(torch_threads(run.config))
     run.save()
-    run.learner.on_step = monitor.count_step
-    run.lockstep.wants_to_stop = lambda: stop.is_set() or monitor.is_time_up
     async with _open_players(run, _quota(run, monitor.budget)) as (pool, replay):
-        pool.wait_for = run.lockstep.wait_for
         schedule = RunSchedule(run, monitor, pool)
         with monitor.saving_at_end(pool):
             async with in_background(monitor.watch(pool)):
-                with suppress(StoppedError):
+                with run.lockstep.until(monitor.deadline):
                     await train(pool, replay, run.learner, schedule)
-                run.lockstep.wants_to_stop = stop.is_set
-                with suppress(StoppedError):
+                with run.lockstep.until(math.inf):
                     await _take_last_games(run, pool, replay, schedule, stop)
 
 
@@ -121,10 +117,10 @@ async def _open_players(run: Run, quota: Quota) -> AsyncIterator[tuple[Pool, Rep
     """Where the games come from, and where their examples go."""
     if run.config.self_play == "resident":
         replay = ResidentReplay(run.replay, run.game, run.config, run.learner.module)
-        async with open_players(run.game, run.config, quota) as players:
+        async with open_players(run.game, run.config, quota, run.lockstep.wait_for) as players:
             yield players, replay
     else:
-        async with open_pool(run.publish(), run.config, quota) as pool:
+        async with SelfPlayPool(run.publish(), run.config, quota, run.lockstep.wait_for).running() as pool:
             yield pool, run.replay
 
 

@@ -13,6 +13,7 @@ from azasync.migrations import came_from_preset, format_1_encoding, migrated
 from azasync.nets.architecture import NEWEST
 from azasync.nets.devices import pick_device, usable_gpu
 from azasync.presets import PER_CALL, Recipe
+from azasync.ranks.group import Ranks
 from azasync.resident.games import slot_bytes
 from azasync.resident.launch import cuda_support
 from azasync.runs.machine.cores import share_cores
@@ -21,7 +22,6 @@ from azasync.runs.store.checkpoints import Manifest
 from azasync.selfplay.plans import check_starts
 from azasync.selfplay.workers.process import obstacle_to_processes
 from azasync.support.text import counted
-from azasync.training.ranks import Ranks
 
 RESIDENT_BATCHES = 8  # In a gradient step on a GPU, which a small batch would leave idle.
 RESIDENT_BYTES = 6 << 30  # With less free memory, too few games fit on a card for it to be the default.
@@ -68,7 +68,7 @@ def chosen_keys(past: Manifest, stored: Config) -> list[str]:
     """The settings of a run that its user has set. Before format 3 they were not noted, and are told by value."""
     if past.chosen is not None:
         return past.chosen
-    preset = Recipe.read(past.game, past.preset).places()
+    preset = dataclasses.replace(Recipe.read(past.game), preset=past.preset).places()
     differing = lasting_changes(stored, preset).items()
     return [key for key, (value, _) in differing if not came_from_preset(past.preset, key, value)]
 

@@ -20,7 +20,7 @@ FIRST_TURN = 1_000  # Simulations, when PUCT and the mate search take turns. Eac
 ALONE_UNTIL = 2_000  # Visits. A smaller tree has too few leaves that are worth a look for several threads.
 
 
-class Crew(Protocol):
+class SearchThreads(Protocol):
     """Threads that grow the tree in compiled code: see `engine/threads.py`."""
 
     size: int
@@ -36,11 +36,11 @@ async def search_for_play(
     simulations: int,
     keep_going: Callable[[], bool] = lambda: True,
     lines: int = 1,
-    crew: Crew | None = None,
+    threads: SearchThreads | None = None,
 ) -> None:
     """Add up to `simulations` visits, while `keep_going()`. It ends early once the `lines` best moves are exact."""
     start = tree.visits
-    search = _Search(tree, expand, rules, min(start + simulations, MAX_VISITS), keep_going, lines, crew)
+    search = _Search(tree, expand, rules, min(start + simulations, MAX_VISITS), keep_going, lines, threads)
     settings = tree.settings
     try:
         if settings.mate_proofs:  # The net can be blind to a mate, so a long search also tries every short line.
@@ -82,7 +82,7 @@ class _Search:
     goal: int
     keep_going: Callable[[], bool]
     lines: int
-    crew: Crew | None
+    threads: SearchThreads | None
 
     async def grow(self, visits: int, past_proof: bool = False) -> None:
         """Run PUCT until the root has `visits` or is proven. With `past_proof`, go on with its unproven moves."""
@@ -94,8 +94,8 @@ class _Search:
                 return
             if tree.fill >= 1:
                 tree.prune()
-            if self.crew and done >= ALONE_UNTIL and not past_proof and tree.has_room(self.crew.size):
-                await self.crew.grow(target, self.keep_going)
+            if self.threads and done >= ALONE_UNTIL and not past_proof and tree.has_room(self.threads.size):
+                await self.threads.grow(target, self.keep_going)
                 continue
             wave_size = min(1 + done // settings.visits_per_leaf, settings.max_wave, target - done)
             tree.back_up(await self.expand(select(wave_size)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azasync.batch import NO_ACTION, Answer, Expand, Row, State, wave_of
-from azasync.config import Config
+from azasync.config import SelfPlayConfig
 from azasync.games.game import Game
 from azasync.games.position import extend_keys, game_result
 from azasync.search.gumbel import GumbelSelfPlay
@@ -13,13 +13,13 @@ from azasync.search.puct import PuctSelfPlay
 from azasync.search.settings import SearchSettings
 from azasync.search.tree import Choice, Tree
 from azasync.selfplay.examples import GameRecord
-from azasync.selfplay.notes import Notes, blank_notes, note_search
 from azasync.selfplay.plans import Plan, plan_game
 from azasync.selfplay.targets import record_of
+from azasync.selfplay.trajectory import Trajectory, blank_trajectory, record_search
 from azasync.support.jit import direct
 
 SelfPlaySearch = PuctSelfPlay | GumbelSelfPlay
-_note_search = direct(note_search)
+_record_search = direct(record_search)
 
 
 class Turn(NamedTuple):
@@ -35,7 +35,7 @@ class Turn(NamedTuple):
 class SelfPlay:
     """Plays the games of one shard."""
 
-    def __init__(self, game: Game, config: Config, expand: Expand) -> None:
+    def __init__(self, game: Game, config: SelfPlayConfig, expand: Expand) -> None:
         self.game = game
         self.config = config
         self.expand = expand
@@ -48,21 +48,21 @@ class SelfPlay:
         plan = plan_game(self.game, self.config, number, previous)
         return record_of(plan, *await self.play_out(plan, tree), self.config)
 
-    async def play_out(self, plan: Plan, tree: Tree) -> tuple[Notes, int | None, bool]:
-        """Search, note, move, until the game ends. Returns the notes, the result, and whether it was resigned."""
+    async def play_out(self, plan: Plan, tree: Tree) -> tuple[Trajectory, int | None, bool]:
+        """Search, note, move, until the game ends. Returns the trajectory, the result, and whether it was resigned."""
         search = self_play_search(self.game, self.config, plan)
-        notes = blank_notes(self.config, self._state_width)
+        trajectory = blank_trajectory(self.config, self._state_width)
         turn = await self._reach(plan.state, NO_ACTION, ())
         for ply in range(self.config.max_plies):
             tree.set_root(turn.answer, turn.keys)
             choice = await self.choose(search, tree, len(plan.opening_actions) + ply)
-            action, is_decided = _note_search(notes, tree.arrays, *choice, turn.row.clock, turn.row.value)
+            action, is_decided = _record_search(trajectory, tree.arrays, *choice, turn.row.clock, turn.row.value)
             turn = await self._reach(turn.state, action, turn.keys)
             if turn.result is not None:
-                return notes, turn.result, False
+                return trajectory, turn.result, False
             if is_decided and plan.may_resign:
-                return notes, None, True
-        return notes, None, False
+                return trajectory, None, True
+        return trajectory, None, False
 
     async def _reach(self, state: State, action: int, keys: tuple[int, ...]) -> Turn:
         """Have the queue play a move, and ask the net about the position after it."""
@@ -85,7 +85,7 @@ class SelfPlay:
         return self._past_simulations + sum(tree.visits for tree in self._searching)
 
 
-def new_tree(game: Game, config: Config) -> Tree:
+def new_tree(game: Game, config: SelfPlayConfig) -> Tree:
     """A tree with the settings of self-play, and room for any move's search."""
     settings = SearchSettings(
         c_puct=config.c_puct,
@@ -96,7 +96,7 @@ def new_tree(game: Game, config: Config) -> Tree:
     return Tree(settings, len(game.initial_state()), game.max_moves, nodes=config.most_simulations + 1)
 
 
-def self_play_search(game: Game, config: Config, plan: Plan) -> SelfPlaySearch:
+def self_play_search(game: Game, config: SelfPlayConfig, plan: Plan) -> SelfPlaySearch:
     """The kind of search that `config` asks for."""
     if config.search == "gumbel":
         candidates = min(config.gumbel_candidates, game.max_moves)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azasync.batch import State
-from azasync.config import FORK, SURPRISE, Config
+from azasync.config import FORK, SURPRISE, SelfPlayConfig
 from azasync.errors import ConfigError, GameError
 from azasync.games.game import Game
 from azasync.games.position import Position
@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     seed: int  # Of its searches' noise.
 
 
-def plan_game(game: Game, config: Config, number: int, previous: GameRecord | None = None) -> Plan:
+def plan_game(game: Game, config: SelfPlayConfig, number: int, previous: GameRecord | None = None) -> Plan:
     """The game with this number. It may branch off the `previous` one of its player."""
     kind, rng = _choose_kind(config, number)
     may_resign = config.decided_value < 1 and rng.random() > PLAYED_OUT_SHARE
@@ -57,12 +57,12 @@ def plan_game(game: Game, config: Config, number: int, previous: GameRecord | No
     return Plan(number, start, actions, opening.state, simulations, is_ending, may_resign and not is_ending, seed)
 
 
-def branches_off(config: Config, number: int) -> bool:
+def branches_off(config: SelfPlayConfig, number: int) -> bool:
     """Whether the plan of the game with this number depends on the previous game."""
     return _choose_kind(config, number)[0] in (FORK, SURPRISE)
 
 
-def check_starts(game: Game, config: Config) -> None:
+def check_starts(game: Game, config: SelfPlayConfig) -> None:
     """Raise `ConfigError` if the config names a kind of start that the game does not have."""
     known = [FORK, SURPRISE, *game.start_kinds()]
     for kind in config.start_shares:
@@ -70,7 +70,7 @@ def check_starts(game: Game, config: Config) -> None:
             raise ConfigError(f"{game.name} has no starts of the kind {kind!r}: it has {', '.join(known)}")
 
 
-def _choose_kind(config: Config, number: int) -> tuple[str, np.random.Generator]:
+def _choose_kind(config: SelfPlayConfig, number: int) -> tuple[str, np.random.Generator]:
     """The name of a game's kind of start, or "" for the usual one, and the generator for the rest of its plan."""
     rng = np.random.default_rng([config.seed, number])
     games_before = number % NUMBERS_PER_RANK

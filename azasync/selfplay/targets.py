@@ -1,25 +1,27 @@
-"""From the notes of a finished game to the examples that the net learns from."""
+"""From the trajectory of a finished game to the examples that the net learns from."""
 
 import numpy as np
 
 from azasync.batch import Array
-from azasync.config import Config
+from azasync.config import TargetConfig
 from azasync.selfplay.examples import Examples, GameRecord, lambda_returns
-from azasync.selfplay.notes import Notes
 from azasync.selfplay.plans import Plan
+from azasync.selfplay.trajectory import Trajectory
 
 
-def record_of(plan: Plan, notes: Notes, result: int | None, is_resigned: bool, config: Config) -> GameRecord:
+def record_of(
+    plan: Plan, trajectory: Trajectory, result: int | None, is_resigned: bool, config: TargetConfig
+) -> GameRecord:
     """`result` is for the side to move at the end, or None if the game was not played out."""
-    count, inner_count = int(notes.tally["plies"][0]), int(notes.tally["inner_nodes"][0])
-    plies = notes.plies[:count]
-    positions = notes.states[:count].copy(), notes.actions[:count].copy(), notes.weights[:count].copy()
+    count, inner_count = int(trajectory.header["plies"][0]), int(trajectory.header["inner_nodes"][0])
+    plies = trajectory.plies[:count]
+    positions = trajectory.states[:count].copy(), trajectory.actions[:count].copy(), trajectory.weights[:count].copy()
     examples = Examples(*positions, *value_targets(plies, result, lambda_of(plan, config), config.discount))
 
-    inner = Examples.blank(inner_count, notes.states.shape[1], config.policy_top_k)
-    inner.states[:] = notes.inner_states[:inner_count]
-    inner.values[:] = config.discount * notes.inner_values[:inner_count, 0]
-    inner.draws[:] = 1 - config.discount * (1 - notes.inner_values[:inner_count, 1])
+    inner = Examples.blank(inner_count, trajectory.states.shape[1], config.policy_top_k)
+    inner.states[:] = trajectory.inner_states[:inner_count]
+    inner.values[:] = config.discount * trajectory.inner_values[:inner_count, 0]
+    inner.draws[:] = 1 - config.discount * (1 - trajectory.inner_values[:inner_count, 1])
 
     actions = [*plan.opening_actions, *plies["action"].tolist()]
     if is_resigned:
@@ -40,7 +42,7 @@ def record_of(plan: Plan, notes: Notes, result: int | None, is_resigned: bool, c
     )
 
 
-def lambda_of(plan: Plan, config: Config) -> float:
+def lambda_of(plan: Plan, config: TargetConfig) -> float:
     """How much of each ply's target comes from what follows it."""
     return max(config.td_lambda, config.ending_lambda) if plan.is_ending else config.td_lambda
 

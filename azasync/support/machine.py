@@ -1,6 +1,8 @@
 """The cores, memory and event loop of this computer."""
 
 import asyncio
+import itertools
+import math
 import os
 import signal
 import threading
@@ -24,9 +26,8 @@ OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 def usable_cores() -> int:
     """How many cores this process may run on, and a container's CPU limit lets it keep busy."""
-    from loky import cpu_count  # The engine must answer `uci` before it imports anything slow.
-
-    return cpu_count()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *_cpu_limits()])
 
 
 def total_memory() -> float:
@@ -35,14 +36,27 @@ def total_memory() -> float:
     return min([installed, *_memory_limits()])
 
 
+def _cpu_limits() -> Iterator[int]:
+    for group in _control_groups():
+        with suppress(OSError, ValueError):  # No such limit, or "max".
+            names = ["cpu.max"] if (group / "cpu.max").exists() else ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+            quota, period = map(int, " ".join((group / name).read_text() for name in names).split())
+            if quota > 0:
+                yield math.ceil(quota / period)
+
+
 def _memory_limits() -> Iterator[int]:
-    """Those of this process's control groups, of either version, and of the groups above them."""
+    for group, name in itertools.product(_control_groups(), ("memory.max", "memory.limit_in_bytes")):
+        with suppress(OSError, ValueError):  # No such limit, or "max".
+            yield int((group / name).read_text())
+
+
+def _control_groups() -> Iterator[Path]:
+    """The folders of this process's Linux control groups, of either version, and of the groups above them."""
     for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.is_file() else []:
         _, controllers, group = line.split(":", 2)
-        name = "memory.limit_in_bytes" if controllers else "memory.max"
         for place in (Path(group), *Path(group).parents):
-            with suppress(OSError, ValueError):  # No such limit, or "max".
-                yield int((GROUPS / controllers / place.relative_to("/") / name).read_text())
+            yield GROUPS / controllers / place.relative_to("/")
 
 
 def run(main: Coroutine[Any, Any, Result]) -> Result:

@@ -6,7 +6,7 @@ from typing import Protocol
 from azasync.nets.net import Net
 from azasync.selfplay.examples import Examples, GameRecord
 from azasync.training.learner import Learner
-from azasync.training.losses import Lesson
+from azasync.training.losses import TrainingBatch
 
 
 async def train(players: "Players", replay: "ReplayBuffer", learner: Learner, schedule: "Schedule") -> None:
@@ -32,7 +32,7 @@ class ReplayBuffer(Protocol):
     def add(self, games: Sequence[GameRecord]) -> None:
         """Append the games' examples."""
 
-    def sample(self, step: int) -> Examples | Lesson:
+    def sample(self, step: int) -> Examples | TrainingBatch:
         """The batch for a gradient step."""
 
 

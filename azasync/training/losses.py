@@ -1,37 +1,38 @@
 """How far the net is from its targets: the search's policy, and the game's result."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from azasync.config import Config
+from azasync.config import LossConfig
 from azasync.nets.modules import value_logit
 
-DRAW_WEIGHT = 0.25  # Beside the value's. The value decides games, so it has first call on the hidden units.
+DRAW_WEIGHT = 0.25  # Of the draw loss, beside 1 for the value loss. The search reads only the value.
 _NO_MOVE = -1e4  # The logit of the padding after a position's legal moves.
 
 
-class Lesson(NamedTuple):
+class TrainingBatch(NamedTuple):
     """A batch of examples as tensors. The positions of games, which have a policy target, come first."""
 
-    inputs: Any  # What `Backend.forward` gives to the net.
-    move_counts: Tensor  # [positions of games]
-    policies: Tensor  # [positions of games, most legal moves] Each row sums to 1.
-    values: Tensor  # [positions]
-    draws: Tensor  # [positions]
+    inputs: Sequence[Any]  # The arguments of the net's `forward`.
+    move_counts: Tensor  # [positions of games] How many legal moves each has.
+    policies: Tensor  # [positions of games, most legal moves] The policy targets. Each row sums to 1.
+    values: Tensor  # [positions] The value targets.
+    draws: Tensor  # [positions] The targets for the chance of a draw.
+    is_padded: bool = False  # Whether the net gives a logit for each cell of `policies`, not only for the legal moves.
 
 
-def log_priors(logits: Tensor, lesson: Lesson) -> Tensor:
-    """The net's policy as a table like `Lesson.policies`. `logits` is such a table, or [legal moves] end to end."""
-    counts = lesson.move_counts[:, None]
-    columns = torch.arange(lesson.policies.shape[1], device=logits.device)
+def log_priors(logits: Tensor, batch: TrainingBatch) -> Tensor:
+    """The log-softmax of each position's logits, as a table with the shape of `batch.policies`."""
+    counts, shape = batch.move_counts[:, None], batch.policies.shape
+    columns = torch.arange(shape[1], device=logits.device)
     is_padding = columns >= counts
-    if logits.ndim == 1:
-        places = (counts.cumsum(0) - counts + columns).masked_fill(is_padding, 0)
-        logits = logits.gather(0, places.flatten()).view(places.shape)
-    return logits.masked_fill(is_padding, _NO_MOVE).log_softmax(1)
+    if not batch.is_padded:  # The logits of all legal moves lie end to end.
+        logits = logits.gather(0, (counts.cumsum(0) - counts + columns).masked_fill(is_padding, 0).flatten())
+    return logits.view(shape).masked_fill(is_padding, _NO_MOVE).log_softmax(1)
 
 
 def cross_entropy(targets: Tensor, log_priors: Tensor) -> Tensor:
@@ -39,18 +40,18 @@ def cross_entropy(targets: Tensor, log_priors: Tensor) -> Tensor:
     return -(targets * log_priors).sum() / max(len(targets), 1)
 
 
-def value_loss(logits: Tensor, lesson: Lesson, config: Config) -> Tensor:
+def value_loss(logits: Tensor, batch: TrainingBatch, config: LossConfig) -> Tensor:
     """The mean error of the value logits."""
-    errors = value_errors(logits, lesson.values, lesson.draws, config)
-    from_games, from_trees = errors[: len(lesson.policies)], errors[len(lesson.policies) :]
+    errors = value_errors(logits, batch.values, batch.draws, config)
+    from_games, from_trees = errors[: len(batch.policies)], errors[len(batch.policies) :]
     if not len(from_games) or not len(from_trees):
         return errors.mean()
-    # A tree's values come from the net itself. Were many to count by their number, they would drown the results.
+    # Targets from inside a search are the net's own estimates, so their share is capped below that of real results.
     tree_share = min(config.tree_example_share, len(from_trees) / len(errors))
     return (1 - tree_share) * from_games.mean() + tree_share * from_trees.mean()
 
 
-def value_errors(logits: Tensor, values: Tensor, draws: Tensor, config: Config) -> Tensor:
+def value_errors(logits: Tensor, values: Tensor, draws: Tensor, config: LossConfig) -> Tensor:
     """Each position's error, against its target value and, for a net with a `draw_head`, its chance of a draw."""
     own = value_logit(logits)
     if config.value_loss == "squared":

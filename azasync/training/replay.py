@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from azasync.batch import Array
-from azasync.config import Config
+from azasync.config import ReplayConfig
 from azasync.games.game import Game
 from azasync.selfplay.examples import Examples, GameRecord, augment, examples_of
 
@@ -17,10 +17,10 @@ _FIRST_STREAM = 1  # Keeps the learner's random numbers apart from the games'.
 class Replay:
     """The examples that one rank learns from. Nothing ever empties it."""
 
-    def __init__(self, game: Game, config: Config, rank: int = 0) -> None:
+    def __init__(self, game: Game, config: ReplayConfig, rank: int = 0, positions_played: int = 0) -> None:
         self.config = config
-        self.ring = Ring(config.replay_buffer_capacity, len(game.initial_state()), config.policy_top_k)
-        self.positions_played = 0  # Positions of games, in the whole run.
+        self.ring = RingBuffer(config.replay_buffer_capacity, len(game.initial_state()), config.policy_top_k)
+        self.positions_played = positions_played  # Positions of games, in the whole run.
         self._symmetries = game.symmetries()
         self._stream = _FIRST_STREAM + rank
 
@@ -54,7 +54,7 @@ class Replay:
         return np.random.default_rng([self.config.seed, step, self._stream])
 
 
-class Ring:
+class RingBuffer:
     """A fixed room for examples. When it is full, new ones take the place of the oldest."""
 
     def __init__(self, capacity: int, state_width: int, top_k: int) -> None:

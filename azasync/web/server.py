@@ -13,7 +13,7 @@ from aiohttp.typedefs import Handler
 from azasync.errors import AzasyncError
 from azasync.web.address import LOOPBACK
 from azasync.web.boards import Json, piece_picture
-from azasync.web.shelf import FIRST, Shelf
+from azasync.web.catalog import FIRST, Catalog
 from azasync.web.source import Source
 from azasync.web.tab import Tab
 
@@ -43,7 +43,7 @@ async def serve(source: Source, listener: socket.socket, stop: asyncio.Event) ->
 
 def make_app(source: Source) -> web.Application:
     """The page, which shows `source` unless a tab chooses another."""
-    shelf = Shelf(source)
+    catalog = Catalog(source)
 
     async def talk(request: web.Request) -> web.WebSocketResponse:
         connection = web.WebSocketResponse(max_msg_size=MAX_REQUEST_BYTES, compress=False)
@@ -54,12 +54,12 @@ def make_app(source: Source) -> web.Application:
                 await connection.send_json(answer)
 
         try:
-            shown = await asyncio.to_thread(shelf.open, request.query.get("show", FIRST))
+            shown = await asyncio.to_thread(catalog.open, request.query.get("show", FIRST))
         except AzasyncError as error:
             await send({"refusal": str(error)})
             await connection.close()
             return connection
-        tab = Tab(shelf, shown, send)
+        tab = Tab(catalog, shown, send)
         try:
             async for message in connection:
                 tab.receive(message.data if message.type == WSMsgType.TEXT else "")

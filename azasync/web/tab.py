@@ -16,7 +16,7 @@ import pydantic
 
 from azasync.errors import AzasyncError
 from azasync.web.boards import Json, Line, Message, describe
-from azasync.web.shelf import Shelf, Shown
+from azasync.web.catalog import Catalog, Shown
 from azasync.web.source import Source
 from azasync.web.threads import in_thread
 from azasync.web.views.learn import LearnRequest, LearnView
@@ -43,7 +43,7 @@ class Envelope(Message, frozen=True):
 class Tab:
     """Answers about what is `shown`, through `send`."""
 
-    def __init__(self, shelf: Shelf, shown: Shown, send: Send) -> None:
+    def __init__(self, catalog: Catalog, shown: Shown, send: Send) -> None:
         source, strength, lessons = shown.source, shown.strength, shown.lessons
         self._send = send
         self._loop = asyncio.get_running_loop()
@@ -51,7 +51,7 @@ class Tab:
         self._unfinished: set[asyncio.Task[None]] = set()
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)  # Two threads must never share a tree.
         self._channels: dict[str, tuple[type[Message], Handler]] = {
-            "run": (Message, partial(summarise_run, source, strength, shelf.choices)),
+            "run": (Message, partial(summarise_run, source, strength, catalog.choices)),
             "strength": (Message, strength.keep_measuring),
             "games": (GamesRequest, partial(choose_games, source)),
             "pgn": (Message, partial(samples_as_pgn, source)),

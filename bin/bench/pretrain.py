@@ -19,7 +19,7 @@ import azasync
 from azasync.games.chess.notation import to_game_board
 from azasync.presets import Recipe
 from azasync.runs.settings import fit_to_machine
-from azasync.selfplay.workers.pool import Quota, open_pool
+from azasync.selfplay.workers.pool import Quota, SelfPlayPool
 from azasync.support.machine import run
 
 POSITIONS = 1_000_000
@@ -42,7 +42,7 @@ async def play_games(path):
     recipe = Recipe.read("chess", changes={"num_simulations": 2})
     config = fit_to_machine(net.game, recipe.resolve()).model_copy(update=net.architecture.model_dump())
     texts, positions = [], 0
-    async with open_pool(net, config, Quota()) as pool:
+    async with SelfPlayPool(net, config, Quota()).running() as pool:
         while positions < POSITIONS / 0.98:  # Some are held out.
             for record in await pool.play_round(net):
                 texts.append(pgn_of(net.game, record))

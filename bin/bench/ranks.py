@@ -8,11 +8,11 @@ import numpy as np
 from azasync import Position, load_game
 from azasync.nets.devices import use_threads
 from azasync.presets import Recipe
+from azasync.ranks.group import Ranks
 from azasync.runs.settings import settings_for
 from azasync.selfplay.examples import Examples
 from azasync.support.machine import run
 from azasync.training.learner import Learner
-from azasync.training.ranks import Ranks
 
 STEPS = 100
 

@@ -71,7 +71,7 @@ async def test_each_side_pays_for_its_own_moves_and_loses_when_it_cannot(monkeyp
             now.seconds += seconds
             return position.legal_actions[0]
 
-        return SimplePlayer("steady", move, max_tables=1)
+        return SimplePlayer("steady", move, max_concurrent_games=1)
 
     # The slow side has 10, 7.5, 5 and 2.5 s before its moves, and the fourth takes too long.
     match = Match(taking(3.5), taking(1), [Position.start(CONNECT4)], 2, clock=TimeControl(10, 1))
@@ -81,7 +81,7 @@ async def test_each_side_pays_for_its_own_moves_and_loses_when_it_cannot(monkeyp
 
 async def test_two_nets_play_on_a_clock_in_processes_that_then_end():
     match = set_up_match(random_net(CONNECT4), random_net(CONNECT4, seed=1), games=1, clock="3")
-    assert match.first.max_tables == usable_cores()
+    assert match.first.max_concurrent_games == usable_cores()
     before, seen = children(), []
     await match.play(lambda game: seen.append(children()))
     (game,) = match.finished
@@ -94,7 +94,7 @@ async def test_a_timed_net_finds_a_win_in_each_new_game_and_its_death_is_an_erro
         return Turn(CONNECT4.parse_position(moves), np.random.default_rng(0), number, (30.0, 30.0))
 
     before = children()
-    async with TimedNetPlayer(random_net(CONNECT4), TimeControl(30)) as player, player.seat() as move:
+    async with TimedNetPlayer(random_net(CONNECT4), TimeControl(30)) as player, player.open_mover() as move:
         assert (await move(turn("121212", 0)), await move(turn("767676", 1))) == (0, 6)
         (pid,) = children() - before
         os.kill(pid, 9)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from azasync import load_net, search_position
-from azasync.engine.chess.pawns import pawn_scale
+from azasync.engine.pawn_scale import pawn_scale
 from azasync.games.chess.pawns import LICHESS, value_of
 from azasync.nets.net import Provenance
 from tests.helpers import CHESS, TICTACTOE, random_net

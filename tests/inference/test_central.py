@@ -25,8 +25,7 @@ class Device:
 @pytest.mark.parametrize(("max_rows", "passes"), [(100, [28, 28]), (14, [14, 14])])
 async def test_a_pass_waits_for_every_shard_and_the_next_is_queued_behind_it(max_rows, passes, monkeypatch):
     monkeypatch.setattr(central, "PATIENCE_SECONDS", 1_000)
-    async with CentralServer(device := Device(), max_rows) as server:
-        server.shards = lambda: 4
+    async with CentralServer(device := Device(), max_rows, lambda: 4) as server:
         for _ in range(8):
             server.submit(REQUEST, 7)
             await turns()
@@ -34,8 +33,7 @@ async def test_a_pass_waits_for_every_shard_and_the_next_is_queued_behind_it(max
 
 
 async def test_a_shard_that_asks_nothing_holds_up_no_other():
-    async with CentralServer(device := Device(), 100) as server:
-        server.shards = lambda: 4
+    async with CentralServer(device := Device(), 100, lambda: 4) as server:
         device.gate.set()
         for _ in range(3):
             await asyncio.wait_for(server.submit(REQUEST, 7), 60)

@@ -90,7 +90,7 @@ async def test_a_pause_holds_clients_until_it_ends():
 
 
 async def test_two_lanes_have_two_batches_away_at_once():
-    async with Batcher(net := Doubler(), 1, lanes=2) as batcher:
+    async with Batcher(net := Doubler(), 1, max_in_flight=2) as batcher:
         net.gate.clear()
         for number in range(3):
             batcher.submit(number, 1)
@@ -112,7 +112,7 @@ async def test_each_wave_gets_its_own_positions_and_evaluations(is_central):
     remote = RemoteEvaluator(send)
     async with (
         CentralServer(evaluator, 64) as server,
-        InferenceQueue(CHESS, remote if is_central else evaluator, 8, lanes=2) as queue,
+        InferenceQueue(CHESS, remote if is_central else evaluator, 8, max_in_flight=2) as queue,
     ):
         answers = await asyncio.gather(*map(queue.expand, waves))
     for wave, (batch, first) in zip(waves, answers, strict=True):

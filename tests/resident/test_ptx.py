@@ -57,9 +57,7 @@ def play_and_learn(name, net, encoding):
     games.start({0: plan_game(game, config, 0)})
     games.queue_moves(1)
     first = torch.zeros(2, dtype=torch.int64)
-    learner.find_gradients(
-        ResidentReplay(Replay(game, config), game, config, learner.module).lesson_of(first, first, 2)
-    )
+    learner.find_gradients(ResidentReplay(Replay(game, config), game, config, learner.module).batch_of(first, first, 2))
 
 
 @pytest.fixture(scope="module")

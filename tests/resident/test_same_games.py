@@ -138,12 +138,12 @@ async def test_a_batch_that_is_made_on_the_device_has_the_hosts_losses_and_gradi
     resident = ResidentReplay(replay, game, config, on_device.module)
     resident.add(games[2:])
     for step in range(6):  # On a GPU, the last steps are replays of graphs.
-        lesson = resident.sample(step)
-        places, views = resident._drawn[:, : len(lesson.values)].cpu().numpy()
+        batch = resident.sample(step)
+        places, views = resident._drawn[:, : len(batch.values)].cpu().numpy()
         examples = replay.ring.at(places)
         augment(examples, game.symmetries(), views)
         assert examples.has_policy.tolist() == [True] * 16 + [False] * (examples.size - 16)
-        assert on_device.find_gradients(lesson) == pytest.approx(list(host.find_gradients(examples)), rel=1e-4)
+        assert on_device.find_gradients(batch) == pytest.approx(list(host.find_gradients(examples)), rel=1e-4)
         for ours, theirs in zip(on_device.tensors_to_average(), host.tensors_to_average(), strict=True):
             torch.testing.assert_close(ours, theirs, rtol=1e-2, atol=1e-3 * float(theirs.abs().max()) + 1e-6)
 

@@ -60,14 +60,14 @@ def test_a_game_that_raises_in_self_play_ends_the_run_with_its_error(workers, mo
 
 
 def test_a_game_that_raises_in_the_learner_is_named_and_the_run_is_saved(monkeypatch):
-    game, backpropagate = faulty.FailsLate(), Learner.backpropagate
+    game, step = faulty.FailsLate(), Learner.step
     game.failing = None
 
-    def break_the_game_first(learner, examples):
+    def break_the_game_first(*arguments):
         game.failing = "encode" if Path("run/net.safetensors").exists() else None
-        return backpropagate(learner, examples)
+        return step(*arguments)
 
-    monkeypatch.setattr(Learner, "backpropagate", break_the_game_first)
+    monkeypatch.setattr(Learner, "step", break_the_game_first)
     with pytest.raises(AzasyncError, match="^FailsLate" + RAISED.format("encode")):
         train(game, games=5)
     game.failing = None

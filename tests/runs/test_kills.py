@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from azasync.pretraining.held_out import is_held_out
 from azasync.runs.store.checkpoints import CheckpointStore
-from azasync.teaching.held_out import is_held_out
-from azasync.training.replay import Ring
+from azasync.training.replay import RingBuffer
 from tests.helpers import open_run, processes, wait_until
-from tests.teaching.test_recorded_games import random_games, read
+from tests.pretraining.test_recorded_games import random_games, read
 
 CHECKPOINTS = Path("run/checkpoints")
 SAVES_OFTEN = (
@@ -49,7 +49,7 @@ def wait_for_new_positions():
 
 def stored_positions():
     """How many the last checkpoint counts. Its replay must hold them all."""
-    store, replay = CheckpointStore(CHECKPOINTS), Ring(3_000_000, 12, 16)
+    store, replay = CheckpointStore(CHECKPOINTS), RingBuffer(3_000_000, 12, 16)
     store.fill(replay, checkpoint := store.load())
     positions = int(replay.newest(len(replay)).has_policy.sum())  # The other examples are from inside the trees.
     assert positions == checkpoint.manifest.provenance.positions

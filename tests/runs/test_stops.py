@@ -16,7 +16,7 @@ import pytest
 
 import azasync
 from azasync.cli.terminal.console import FORCED_STOP, INTERRUPTED, on_stop_signal
-from azasync.runs.monitor import Monitor
+from azasync.ranks.lockstep import Lockstep
 from azasync.runs.store.checkpoints import CheckpointStore
 from azasync.selfplay.workers import shard
 from azasync.support import signals
@@ -112,11 +112,11 @@ def test_ctrl_c_lets_a_save_end(impatient):
 
 
 def test_an_error_on_the_way_into_replay_leaves_the_checkpoint_that_has_those_games(monkeypatch):
-    def stored_games(_monitor=None):
+    def stored_games(_lockstep=None):
         return CheckpointStore(Path("run/checkpoints")).load().manifest.provenance.games
 
     monkeypatch.setattr("azasync.runs.monitor.CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(Monitor, "is_time_up", property(stored_games))
+    monkeypatch.setattr(Lockstep, "wants_to_stop", stored_games)
     monkeypatch.setattr(Replay, "add", Mock(side_effect=MemoryError))
     with pytest.raises(azasync.AzasyncError, match="out of memory"):
         azasync.train("tictactoe", run="run", minutes=5, settings={**QUICK, "positions_per_iteration": 10**7})

@@ -9,10 +9,10 @@ from azasync.nets.function import FunctionEvaluator
 from azasync.search.kernels.arrays import EDGE
 from azasync.selfplay.examples import Examples, augment, lambda_returns, spread_policies, store_policy
 from azasync.selfplay.game import SelfPlay, new_tree
-from azasync.selfplay.notes import PLY
 from azasync.selfplay.plans import NUMBERS_PER_RANK, plan_game
 from azasync.selfplay.targets import lambda_of, value_targets
-from azasync.training.replay import Ring
+from azasync.selfplay.trajectory import PLY
+from azasync.training.replay import RingBuffer
 from tests.helpers import CHESS, CONNECT4, TICTACTOE, random_net
 
 
@@ -70,7 +70,7 @@ def test_augmenting_turns_the_policy_with_the_board(game, moves, winner, views):
 
 
 def test_replay_forgets_the_oldest_and_samples_its_window():
-    replay, rng = Ring(10, 1, 1), np.random.default_rng(0)
+    replay, rng = RingBuffer(10, 1, 1), np.random.default_rng(0)
     for start, stop in [(0, 7), (7, 13), (13, 38)]:
         replay.add(Examples.blank(stop - start, 1, 1)._replace(values=np.arange(start, stop)))
         assert replay.newest(99).values.tolist() == list(range(max(stop - 10, 0), stop))

@@ -7,22 +7,26 @@ from azasync import Position, textbook_search
 from azasync.config import Config
 from azasync.search.puct import puct_search
 from azasync.search.settings import SearchSettings
-from azasync.selfplay.notes import blank_notes, note_search
+from azasync.selfplay.trajectory import blank_trajectory, record_search
 from azasync.training.learner import Learner
-from azasync.training.losses import Lesson, value_loss
+from azasync.training.losses import TrainingBatch, value_loss
 from azasync.training.replay import Replay
 from tests.helpers import CONNECT4, QUICK, SPARSE, TICTACTOE, arbitrary, open_run, rooted_tree
 from tests.selfplay.test_game import play_one
 
 
 def searched_positions(tree, least_visits):
-    notes = blank_notes(Config(tree_example_visits=least_visits), tree.arrays.states.shape[1])
-    note_search(notes, tree.arrays, 0, 0, np.ones(tree.move_count), 0, 0.0)
-    return notes.inner_states[: notes.tally[0].inner_nodes], notes.inner_values[: notes.tally[0].inner_nodes, 0]
+    trajectory = blank_trajectory(Config(tree_example_visits=least_visits), tree.arrays.states.shape[1])
+    record_search(trajectory, tree.arrays, 0, 0, np.ones(tree.move_count), 0, 0.0)
+    return trajectory.inner_states[: trajectory.header[0].inner_nodes], trajectory.inner_values[
+        : trajectory.header[0].inner_nodes, 0
+    ]
 
 
-def lesson_of(values, from_games):
-    return Lesson([], torch.ones(from_games), torch.ones(from_games, 1), torch.tensor(values), torch.zeros(len(values)))
+def batch_of(values, from_games):
+    return TrainingBatch(
+        [], torch.ones(from_games), torch.ones(from_games, 1), torch.tensor(values), torch.zeros(len(values))
+    )
 
 
 def textbook_examples(game, state, node, least_visits):
@@ -99,11 +103,11 @@ def test_tree_examples_are_stored_with_a_run_and_are_not_counted_as_positions(ne
 
 
 def test_tree_examples_have_their_share_of_the_value_loss_however_many_they_are():
-    examples = lesson_of([1.0] + [0.5] * 9, from_games=1)
+    examples = batch_of([1.0] + [0.5] * 9, from_games=1)
     loss = value_loss(torch.zeros(10), examples, Config(tree_example_share=0.25))
     assert loss.item() == pytest.approx(0.75 * 1.0**2 + 0.25 * 0.5**2)
 
 
 def test_a_rare_tree_example_counts_no_more_than_a_position_of_a_game():
-    examples = lesson_of([0.0] * 9 + [1.0], from_games=9)
+    examples = batch_of([0.0] * 9 + [1.0], from_games=9)
     assert value_loss(torch.zeros(10), examples, Config(tree_example_share=0.5)).item() == pytest.approx(0.1)

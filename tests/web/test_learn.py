@@ -9,12 +9,12 @@ from playwright.sync_api import expect
 import azasync
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.function import FunctionEvaluator
-from azasync.reports.example import config_of
 from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.support.machine import run
 from azasync.training.learner import Learner
 from azasync.training.replay import Replay
 from azasync.web.source import Source
+from azasync.web.tracing.example import config_of
 from tests.helpers import CHESS, CONNECT4, TICTACTOE
 from tests.web.serving import finished_run, press, type_position
 

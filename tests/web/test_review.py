@@ -7,7 +7,7 @@ import chess.pgn
 import pytest
 from playwright.sync_api import expect
 
-from azasync.engine.ratings import HIGHEST_ELO
+from azasync.levels.ratings import HIGHEST_ELO
 from tests.helpers import CHESS, TICTACTOE
 from tests.web.serving import click_cells, downloaded, press, square, type_position
 
@@ -16,7 +16,7 @@ TWO_GAMES = '[White "<b>Réti</b>"]\n\n1. e4 {Mine} e5 2. Nf3 Qh4 3. Nxh4 1-0\n\
 
 @pytest.fixture(autouse=True)
 def short_searches(monkeypatch):
-    monkeypatch.setattr("azasync.engine.review.search.FAST_NET_SIMULATIONS", 200)
+    monkeypatch.setattr("azasync.review.search.FAST_NET_SIMULATIONS", 200)
 
 
 def piece_on(tab, name):

@@ -21,7 +21,7 @@ HOLD_ANSWERS = """() => {
 
 @pytest.fixture(autouse=True)
 def short_searches(monkeypatch):
-    monkeypatch.setattr("azasync.engine.review.search.FAST_NET_SIMULATIONS", 200)
+    monkeypatch.setattr("azasync.review.search.FAST_NET_SIMULATIONS", 200)
 
 
 def test_a_dead_server_is_not_training(open_tab, tmp_path, monkeypatch):

@@ -33,11 +33,11 @@ class MctsPlayer(Player):
         self.given_playouts = playouts
         self.playouts = int(playouts or USUAL_PLAYOUTS)
         self.budget = f"{counted(self.playouts, 'playout')} a move"
-        self.max_tables = max(1, min(TABLES, NODES_AT_ONCE // self.playouts))
+        self.max_concurrent_games = max(1, min(TABLES, NODES_AT_ONCE // self.playouts))
         self._playout = playout_for(game)
 
     @asynccontextmanager
-    async def seat(self) -> AsyncIterator[Mover]:
+    async def open_mover(self) -> AsyncIterator[Mover]:
         yield self._move
 
     async def _move(self, turn: Turn) -> int:

@@ -14,7 +14,7 @@ from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.support.text import counted
 
-MAX_TABLES = 128
+MAX_CONCURRENT_GAMES = 128
 MAX_NODES = 200_000  # In all of one player's trees together.
 PATIENCE_SECONDS = 30.0  # A process that is this much later than its time for a move counts as hung.
 
@@ -38,7 +38,7 @@ class Player(ABC):
 
     name: str
     budget = ""  # What it may spend on a move, in words.
-    max_tables = MAX_TABLES  # How many games it can play at once.
+    max_concurrent_games = MAX_CONCURRENT_GAMES  # How many games it can play at once.
     is_perfect = False
 
     async def __aenter__(self) -> Self:
@@ -58,21 +58,23 @@ class Player(ABC):
         """Get what all tables share. Raises `AzasyncError` if the player cannot play."""
 
     @abstractmethod
-    def seat(self) -> AbstractAsyncContextManager[Mover]:
+    def open_mover(self) -> AbstractAsyncContextManager[Mover]:
         """Sit down at one table."""
 
 
 class SimplePlayer(Player):
     """A player that needs nothing but its `move` function."""
 
-    def __init__(self, name: str, move: MoveFunction, budget: str = "", max_tables: int = MAX_TABLES) -> None:
+    def __init__(
+        self, name: str, move: MoveFunction, budget: str = "", max_concurrent_games: int = MAX_CONCURRENT_GAMES
+    ) -> None:
         self.name = name
         self.budget = budget
-        self.max_tables = max_tables
+        self.max_concurrent_games = max_concurrent_games
         self._move = move
 
     @asynccontextmanager
-    async def seat(self) -> AsyncIterator[Mover]:
+    async def open_mover(self) -> AsyncIterator[Mover]:
         yield lambda turn: self._move(turn.position, turn.rng)
 
 
@@ -85,7 +87,7 @@ class NetPlayer(Player):
         self.device = device
         self.simulations = simulations_for(net, simulations)
         self.budget = f"{counted(self.simulations, 'simulation')} a move"
-        self.max_tables = int(np.clip(MAX_NODES // self.simulations, 2, MAX_TABLES))
+        self.max_concurrent_games = int(np.clip(MAX_NODES // self.simulations, 2, MAX_CONCURRENT_GAMES))
 
     async def prepare(self, resources: AsyncExitStack) -> None:
         queue = InferenceQueue(self.net.game, self.net.evaluator(self.device), max_rows=256)
@@ -96,7 +98,7 @@ class NetPlayer(Player):
         return Searcher.sized_for(self.simulations, self._queue, self.net.play_settings)
 
     @asynccontextmanager
-    async def seat(self) -> AsyncIterator[Mover]:
+    async def open_mover(self) -> AsyncIterator[Mover]:
         searcher = self.new_searcher()
 
         async def move(turn: Turn) -> int:

@@ -24,7 +24,7 @@ class PolicyPlayer(Player):
         await resources.enter_async_context(self._queue)
 
     @asynccontextmanager
-    async def seat(self) -> AsyncIterator[Mover]:
+    async def open_mover(self) -> AsyncIterator[Mover]:
         yield self._move
 
     async def _move(self, turn: Turn) -> int:

@@ -44,14 +44,14 @@ class TimedNetPlayer(Player):
         self.name = net.provenance.labelled(name)
         self.device = device
         self.budget = f"clock {clock}"
-        self.max_tables = usable_cores() if device == "cpu" else 1
+        self.max_concurrent_games = usable_cores() if device == "cpu" else 1
 
     async def prepare(self, resources: AsyncExitStack) -> None:
         self._net_file = Path(resources.enter_context(TemporaryDirectory()), "net.safetensors")
         self.net.save(self._net_file)
 
     @asynccontextmanager
-    async def seat(self) -> AsyncIterator[Mover]:
+    async def open_mover(self) -> AsyncIterator[Mover]:
         async with linked_child(partial(_serve, self._net_file, self.device)) as (link, _):
 
             async def move(turn: Turn) -> int:

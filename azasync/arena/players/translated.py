@@ -15,15 +15,15 @@ class TranslatedPlayer(Player):
         self.player = player
         self.name = player.name
         self.budget = player.budget
-        self.max_tables = player.max_tables
+        self.max_concurrent_games = player.max_concurrent_games
         self._translation = translation
 
     async def prepare(self, resources: AsyncExitStack) -> None:
         await resources.enter_async_context(self.player)
 
     @asynccontextmanager
-    async def seat(self) -> AsyncIterator[Mover]:
-        async with self.player.seat() as own_move:
+    async def open_mover(self) -> AsyncIterator[Mover]:
+        async with self.player.open_mover() as own_move:
 
             async def move(turn: Turn) -> int:
                 own_position = self._translation.position(turn.position)

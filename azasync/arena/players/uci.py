@@ -12,7 +12,7 @@ import chess.engine
 from azasync.arena.players.player import PATIENCE_SECONDS, Mover, Player, Turn
 from azasync.arena.players.programs import STOCKFISH, find_program, find_stockfish
 from azasync.arena.players.strength import Strength
-from azasync.arena.players.uci_options import ponders, tables_for, values_to_set, with_defaults
+from azasync.arena.players.uci_options import concurrent_games_for, ponders, values_to_set, with_defaults
 from azasync.engine.clock import TimeControl
 from azasync.errors import EngineError
 from azasync.games.chess.notation import to_action, to_game_board, to_move
@@ -40,7 +40,7 @@ class EnginePlayer(Player):
         self.strength = with_defaults(strength, clock, is_stockfish=program == STOCKFISH)
         self.clock = clock
         self.name = os.path.basename(self.path)
-        self.max_tables = tables_for(self.strength.options)
+        self.max_concurrent_games = concurrent_games_for(self.strength.options)
         self._ponders = ponders(self.strength.options)
         options = [f"{name}={value}" for name, value in strength.options.items()]
         self.budget = ", ".join([f"clock {clock}" if clock else _describe_limits(self.strength), *options])
@@ -60,7 +60,7 @@ class EnginePlayer(Player):
             return self._elo_range(engine)
 
     @asynccontextmanager
-    async def seat(self) -> AsyncIterator[Mover]:
+    async def open_mover(self) -> AsyncIterator[Mover]:
         async with self._start(learns_name=False) as engine:
             follower = _BoardFollower()
 

@@ -46,7 +46,7 @@ def ponders(options: Mapping[str, object]) -> bool:
     return parse_truth("Ponder", options.get("ponder", False))
 
 
-def tables_for(options: Mapping[str, object]) -> int:
+def concurrent_games_for(options: Mapping[str, object]) -> int:
     """How many games can run at once, so that each thread that thinks has a core."""
     threads = _whole_number("Threads", options.get("threads", 1))
     cores_per_table = threads + 1 if ponders(options) else threads

@@ -62,20 +62,20 @@ def pretrain(
     from azasync.arena.players.strength import Strength
     from azasync.cli.recipe import read_recipe, starting_from
     from azasync.cli.train import pretrain_command
+    from azasync.pretraining.recorded_games import Ratings
+    from azasync.pretraining.requests import FromFiles, teacher_named
     from azasync.runs.budget import Budget
-    from azasync.runs.curriculum import FromFiles, teacher_named
     from azasync.support.storage import user_path
     from azasync.support.text import parse_assignments
-    from azasync.teaching.recorded_games import Ratings
 
     budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
     game, recipe = read_recipe(name, config, changes, num_workers=workers, device=device, seed=seed)
     game, recipe, parent = starting_from(start, game, recipe)
     if teacher:
-        curriculum = teacher_named(
+        source_request = teacher_named(
             teacher, game, Strength(nodes=nodes, options=parse_assignments(options, OPTION_FORM))
         )
     else:
         paths = [user_path(path) for path in [*(pgn or []), *(more_files or [])]]
-        curriculum = FromFiles(paths, Ratings(min_elo, max_elo), passes)
-    pretrain_command(game, recipe, budget, run, fresh, parent, curriculum)
+        source_request = FromFiles(paths, Ratings(min_elo, max_elo), passes)
+    pretrain_command(game, recipe, budget, run, fresh, parent, source_request)

@@ -13,11 +13,10 @@ from azasync.cli.nets import describe_net
 from azasync.cli.uci.info import Reporter
 from azasync.cli.uci.limits import Go
 from azasync.cli.uci.options import SPINS, Options
+from azasync.cli.uci.tablebase import Rank, Tablebase, moves_to_search
 from azasync.engine.analysis import Analysis
-from azasync.engine.chess.pawns import pawn_scale
-from azasync.engine.chess.tablebase import Rank, Tablebase, moves_to_search
 from azasync.engine.clock import Pace
-from azasync.engine.levels import MOST_CANDIDATES, Level, level_rated
+from azasync.engine.pawn_scale import pawn_scale
 from azasync.engine.searcher import Searcher
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
@@ -26,6 +25,7 @@ from azasync.games.chess.pawns import LICHESS
 from azasync.games.chess.rules import FIFTY_MOVES
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
+from azasync.levels.level import MOST_CANDIDATES, Level, level_rated
 from azasync.nets.devices import limit_torch, pick_device
 from azasync.nets.finding import load_net
 from azasync.search.play import MAX_VISITS

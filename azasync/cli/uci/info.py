@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from azasync.cli.uci.limits import depth_of
+from azasync.cli.uci.tablebase import Rank
 from azasync.engine.analysis import Analysis, MoveAnalysis
-from azasync.engine.chess.tablebase import Rank
 from azasync.games.chess.notation import to_board, to_move
 from azasync.games.chess.pawns import PawnScale
 from azasync.games.position import Position

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from azasync.engine.clock import MOVE_OVERHEAD, TREE_MEGABYTES
-from azasync.engine.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO, nearest_rating
 from azasync.errors import ConfigError
+from azasync.levels.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO, nearest_rating
 from azasync.support.machine import total_memory
 
 

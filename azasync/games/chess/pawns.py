@@ -1,4 +1,4 @@
-"""Values from -1 to 1 as hundredths of a pawn. `engine/chess/pawns.py` finds the scale of a net."""
+"""Values from -1 to 1 as hundredths of a pawn. `engine/pawn_scale.py` finds the scale of a net."""
 
 import math
 from dataclasses import dataclass

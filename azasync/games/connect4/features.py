@@ -15,7 +15,7 @@ from azasync.games.connect4.rules import (
     THEIRS,
     landing_cell,
 )
-from azasync.games.features import Features, FeatureSet, Filler, group_offsets
+from azasync.games.features import FeatureKernel, Features, FeatureSet, group_offsets
 from azasync.support.bits import Bitboard, count, lowest, squares
 from azasync.support.jit import kernel
 
@@ -108,8 +108,8 @@ def _fill_features(batch: Batch, features: Features, version: int) -> None:
         features.starts[i + 1] = size
 
 
-_FILLER = Filler(_fill_features, 2, MOST_ACTIVE)
-FEATURE_SET = FeatureSet(2 * PER_PLAYER, MOVE_FEATURES, _FILLER.extract, _FILLER)
+_FEATURE_KERNEL = FeatureKernel(_fill_features, 2, MOST_ACTIVE)
+FEATURE_SET = FeatureSet(2 * PER_PLAYER, MOVE_FEATURES, _FEATURE_KERNEL.extract, _FEATURE_KERNEL)
 
 
 @kernel

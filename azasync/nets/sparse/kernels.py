@@ -12,7 +12,7 @@ from azasync.batch import Array, Batch, moves_of
 from azasync.games.features import Features, features_of
 from azasync.nets.sparse.layers import MOVE_GAIN
 from azasync.support.jit import kernel
-from azasync.support.lanes import Lanes, floats, load, relu, store, total
+from azasync.support.simd import Vector, floats, load, relu, store, total
 
 LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
 ROWS_AT_ONCE = 8
@@ -80,7 +80,7 @@ def _hidden_layer(tower: Tower, active: Array) -> None:
 
 
 @kernel
-def _four_rows(rows: Array, active: Array, first: int, unit: int) -> Lanes:
+def _four_rows(rows: Array, active: Array, first: int, unit: int) -> Vector:
     pair = load(rows[active[first]], unit, WIDE) + load(rows[active[first + 1]], unit, WIDE)
     return pair + load(rows[active[first + 2]], unit, WIDE) + load(rows[active[first + 3]], unit, WIDE)
 

@@ -1,5 +1,7 @@
 """The sparse net in torch. `layers` declares its weights."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -34,14 +36,9 @@ class SparseModule(NetModule):
         indices = active[: starts[-1]], starts, policy_starts, moves[: len(wanted.moves)], wanted.move_owners()
         return [array.astype(np.int64) for array in indices]
 
-    def forward(
-        self, active: Tensor, starts: Tensor, policy_starts: Tensor, moves: Tensor, owners: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """The logit of each legal move, and each position's value logits."""
-        return self.outputs(ListedLookups(active, starts, policy_starts, moves, owners))
-
-    def outputs(self, lookups: Lookups) -> tuple[Tensor, Tensor]:
-        """The net itself, however its positions' features are stored."""
+    def forward(self, *inputs: Any) -> tuple[Tensor, Tensor]:
+        """The logit of each legal move, and each position's value logits. Takes `inputs` as tensors, or `Lookups`."""
+        lookups: Lookups = inputs[0] if len(inputs) == 1 else ListedLookups(*inputs)
         architecture = self._architecture
         outputs = self._tower(self._towers[0], lookups, for_policy=False)
         value_units = torch.relu(outputs[:, : architecture.value_units])
@@ -62,5 +59,7 @@ class SparseModule(NetModule):
             x = torch.addmm(self.get_parameter(layer.bias), x, self.get_parameter(layer.rows))
             if layer.copies > 1:  # Each position keeps the outputs of its own phase.
                 phases = (lookups.last_features(for_policy) - (first.inputs - layer.copies)).clamp(min=0)
-                x = x.unflatten(1, (layer.copies, -1)).take_along_dim(phases[:, None, None], dim=1)[:, 0]
+                x = x.unflatten(1, (layer.copies, -1)).gather(1, phases[:, None, None].expand(-1, 1, layer.outputs))[
+                    :, 0
+                ]
         return x

@@ -11,7 +11,7 @@ from azasync.batch import Array
 from azasync.games.features import features_of
 from azasync.nets.sparse.kernels import WIDE
 from azasync.support.jit import kernel
-from azasync.support.lanes import load, store
+from azasync.support.simd import load, store
 
 
 class Lookups(Protocol):

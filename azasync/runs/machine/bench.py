@@ -11,7 +11,7 @@ from azasync.resident.players import ResidentPlayers, check_device, open_players
 from azasync.runs.machine.warm_up import warm_up
 from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.selfplay.plans import NUMBERS_PER_RANK
-from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
+from azasync.selfplay.workers.pool import Quota, SelfPlayPool
 from azasync.support.machine import in_background
 
 WARM_UP_SHARE = 0.2
@@ -22,7 +22,7 @@ async def simulations_per_second(net: Net, config: Config, seconds: float) -> fl
     """Root visits a wall-clock second, in endless self-play with a fixed net. Start-up is not counted."""
     await warm_up(net.game, config)
     endless = config.model_copy(update={"games_per_iteration": 0, "positions_per_iteration": 2**62})
-    async with open_pool(net, endless, Quota()) as pool:
+    async with SelfPlayPool(net, endless, Quota()).running() as pool:
         pool.order(net)
         await _next_tallies(pool, pool.tallies())
         await asyncio.sleep(WARM_UP_SHARE * seconds)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from azasync.errors import AzasyncError, DamagedFileError, GameError
 from azasync.games.registry import StoredGame
@@ -18,13 +18,27 @@ from azasync.migrations import migrated_states
 from azasync.nets.net import Provenance
 from azasync.selfplay.examples import Examples
 from azasync.support.storage import Arrays, below, peek_header, read_arrays, remove_partial, write_arrays
-from azasync.teaching.source import Bookmark
-from azasync.training.replay import Ring
+from azasync.training.replay import RingBuffer
 
 log = logging.getLogger(__name__)
 
 KEPT = 2  # Checkpoints.
 _NUMBER = "[0-9]" * 8
+
+
+class ReadPosition(BaseModel):
+    """How far a run has read in the files of games that it learns from, and its counts up to there."""
+
+    files: str = ""  # Their names and sizes, and the ratings. Format 2 knows the files by these alone.
+    digest: str = ""  # Of their content and the ratings. With any other, reading starts again.
+    holds_out: bool = True  # False if that would leave no game to learn from.
+    has_stopped_gaining: bool = False
+    passes: int = 0  # That are complete.
+    file: int = 0
+    piece: int = 0  # The number of a chunk of that file.
+    game: int = 0  # Of that chunk's games.
+    number: int = 0  # The games taken in this pass.
+    skipped: dict[str, int] = {}  # The games that the first pass has skipped, by reason.
 
 
 class Manifest(StoredGame):
@@ -34,12 +48,11 @@ class Manifest(StoredGame):
     provenance: Provenance  # With the counters and the config.
     chosen: list[str] | None = None  # The settings that the user has set, over all calls.
     rounds: int = 0
-    elo: float = 0.0  # Above its first net, by the quick matches of training.
     next_game: int = 0  # With the seed and the count of steps, this is all the random state.
     parent: str = ""  # The digest of the net that the run started from, if any.
     is_pretraining: bool = False  # Until self-play begins.
     taught_steps: int = 0  # The steps that pretraining had taken when self-play began.
-    bookmark: Bookmark = Field(default_factory=Bookmark)
+    bookmark: ReadPosition = Field(default_factory=ReadPosition)
     replay_room: int = 0  # The largest capacity that replay has had. So much stays on disk, whatever it has now.
     chunks: dict[str, int] = Field(default_factory=dict)  # Each chunk of replay and its size. Names sort by age.
 
@@ -81,7 +94,7 @@ class CheckpointStore:
             return Checkpoint(manifest, below("learner", arrays), examples, below("best", arrays))
         return None
 
-    def fill(self, replay: Ring, checkpoint: Checkpoint) -> None:
+    def fill(self, replay: RingBuffer, checkpoint: Checkpoint) -> None:
         """Put a checkpoint's positions back into an empty replay. Raises `GameError` if they do not fit it."""
         for name, size in sorted(checkpoint.manifest.chunks.items()):
             try:
@@ -94,7 +107,7 @@ class CheckpointStore:
         if checkpoint.open_games:
             self._restore(checkpoint.open_games, replay, checkpoint.manifest.game)
 
-    def save(self, checkpoint: Checkpoint, replay: Ring) -> None:
+    def save(self, checkpoint: Checkpoint, replay: RingBuffer) -> None:
         """Write the positions that are new, then the checkpoint, then delete what is no longer needed."""
         number = self._next_number()
         if replay.added > self._positions_stored:
@@ -122,7 +135,7 @@ class CheckpointStore:
         """Those of `files` that a run wrote under their names, or that are too damaged to tell."""
         return [path for path in self.files() if _is_own(path) or peek_header(path) is None]
 
-    def _restore(self, examples: Examples, replay: Ring, game: str) -> None:
+    def _restore(self, examples: Examples, replay: RingBuffer, game: str) -> None:
         width = replay.newest(0).states.shape[1]
         examples = examples._replace(states=migrated_states(game, examples.states, width))
         if (stored_width := examples.states.shape[1]) != width:

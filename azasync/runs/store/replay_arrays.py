@@ -15,7 +15,7 @@ from azasync.runs.store.folder import RunFolder
 from azasync.selfplay.examples import Examples
 from azasync.support.machine import total_memory
 from azasync.support.storage import user_path
-from azasync.training.replay import Ring
+from azasync.training.replay import RingBuffer
 
 POSITIONS_AT_ONCE = 4096
 
@@ -54,7 +54,7 @@ def _stored_examples(net: Net, folder: RunFolder) -> Examples:
     config = checkpoint.manifest.provenance.config
     stored = sum(checkpoint.manifest.chunks.values()) + (checkpoint.open_games.size if checkpoint.open_games else 0)
     capacity = min(max(stored, 1), config["replay_buffer_capacity"])
-    ring = Ring(capacity, len(net.game.initial_state()), config["policy_top_k"])
+    ring = RingBuffer(capacity, len(net.game.initial_state()), config["policy_top_k"])
     store.fill(ring, checkpoint)
     return ring.newest(len(ring))
 

@@ -75,7 +75,7 @@ class TreeArrays(NamedTuple):
     edges: Array  # [edges] of EDGE
     states: Array  # [nodes, state width]
     history: Array  # [2, a power of two]: see `history`.
-    table: Array  # [a power of two]: see `transpositions`.
+    transpositions: Array  # [a power of two]: see `transpositions`.
     paths: Array  # [MAX_WAVE, plies] of LEAF: the way to each of the leaves.
     leaves: Array  # [MAX_WAVE] of LEAF: the edges whose children have been asked for.
     wave: Array  # [MAX_WAVE, 1 + state width]: the request for those children.

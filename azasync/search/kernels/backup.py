@@ -6,8 +6,14 @@ import numpy as np
 
 from azasync.batch import DRAW, ONGOING, Array, Batch, copy_into, moves_of
 from azasync.search.kernels.arrays import FINISHED, MATE, REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of, mean_outcome
-from azasync.search.kernels.history import add_history, note_advantage
-from azasync.search.kernels.transpositions import adopt, remember, retrace, signature_of, twin_of
+from azasync.search.kernels.history import add_history, update_history
+from azasync.search.kernels.transpositions import (
+    find_transposition,
+    restore_parents,
+    set_parent,
+    signature_of,
+    store_transposition,
+)
 from azasync.support.jit import kernel
 
 
@@ -25,7 +31,7 @@ def set_root(tree: TreeArrays, batch: Batch, index: int) -> None:
 def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -> None:
     """Finish the last wave's simulations, whose answers start at `first_row`. See `_is_repeat` for `seen_twice`."""
     for i, leaf in enumerate(tree.leaves[: tree.header[0].leaf_count]):
-        retrace(tree, i)
+        restore_parents(tree, i)
         row = batch.rows[first_row + i]
         edge = tree.edges[leaf.edge]
         if row.outcome != ONGOING:
@@ -38,7 +44,7 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
             edge.child = REPEATED
             value, draw = float(DRAW), 1.0
         else:
-            edge.child = twin_of(tree, leaf.node, row)
+            edge.child = find_transposition(tree, leaf.node, row)
             if edge.child == UNEXPANDED:
                 edge.child = expand(tree, leaf.node, leaf.edge, batch, first_row + i)
             value, draw = mean_outcome(tree.nodes[edge.child])
@@ -70,7 +76,7 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     header.node_count += 1
     header.edge_count += row.move_count
     copy_into(tree.states[added], batch.states[index])
-    remember(tree, added)
+    store_transposition(tree, added)
 
     moves = moves_of(row, batch.moves)
     priors = moves_of(row, batch.logits)
@@ -108,7 +114,7 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
         edge = tree.edges[edge_index]
         advantage = np.float32(value) - np.float32(node.value_sum) / np.float32(node.visits)
         if settings.history_weight:
-            note_advantage(tree, node, edge, float(advantage))
+            update_history(tree, node, edge, float(advantage))
         node.tried_prior += edge.prior * (edge.visits == 0)
         node.squared_errors += advantage * advantage
         node.visits += 1
@@ -132,7 +138,7 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
 def release_leaves(tree: TreeArrays) -> None:
     """Take back the virtual losses of the last wave. Those of another thread's wave stay."""
     for i, leaf in enumerate(tree.leaves[: tree.header[0].leaf_count]):
-        retrace(tree, i)
+        restore_parents(tree, i)
         _release(tree, leaf)
     tree.header[0].leaf_count = 0
 
@@ -179,7 +185,7 @@ def _take_proof(tree: TreeArrays, node_index: int, edge: Any) -> None:
 @kernel
 def enter(tree: TreeArrays, node_index: int, edge_index: int) -> None:
     """Go down an edge whose child may have other parents too."""
-    adopt(tree, node_index, edge_index)
+    set_parent(tree, node_index, edge_index)
     _take_proof(tree, node_index, tree.edges[edge_index])
 
 

@@ -25,7 +25,7 @@ def _slots(tree: TreeArrays, node: Any, action: int) -> tuple[int, int]:
 
 
 @kernel
-def note_advantage(tree: TreeArrays, node: Any, edge: Any, advantage: float) -> None:
+def update_history(tree: TreeArrays, node: Any, edge: Any, advantage: float) -> None:
     """Note by how much a simulation through an edge did better than its node's mean."""
     if edge.visits < YOUNG_VISITS:
         move, reply = _slots(tree, node, edge.action)

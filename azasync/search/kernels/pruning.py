@@ -2,7 +2,7 @@
 
 from azasync.batch import copy_into
 from azasync.search.kernels.arrays import REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of
-from azasync.search.kernels.transpositions import adopt, remember
+from azasync.search.kernels.transpositions import set_parent, store_transposition
 from azasync.support.jit import kernel
 
 DROPPED = -1  # In the place of a node's new index.
@@ -25,8 +25,8 @@ def keep_subtree(tree: TreeArrays, new_root: int, least_visits: int) -> None:
         if tree.nodes[old].new_index != DROPPED:
             _move_node(tree, old)
     for index in range(header.node_count):
-        _adopt_children(tree, index)
-        remember(tree, index)
+        _set_parents(tree, index)
+        store_transposition(tree, index)
 
 
 @kernel
@@ -73,7 +73,7 @@ def _move_node(tree: TreeArrays, old: int) -> None:
 
 
 @kernel
-def _adopt_children(tree: TreeArrays, index: int) -> None:
+def _set_parents(tree: TreeArrays, index: int) -> None:
     for i, edge in enumerate(edges_of(tree, tree.nodes[index])):
         if edge.child > ROOT:
-            adopt(tree, index, tree.nodes[index].first_edge + i)
+            set_parent(tree, index, tree.nodes[index].first_edge + i)

@@ -7,7 +7,7 @@ import numpy as np
 from azasync.batch import Array, copy_into
 from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays, edges_of
 from azasync.search.kernels.backup import add_visit, enter
-from azasync.search.kernels.transpositions import note_step
+from azasync.search.kernels.transpositions import record_path_step
 from azasync.support.jit import inlined, kernel
 
 PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
@@ -23,7 +23,7 @@ def _variance(node: Any) -> float:
 
 
 @inlined
-def _exploration(settings: Any, node: Any) -> float:
+def _exploration_weight(settings: Any, node: Any) -> float:
     """The weight of a node's priors in PUCT. With the paper's settings, that is c_puct * sqrt(visits)."""
     weight = settings.c_puct * np.sqrt(np.float32(node.visits))
     if settings.c_puct_growth:
@@ -35,7 +35,7 @@ def _exploration(settings: Any, node: Any) -> float:
 
 
 @inlined
-def _untried_value(settings: Any, node: Any) -> float:
+def first_play_urgency(settings: Any, node: Any) -> float:
     """What a move that has not been tried is taken to be worth."""
     if not settings.first_play_is_parent:
         return 0.0
@@ -52,7 +52,10 @@ def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
     settings = tree.header[0]
     node = tree.nodes[node_index]
     # This loop is the search's hottest. It keeps to float32, since most GPUs are very slow at float64.
-    exploration, untried = np.float32(_exploration(settings, node)), np.float32(_untried_value(settings, node))
+    exploration, untried = (
+        np.float32(_exploration_weight(settings, node)),
+        np.float32(first_play_urgency(settings, node)),
+    )
     proof_weight = np.float32(PROOF_WEIGHT if settings.mate_proofs else 0)
     best, best_score = 0, np.float32(-1e30)
     for i, edge in enumerate(edges_of(tree, node)):
@@ -152,7 +155,7 @@ def _add_to_wave(tree: TreeArrays, node_index: int, edge_index: int) -> None:
     copy_into(tree.wave[slot, 1:], tree.states[node_index])
     while True:
         tree.edges[edge_index].in_flight += 1
-        note_step(tree, slot, node_index, edge_index)
+        record_path_step(tree, slot, node_index, edge_index)
         if node_index == ROOT:
             return
         edge_index = tree.nodes[node_index].parent_edge

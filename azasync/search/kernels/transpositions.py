@@ -23,28 +23,28 @@ def signature_of(row: Any, ply: int) -> int:
 
 @kernel
 def _slot(tree: TreeArrays, signature: int) -> int:
-    return int(shift_down(signature, 32) & (len(tree.table) - 1))
+    return int(shift_down(signature, 32) & (len(tree.transpositions) - 1))
 
 
 @kernel
-def remember(tree: TreeArrays, node_index: int) -> None:
+def store_transposition(tree: TreeArrays, node_index: int) -> None:
     """Enter a node in the table. It takes the place of any other, which then merely finds no twins."""
-    tree.table[_slot(tree, tree.nodes[node_index].signature)] = node_index
+    tree.transpositions[_slot(tree, tree.nodes[node_index].signature)] = node_index
 
 
 @kernel
-def twin_of(tree: TreeArrays, parent: int, row: Any) -> int:
+def find_transposition(tree: TreeArrays, parent: int, row: Any) -> int:
     """The node that another line has already made for a new position, or UNEXPANDED."""
     if not tree.header[0].transpositions or _depth(tree, parent) >= tree.paths.shape[1]:
         return UNEXPANDED
     signature = signature_of(row, int(tree.nodes[parent].ply) + 1)
-    index = tree.table[_slot(tree, signature)]  # The table is never cleared, so its entry is checked.
-    is_twin = index < tree.header[0].node_count and tree.nodes[index].signature == signature
-    return int(index) if is_twin else UNEXPANDED
+    index = tree.transpositions[_slot(tree, signature)]  # The table is never cleared, so its entry is checked.
+    is_same_position = index < tree.header[0].node_count and tree.nodes[index].signature == signature
+    return int(index) if is_same_position else UNEXPANDED
 
 
 @kernel
-def adopt(tree: TreeArrays, node_index: int, edge_index: int) -> None:
+def set_parent(tree: TreeArrays, node_index: int, edge_index: int) -> None:
     """Make a node the parent of its edge's child."""
     child = tree.nodes[tree.edges[edge_index].child]
     child.parent = node_index
@@ -52,7 +52,7 @@ def adopt(tree: TreeArrays, node_index: int, edge_index: int) -> None:
 
 
 @kernel
-def note_step(tree: TreeArrays, slot: int, node_index: int, edge_index: int) -> None:
+def record_path_step(tree: TreeArrays, slot: int, node_index: int, edge_index: int) -> None:
     """Note that the path to a leaf of the wave goes through a node's edge."""
     if _depth(tree, node_index) < tree.paths.shape[1]:
         step = tree.paths[slot, _depth(tree, node_index)]
@@ -61,10 +61,10 @@ def note_step(tree: TreeArrays, slot: int, node_index: int, edge_index: int) -> 
 
 
 @kernel
-def retrace(tree: TreeArrays, slot: int) -> None:
+def restore_parents(tree: TreeArrays, slot: int) -> None:
     """Give the nodes on the path to a leaf of the wave the parents that they had when it was chosen."""
     for step in tree.paths[slot, : _depth(tree, tree.leaves[slot].node)]:
-        adopt(tree, step.node, step.edge)
+        set_parent(tree, step.node, step.edge)
 
 
 @kernel

@@ -26,11 +26,11 @@ class Order(NamedTuple):
     net: tuple[Architecture, Arrays] | None  # None when the net runs centrally.
     games: int  # How many more games may be started.
     positions: float
-    #: Whether the shard plays on past its positions until it hears `Enough`, and so makes up for slower ones.
+    #: Whether the shard plays on past its positions until it hears `StopRound`, and so makes up for slower ones.
     is_open_ended: bool = False
 
 
-class Enough:
+class StopRound:
     """Ends the oldest open-ended round for which it has not been said yet."""
 
 

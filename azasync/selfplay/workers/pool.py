@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, Self
 
 from azasync.config import Config
 from azasync.inference.central import CentralServer
@@ -17,8 +17,13 @@ from azasync.support.machine import in_background
 
 ENDLESS = 2**62  # A number of games that is never reached.
 
-#: Awaits the end of a round. A job on many machines uses it to keep its ranks in step.
+#: Awaits the end of a round. It may also wait for other machines, or raise to end the round early.
 Waiter = Callable[[Coroutine[Any, Any, None]], Awaitable[None]]
+
+
+async def just_wait(work: Coroutine[Any, Any, None]) -> None:
+    """The `Waiter` of a process that waits for no other, and is never told to stop."""
+    await work
 
 
 @dataclass(frozen=True)
@@ -33,22 +38,30 @@ class Quota:
 
 
 class SelfPlayPool:
-    """Shares each round out among the shards, and collects their games. Use `open_pool` to make one."""
+    """Shares each round out among the shards, and collects their games."""
 
-    def __init__(self, config: Config, shards: list[Supervisor], server: CentralServer | None, quota: Quota) -> None:
+    def __init__(self, net: Net, config: Config, quota: Quota, wait_for: Waiter = just_wait) -> None:
         self._config = config
-        self._shards = shards
-        self._server = server
+        self._wait_for = wait_for
+        self._server = None
+        if config.inference == "central":
+            self._server = CentralServer(net.evaluator(config.device), config.inference_batch_size, self._count_playing)
+        setups = [Setup(net.game, config, quota.first_number + index) for index in range(config.num_workers)]
+        self._shards = [Supervisor(setup, self._server, self._call_off_full_rounds) for setup in setups]
         self._games_to_order = quota.games
         self._rounds_to_order = quota.rounds
-        self._follows_speed = quota.is_timed and quota.games == ENDLESS and len(shards) > 1
+        self._follows_speed = quota.is_timed and quota.games == ENDLESS and config.num_workers > 1
         self._round_positions = config.positions_per_iteration * max(config.batches_per_step, 1)
         self.games_handed_over = 0  # By `play_round` and `finish`.
-        self.wait_for: Waiter = lambda work: work
-        for shard in shards:
-            shard.on_report = self._call_off_full_rounds
-        if server:
-            server.shards = lambda: sum(shard.is_playing for shard in shards)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Self]:
+        """Run the shards while the block lasts. If one fails for good, its `AzasyncError` interrupts the block."""
+        async with self._server or nullcontext(), in_background(*(shard.run() for shard in self._shards)):
+            yield self
+
+    def _count_playing(self) -> int:
+        return sum(shard.is_playing for shard in self._shards)
 
     async def play_round(self, net: Net) -> list[GameRecord]:
         """Order a round with `net`, and return the games of the oldest round that is open.
@@ -58,7 +71,7 @@ class SelfPlayPool:
         open_rounds = 2 if self._config.overlap else 1
         while len(self._shards[0].rounds) < open_rounds and self._rounds_to_order > 0:
             self.order(net)
-        await self.wait_for(self._oldest_round())
+        await self._wait_for(self._oldest_round())
         # Shard by shard, so that timing cannot change the games' order.
         games = [game for shard in self._shards for game in shard.rounds[0].games]
         self.games_handed_over += len(games)
@@ -130,14 +143,3 @@ class SelfPlayPool:
         for shard in self._shards:
             shard.rounds.clear()
         return games
-
-
-@asynccontextmanager
-async def open_pool(net: Net, config: Config, quota: Quota) -> AsyncIterator[SelfPlayPool]:
-    """Start the shards. If one fails for good, its `AzasyncError` interrupts the block."""
-    is_central = config.inference == "central"
-    server = CentralServer(net.evaluator(config.device), config.inference_batch_size) if is_central else None
-    setups = [Setup(net.game, config, quota.first_number + index) for index in range(config.num_workers)]
-    shards = [Supervisor(setup, server) for setup in setups]
-    async with server or nullcontext(), in_background(*(shard.run() for shard in shards)):
-        yield SelfPlayPool(config, shards, server, quota)

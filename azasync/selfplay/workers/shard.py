@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from azasync.config import Config
 from azasync.games.game import Game
-from azasync.inference.central import LANES, EvalReply, RemoteEvaluator
+from azasync.inference.central import BATCHES_IN_FLIGHT, EvalReply, RemoteEvaluator
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
 from azasync.selfplay.examples import GameRecord
 from azasync.selfplay.game import SelfPlay, new_tree
-from azasync.selfplay.workers.messages import Enough, Failure, Order, Report, Setup
+from azasync.selfplay.workers.messages import Failure, Order, Report, Setup, StopRound
 from azasync.support.link import Link, LinkClosedError
 from azasync.support.machine import task_group
 
@@ -63,7 +63,7 @@ class Shard:
             message = await self._link.receive()
             if isinstance(message, EvalReply):
                 self._remote.deliver(message)
-            elif isinstance(message, Enough):
+            elif isinstance(message, StopRound):
                 self._rounds_called_off += 1
                 if self._rounds_called_off == self._rounds_begun:
                     self._end_round()
@@ -155,4 +155,6 @@ def _queue_for(game: Game, config: Config, remote: RemoteEvaluator) -> Inference
     if config.games_per_iteration:
         games = min(games, math.ceil(config.games_per_iteration / config.num_workers))
     rows = games * (GUMBEL_WAVE if config.search == "gumbel" else 1)
-    return InferenceQueue(game, remote, min(config.inference_batch_size, math.ceil(rows / LANES)), LANES)
+    return InferenceQueue(
+        game, remote, min(config.inference_batch_size, math.ceil(rows / BATCHES_IN_FLIGHT)), BATCHES_IN_FLIGHT
+    )

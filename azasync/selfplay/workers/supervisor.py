@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from azasync.errors import AzasyncError
 from azasync.inference.central import CentralServer, EvalReply, EvalRequest
 from azasync.selfplay.examples import GameRecord
-from azasync.selfplay.workers.messages import Enough, Failure, Order, Report, Setup
+from azasync.selfplay.workers.messages import Failure, Order, Report, Setup, StopRound
 from azasync.selfplay.workers.process import start_shard
 from azasync.support.children import Child
 from azasync.support.link import Link, LinkClosedError
@@ -43,13 +43,13 @@ class Round:
 class Supervisor:
     """Keeps one shard working for as long as `run` does. `server` answers it if the net runs centrally."""
 
-    def __init__(self, setup: Setup, server: CentralServer | None) -> None:
+    def __init__(self, setup: Setup, server: CentralServer | None, on_report: Callable[[], None]) -> None:
         self.setup = setup  # For the next shard: its first number is above those of all finished games.
         self.rounds = deque[Round]()  # Ordered, and not yet collected.
         self.simulations = 0
         self.reported_at = 0.0  # By `time.monotonic`.
         self.speed = 0.0  # Simulations a second in the last round that it played.
-        self.on_report: Callable[[], None] = lambda: None
+        self._on_report = on_report
         self._server = server
         self._shard: Child | None = None
         self._games_owed = 0  # Ordered, and not yet reported.
@@ -67,7 +67,7 @@ class Supervisor:
         """End an open-ended round. All those before it must have been called off."""
         oldest.is_called_off = True
         if self._shard:
-            self._shard.link.send(Enough())
+            self._shard.link.send(StopRound())
 
     @property
     def is_playing(self) -> bool:
@@ -149,7 +149,7 @@ class Supervisor:
             current.simulations += report.simulations
             if report.ends_round:
                 self._close(*open_rounds[:2])
-        self.on_report()
+        self._on_report()
 
     def _close(self, ended: Round, following: Round | None = None) -> None:
         ended.is_over.set()

@@ -117,7 +117,8 @@ function showState(state) {
 }
 
 function viewNamed(name) {
-  return (views[name] ??= new VIEWS[name](page));
+  views[name] ??= new VIEWS[name](page);
+  return views[name];
 }
 
 function leave() {

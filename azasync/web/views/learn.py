@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import pydantic
 
-from azasync.engine.intuition import Intuition, intuition
-from azasync.reports.feature_words import active_features
+from azasync.engine.net_output import NetOutput, net_output
 from azasync.web.boards import Json, Message, describe, picture
 from azasync.web.source import Source
+from azasync.web.tracing.feature_words import active_features
 
 if TYPE_CHECKING:
-    from azasync.reports.example import Pupil, WorkedGame
+    from azasync.web.tracing.example import ExampleLearner, WorkedGame
 
 
 class LearnRequest(Message, frozen=True):
@@ -30,11 +30,14 @@ class LearnView:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._game: tuple[tuple[str, int], WorkedGame] | None = None
-        self._pupil: tuple[int, Pupil] | None = None
+        self._pupil: tuple[int, ExampleLearner] | None = None
 
     async def answer(self, request: LearnRequest) -> AsyncIterator[Json]:
         """The example, and then what the steps have made of it. Raises `AzasyncError` for a bad net."""
-        from azasync.reports.example import Pupil, WorkedGame  # This loads torch, which no other view needs.
+        from azasync.web.tracing.example import (
+            ExampleLearner,
+            WorkedGame,
+        )  # This loads torch, which no other view needs.
 
         key = request.net, request.game
         if not self._game or self._game[0] != key:
@@ -44,11 +47,11 @@ class LearnView:
         last = game.record.examples.size - 1
         ply, other = game.record.surprise if request.ply is None else min(request.ply, last), min(request.other, last)
         positions = game.positions[ply], game.positions[other]
-        before = [await intuition(position, game.net.evaluator()) for position in positions]
+        before = [await net_output(position, game.net.evaluator()) for position in positions]
         yield {"example": _describe_example(game, ply, before[0])}
 
         if not self._pupil or self._pupil[0] != ply or self._pupil[1].learner.steps > request.steps:
-            self._pupil = ply, Pupil(game, ply)
+            self._pupil = ply, ExampleLearner(game, ply)
         pupil = self._pupil[1]
         await pupil.learn_until(request.steps)
         now, others_now = await pupil.opinions(*positions)
@@ -68,7 +71,7 @@ class LearnView:
         }
 
 
-def _describe_example(game: "WorkedGame", ply: int, opinion: Intuition) -> Json:
+def _describe_example(game: "WorkedGame", ply: int, opinion: NetOutput) -> Json:
     example, position, config = game.example(ply), game.positions[ply], game.config
     weights = example.weights[0].astype(float)
     targets = {
@@ -105,5 +108,5 @@ def _describe_example(game: "WorkedGame", ply: int, opinion: Intuition) -> Json:
     }
 
 
-def _opinion(opinion: Intuition) -> Json:
+def _opinion(opinion: NetOutput) -> Json:
     return {"value": opinion.value, "priors": list(opinion.priors.items())}

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 import pydantic
 
-from azasync.engine.intuition import favourite_openings, intuition
+from azasync.engine.net_output import favourite_openings, net_output
 from azasync.errors import AzasyncError
 from azasync.games.chess import Chess
 from azasync.games.own.translation import carry_over
@@ -24,7 +24,7 @@ class CompareRequest(Message, frozen=True):
     nets: tuple[str, ...] = pydantic.Field(max_length=2)
 
 
-class Lessons:
+class LearntCache:
     """What each net has learnt. All tabs share it, so each net is asked once."""
 
     def __init__(self, source: Source) -> None:
@@ -47,7 +47,7 @@ class Lessons:
         game = self._source.game_of(name)
         evaluator = self._source.evaluator(name)
         start = Position.start(game)
-        priors = (await intuition(start, evaluator)).priors
+        priors = (await net_output(start, evaluator)).priors
         lesson: Json = {"firstMoves": {game.action_label(start.state, move): priors[move] for move in priors}}
         lesson["openings"] = []
         for opening in await favourite_openings(start, evaluator, OPENINGS, OPENING_PLIES):
@@ -67,6 +67,6 @@ async def compare_nets(source: Source, request: CompareRequest) -> AsyncIterator
     position = request.line.position(source.game)
     yield {"board": describe(position)}
     opinions = [
-        await intuition(carry_over(position, source.game_of(name)), source.evaluator(name)) for name in request.nets
+        await net_output(carry_over(position, source.game_of(name)), source.evaluator(name)) for name in request.nets
     ]
     yield {"opinions": [{"value": each.value, "priors": list(each.priors.items())} for each in opinions]}

@@ -6,12 +6,12 @@ from typing import Literal
 
 import pydantic
 
-from azasync.engine.chess.pawns import pawn_scale
-from azasync.engine.levels import level_named
-from azasync.engine.table import Table
+from azasync.engine.pawn_scale import pawn_scale
 from azasync.games.chess import Chess
 from azasync.games.chess.files.pgn import RESULTS, game_text
 from azasync.games.chess.pawns import value_of
+from azasync.levels.human_game import HumanGame
+from azasync.levels.level import level_named
 from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe
 from azasync.web.source import Source
 
@@ -36,43 +36,46 @@ async def play_on(source: Source, request: PlayRequest) -> AsyncIterator[Json]:
     net = source.net(request.net)
     start = request.opening.position(net.game)
     human = start.mover if request.human is None else request.human
-    table = Table(net, level_named(request.level, net), start, human, source.device_for(net))
+    human_game = HumanGame(net, level_named(request.level, net), start, human, source.device_for(net))
     for action in request.actions:
-        table.play(action)
-    table.has_resigned = request.resigned
+        human_game.play(action)
+    human_game.has_resigned = request.resigned
     if request.command == "undo":
-        table.undo()
-    yield _state(table, request.net)
-    while table.is_nets_turn:  # In some games a player moves again.
-        await asyncio.gather(table.reply(), asyncio.sleep(SHORTEST_REPLY))
-        yield _state(table, request.net)
-    if table.result is not None:
-        yield {"value": table.result, "mate": 0 if table.result else None}  # As a review gives a game that is decided.
+        human_game.undo()
+    yield _state(human_game, request.net)
+    while human_game.is_nets_turn:  # In some games a player moves again.
+        await asyncio.gather(human_game.reply(), asyncio.sleep(SHORTEST_REPLY))
+        yield _state(human_game, request.net)
+    if human_game.result is not None:
+        yield {
+            "value": human_game.result,
+            "mate": 0 if human_game.result else None,
+        }  # As a review gives a game that is decided.
         return
     if request.command == "hint":
-        yield {"hint": await table.hint()}
-    analysis = await table.analyse(VALUE_SIMULATIONS)
-    sign = -1 if table.position.mover else 1
+        yield {"hint": await human_game.hint()}
+    analysis = await human_game.analyse(VALUE_SIMULATIONS)
+    sign = -1 if human_game.position.mover else 1
     value, mate = sign * analysis.value, sign * (analysis.moves[0].mate or 0)
     if scale := await pawn_scale(net, source.device_for(net)):
-        centipawns = scale.centipawns(value, table.position.state)
+        centipawns = scale.centipawns(value, human_game.position.state)
         yield {"value": value_of(centipawns), "centipawns": centipawns, "mate": mate or None}
     else:
         yield {"value": value}
 
 
-def _state(table: Table, net_name: str) -> Json:
+def _state(human_game: HumanGame, net_name: str) -> Json:
     state = {
-        "board": describe(table.position),
-        "actions": [position.last_action for position in table.played],
-        "human": table.human,
-        "resigned": table.has_resigned,
-        "verdict": table.verdict,
-        "isNetsTurn": table.is_nets_turn,
-        "canUndo": table.can_undo,
+        "board": describe(human_game.position),
+        "actions": [position.last_action for position in human_game.played],
+        "human": human_game.human,
+        "resigned": human_game.has_resigned,
+        "verdict": human_game.verdict,
+        "isNetsTurn": human_game.is_nets_turn,
+        "canUndo": human_game.can_undo,
     }
-    if isinstance(table.net.game, Chess):
-        white, black = table.players(net_name)
-        tags = {"Event": "azasync play", "White": white, "Black": black, "Result": RESULTS[table.result]}
-        state["pgn"] = game_text(table.position, tags)
+    if isinstance(human_game.net.game, Chess):
+        white, black = human_game.players(net_name)
+        tags = {"Event": "azasync play", "White": white, "Black": black, "Result": RESULTS[human_game.result]}
+        state["pgn"] = game_text(human_game.position, tags)
     return state

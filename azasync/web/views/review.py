@@ -7,19 +7,19 @@ from itertools import islice
 
 import pydantic
 
-from azasync.engine.review.reasons import reason_for
-from azasync.engine.review.search import review_game
-from azasync.engine.review.summary import summaries_of
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.files.pgn import RESULTS
+from azasync.games.chess.files.pgn_chunks import Chunk
 from azasync.games.chess.files.pgn_game import PgnGame
-from azasync.games.chess.files.pgn_pieces import Piece
-from azasync.games.chess.files.pgn_review import annotated_text, games_to_review, player_names
-from azasync.games.chess.files.pgn_tree import game_tree
 from azasync.games.chess.notation import to_position
 from azasync.games.position import Position, moves_made
-from azasync.games.reviews import SHOWN_PLIES, Estimate, MoveReview
+from azasync.review.judgements import SHOWN_PLIES, Estimate, MoveReview
+from azasync.review.pgn import annotated_text, games_to_review, player_names
+from azasync.review.pgn_tree import game_tree
+from azasync.review.reasons import reason_for
+from azasync.review.search import review_game
+from azasync.review.summary import summaries_of
 from azasync.support.machine import usable_cores
 from azasync.support.text import printable
 from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe, film, picture
@@ -71,7 +71,7 @@ async def review(source: Source, request: ReviewRequest) -> AsyncIterator[Json]:
 
 def _games_in(pgn: str) -> list[PgnGame]:
     text = pgn.replace("\r\n", "\n") + "\n"
-    games = [game for _, game in islice(games_to_review([Piece(text, 0, 0)], "the PGN"), MAX_LISTED_GAMES + 1)]
+    games = [game for _, game in islice(games_to_review([Chunk(text, 0, 0)], "the PGN"), MAX_LISTED_GAMES + 1)]
     if len(games) > MAX_LISTED_GAMES:
         raise NotationError(f"the page takes at most {MAX_LISTED_GAMES:,} games: use `azasync review --game N`")
     return games

@@ -9,14 +9,14 @@ from dataclasses import asdict
 import pydantic
 
 from azasync.config import Config
-from azasync.engine.trace import MAX_SIMULATIONS, ScoredMove, TracedSearch
-from azasync.engine.trace_gumbel import TracedGumbel
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.settings import SearchSettings
 from azasync.web.boards import Json, Line, Message, describe, picture
 from azasync.web.source import NO_NET, Source
+from azasync.web.tracing.gumbel import TracedGumbel
+from azasync.web.tracing.puct import MAX_SIMULATIONS, ScoredMove, TracedSearch
 
 GUMBEL_SIMULATIONS, GUMBEL_CANDIDATES = 32, 16  # As at the start of a default run.
 MOST_RIVALS = 3

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import pydantic
 
-from azasync.engine.ratings import RATINGS
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.files.pgn import RESULTS, game_text
 from azasync.games.registry import train_command
+from azasync.levels.ratings import RATINGS
 from azasync.reports.history import curve
 from azasync.support.jit import is_compiling
 from azasync.support.text import duration

@@ -5,8 +5,8 @@ from functools import partial
 
 from azasync.arena.players.player import NetPlayer, Turn
 from azasync.engine.analysis import Analysis
-from azasync.engine.levels import MOST_CANDIDATES, Level
 from azasync.engine.searcher import Searcher
+from azasync.levels.level import MOST_CANDIDATES, Level
 from azasync.nets.net import Net
 
 

@@ -38,8 +38,8 @@ async def play_out(net: Net, simulations: int, piece: chess.PieceType) -> list[P
     async with (
         NetPlayer(net, simulations) as attacker,
         EnginePlayer("stockfish", DEFENCE) as defender,
-        attacker.seat() as white,
-        defender.seat() as black,
+        attacker.open_mover() as white,
+        defender.open_mover() as black,
     ):
         return [await play_game(start, (white, black), rng, number) for number, start in enumerate(starts)]
 

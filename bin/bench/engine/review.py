@@ -23,12 +23,12 @@ from azasync.arena.players.player import Player
 from azasync.arena.players.programs import find_stockfish
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.uci import EnginePlayer
-from azasync.engine.levels import Level
-from azasync.engine.review.search import review_game
 from azasync.games.chess.notation import to_game_board
 from azasync.games.chess.pawns import value_of
 from azasync.games.position import Position
-from azasync.games.reviews import DECIDED, MoveReview
+from azasync.levels.level import Level
+from azasync.review.judgements import DECIDED, MoveReview
+from azasync.review.search import review_game
 from azasync.support.machine import run, usable_cores
 
 JUDGE = chess.engine.Limit(nodes=100_000)

@@ -42,7 +42,7 @@ def count_nodes(threads: int) -> None:
 
 def play_one_thread(threads: int, games: int) -> None:
     many, one = (EnginePlayer(PROGRAM, Strength(options={"Threads": count}), CLOCK) for count in (threads, 1))
-    one.max_tables = 1
+    one.max_concurrent_games = 1
     match = Match(many, one, random_openings(Chess(), games, seed=0), games, clock=CLOCK)
     score = run(match.play())
     elo, low, high = score.rating

@@ -133,7 +133,7 @@ def test_a_bad_option_or_clock_gets_one_line(cli, flags, message):
 )
 def test_each_thread_that_thinks_has_a_core(monkeypatch, options, tables):
     monkeypatch.setattr(uci_options, "usable_cores", lambda: 8)
-    assert EnginePlayer(scripted("play"), Strength(options=options)).max_tables == tables
+    assert EnginePlayer(scripted("play"), Strength(options=options)).max_concurrent_games == tables
 
 
 def test_an_engine_is_found_where_debian_puts_it(monkeypatch):

@@ -8,7 +8,7 @@ import chess.engine
 import pytest
 
 from azasync.cli.uci.options import Options
-from azasync.engine.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO
+from azasync.levels.ratings import HIGHEST_ASKED, HIGHEST_ELO, LOWEST_ASKED, LOWEST_ELO
 from tests.helpers import public_data
 
 NODES = chess.engine.Limit(nodes=3_000)

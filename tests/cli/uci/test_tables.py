@@ -9,7 +9,7 @@ import chess.engine
 import pytest
 
 from azasync import AzasyncError
-from azasync.engine.chess.tablebase import Rank, Tablebase, moves_to_search
+from azasync.cli.uci.tablebase import Rank, Tablebase, moves_to_search
 from tests.helpers import public_data
 
 NODES = chess.engine.Limit(nodes=5_000)

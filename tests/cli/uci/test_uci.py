@@ -15,8 +15,8 @@ from azasync.cli.uci import engine as uci_engine
 from azasync.cli.uci import loading
 from azasync.cli.uci.conversation import Conversation
 from azasync.cli.uci.limits import Go, depth_of
-from azasync.engine.levels import level_rated
-from azasync.engine.ratings import LOWEST_ELO
+from azasync.levels.level import level_rated
+from azasync.levels.ratings import LOWEST_ELO
 from tests.helpers import CHESS, random_net
 
 PROGRAM = str(Path(sys.executable).with_name("azasync-uci"))

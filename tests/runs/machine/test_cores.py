@@ -1,9 +1,9 @@
 """How the cores are shared out, and what a slow one does to a round."""
 
-import io
-import os
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -15,7 +15,7 @@ from azasync.presets import Recipe
 from azasync.runs.machine.cores import learner_load, torch_threads
 from azasync.runs.settings import settings_for
 from azasync.selfplay.examples import Examples, GameRecord
-from azasync.selfplay.workers.pool import Quota, SelfPlayPool, open_pool
+from azasync.selfplay.workers.pool import Quota, SelfPlayPool
 from azasync.support.machine import usable_cores
 from bin.bench.stand_ins.shard import stand_in_shards
 from tests.helpers import CHESS, QUICK, SPARSE, TICTACTOE, random_net, same_weights
@@ -50,16 +50,20 @@ def test_a_dense_net_gets_torchs_threads(on_cores):
     assert (config.num_workers, config.batches_per_step, torch_threads(config)) == (10, 1, 3)
 
 
-def test_a_containers_cpu_limit_is_counted(monkeypatch):
-    limit, real_open, exists = "/sys/fs/cgroup/cpu.max", open, os.path.exists
-    monkeypatch.setattr("sys.platform", "linux")
-    monkeypatch.setattr("os.cpu_count", lambda: 64)
+@pytest.mark.parametrize(
+    ("group", "files"),
+    [
+        ("0::/a/b", {"a/cpu.max": "250000 100000", "a/b/cpu.max": "max 100000"}),
+        ("3:cpu:/a", {"cpu/a/cpu.cfs_quota_us": "300000", "cpu/a/cpu.cfs_period_us": "100000"}),
+    ],
+)
+def test_a_containers_cpu_limit_is_counted(group, files, monkeypatch):
+    for name, text in {"own": group, **files}.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(f"{text}\n")
+    monkeypatch.setattr("azasync.support.machine.OWN_GROUPS", Path("own"))
+    monkeypatch.setattr("azasync.support.machine.GROUPS", Path())
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
-    monkeypatch.setattr("os.path.exists", lambda path: path == limit or exists(path))
-    monkeypatch.setattr(
-        "builtins.open",
-        lambda path, *a, **k: io.StringIO("300000 100000") if path == limit else real_open(path, *a, **k),
-    )
     assert usable_cores() == 3
 
 
@@ -81,7 +85,7 @@ async def test_under_a_time_budget_a_round_does_not_wait_for_a_shard_that_plays_
     game = GameRecord(0, Examples.blank(10, len(TICTACTOE.initial_state()), 1), 0)
     net = random_net(TICTACTOE)
     with stand_in_shards([game], rates=[5_000, 0.001]):
-        async with open_pool(net, config, Quota(is_timed=True)) as pool:
+        async with SelfPlayPool(net, config, Quota(is_timed=True)).running() as pool:
             rounds = [await pool.play_round(net) for _ in range(4)]
     numbers = [game.number for games in rounds for game in games]
     assert min(map(len, rounds)) >= 5 and set(Counter(numbers).values()) == {1} and not np.any(np.array(numbers) % 2)
@@ -91,8 +95,10 @@ async def test_under_a_time_budget_a_round_does_not_wait_for_a_shard_that_plays_
     ("quota", "shares"),
     [(Quota(is_timed=True), [75, 25]), (Quota(), [50, 50]), (Quota(games=1_000, is_timed=True), [50, 50])],
 )
-def test_a_round_of_so_many_games_is_shared_by_speed_only_under_a_time_budget(quota, shares):
+def test_a_round_of_so_many_games_is_shared_by_speed_only_under_a_time_budget(quota, shares, monkeypatch):
     orders = []
     shards = [SimpleNamespace(speed=speed, order=orders.append) for speed in (3.0, 1.0)]
-    SelfPlayPool(Config(games_per_iteration=100), shards, None, quota).order(random_net(TICTACTOE))
+    monkeypatch.setattr("azasync.selfplay.workers.pool.Supervisor", Mock(side_effect=shards))
+    net = random_net(TICTACTOE)
+    SelfPlayPool(net, Config(games_per_iteration=100, num_workers=2), quota).order(net)
     assert [order.games for order in orders] == shares

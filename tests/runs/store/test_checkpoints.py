@@ -5,17 +5,17 @@ import pytest
 
 from azasync import AzasyncError
 from azasync.presets import Recipe
+from azasync.ranks.lockstep import Lockstep
 from azasync.runs.run import Run
 from azasync.runs.store.folder import RunFolder
 from azasync.selfplay.examples import Examples, GameRecord
-from azasync.training.ranks import Ranks
 from tests.helpers import TICTACTOE
 
 CHECKPOINTS = Path("run/checkpoints")
 
 
 def open_run(**settings):
-    return Run(TICTACTOE, Recipe.read("tictactoe", None, settings), RunFolder(Path("run")), "", Ranks())
+    return Run(TICTACTOE, Recipe.read("tictactoe", None, settings), RunFolder(Path("run")), "", Lockstep())
 
 
 def game(start, stop):

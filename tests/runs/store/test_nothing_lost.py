@@ -10,11 +10,11 @@ import azasync
 from azasync import AzasyncError
 from azasync.games.chess.files.pgn import append_game
 from azasync.presets import Recipe
+from azasync.ranks.lockstep import Lockstep
 from azasync.runs.run import Run
 from azasync.runs.store.folder import RunFolder
 from azasync.search.settings import SearchSettings
 from azasync.support import storage
-from azasync.training.ranks import Ranks
 from tests.helpers import CHESS, QUICK, ROOT, TICTACTOE, random_net
 
 OLD_RUN = ROOT / "tests/fixtures/format-1/sparse"
@@ -26,7 +26,7 @@ def games_after(run, games, fresh=False, **settings):
 
 
 def open_run(folder):
-    return Run(TICTACTOE, Recipe.read("tictactoe"), folder, "", Ranks())
+    return Run(TICTACTOE, Recipe.read("tictactoe"), folder, "", Lockstep())
 
 
 def store_old_run(run, checkpoints):

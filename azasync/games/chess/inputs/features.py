@@ -21,7 +21,7 @@ from azasync.games.chess.inputs.move_features import (
     describe_moves,
 )
 from azasync.games.chess.inputs.position_features import MOST_ACTIVE, POSITION_FEATURES, describe_position
-from azasync.games.features import Features, FeatureSet, Filler, group_offsets
+from azasync.games.features import FeatureKernel, Features, FeatureSet, group_offsets
 from azasync.support.jit import kernel
 
 _, OWN_THREATS, OWN_FORCING_MOVES, POSITION_FEATURES_WITH_FORCING = group_offsets(
@@ -58,8 +58,8 @@ def _shift(active: Array, count: int, offset: int) -> int:
 
 
 def _feature_set(position_features: int, move_features: int, version: int, phases: int = 1) -> FeatureSet:
-    filler = Filler(_fill_features, version, MOST_ACTIVE + MOST_ACTIVE_IN_ENDING, MOST_PER_MOVE)
-    return FeatureSet(position_features, move_features, filler.extract, filler, phases)
+    feature_kernel = FeatureKernel(_fill_features, version, MOST_ACTIVE + MOST_ACTIVE_IN_ENDING, MOST_PER_MOVE)
+    return FeatureSet(position_features, move_features, feature_kernel.extract, feature_kernel, phases)
 
 
 FEATURE_SETS = {

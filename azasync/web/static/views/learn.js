@@ -82,7 +82,10 @@ export class LearnView {
   #ask(changes = {}) {
     const before = this.#asked;
     this.#asked = { ...before, ...changes };
-    const data = ({ example, learning }) => (example ? (this.#example = example) : this.#show(learning));
+    const data = ({ example, learning }) => {
+      if (example) this.#example = example;
+      else this.#show(learning);
+    };
     const error = (message) => {
       this.#asked = before;
       [this.ply.value, this.otherPly.value] = [before.ply ?? 0, before.other];

@@ -193,7 +193,7 @@ export class SearchView {
     this.stop.hidden = !search || this.#goal - simulations < 10;
     const isGumbel = this.#setup.gumbel_seed != null;
     this.method.value = isGumbel ? "gumbel" : "puct";
-    this.runners.forEach((runner, index) => (runner.hidden = isGumbel && index > 0));
+    for (const [index, runner] of this.runners.entries()) runner.hidden = isGumbel && index > 0;
     for (const each of this.forGumbel) each.hidden = !isGumbel || !search?.gumbel;
     for (const runner of [...this.runners, this.forGumbel[0]])
       runner.disabled = isOver || simulations === search?.limit;

@@ -3,7 +3,7 @@
 import { card, problemLine } from "../controls.js";
 import { button, download, duration, html, put, whole } from "../dom.js";
 import { Curves } from "./curves.js";
-import { Theatre } from "./theatre.js";
+import { GameBoards } from "./game-boards.js";
 
 const SLIDER_STEPS = 1000;
 
@@ -14,7 +14,7 @@ export class WatchView {
     this.page = page;
     const kept = page.recall("watch");
     this.#moment = kept?.folder === page.run.folder && kept?.began === page.run.began ? kept.moment : null;
-    this.theatre = new Theatre(page, this.#moment);
+    this.boards = new GameBoards(page, this.#moment);
     this.problem = problemLine();
     this.curves = new Curves(page.look);
     this.counters = html("dl.counters", {});
@@ -23,14 +23,14 @@ export class WatchView {
     this.slider = html("input", { ...range, oninput: () => this.#slide() });
     this.note = html("p.note", {});
     this.end = html("span", {});
-    this.pause = button("Pause", () => put(this.pause, this.theatre.togglePause() ? "Go on" : "Pause"));
+    this.pause = button("Pause", () => put(this.pause, this.boards.togglePause() ? "Go on" : "Pause"));
     this.save = page.look.name === "chess" && button("Save PGN", () => this.#save());
     this.empty = html("div.empty", {});
     this.games = html(
       "div",
       {},
       html("div.timeline", {}, html("span", {}, "First games"), this.slider, this.end),
-      this.theatre.element,
+      this.boards.element,
     );
     this.actions = html("span.actions", {}, this.pause, this.save);
     const games = card([this.heading, this.actions], null, this.note, this.problem.element, this.games, this.empty);
@@ -43,14 +43,14 @@ export class WatchView {
   }
 
   leave() {
-    this.theatre.stop();
+    this.boards.stop();
     this.page.server.cancel("strength");
   }
 
   /** A hidden tab takes no time from training. */
   onVisibility() {
     if (document.hidden) return this.leave();
-    this.theatre.start();
+    this.boards.start();
     this.page.server.ask("strength", {});
   }
 
@@ -99,7 +99,7 @@ export class WatchView {
     const nearest = samples.times.reduce((best, each) => (distance(each) < distance(best) ? each : best));
     this.#moment = share === 1 ? null : nearest; // Only a time that has games is named.
     this.page.keep("watch", { moment: this.#moment, folder, began });
-    this.theatre.goTo(this.#moment);
+    this.boards.goTo(this.#moment);
     this.#showMoment();
   }
 

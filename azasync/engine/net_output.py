@@ -1,0 +1,51 @@
+"""What a net thinks of a position at first sight, with no search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from azasync.batch import Evaluator
+from azasync.games.position import Position
+
+
+@dataclass(frozen=True)
+class NetOutput:
+    """A net's answer for one position."""
+
+    value: float  # For the mover.
+    priors: dict[int, float]  # By action, highest first. Empty if the game is over.
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A first move, and how the net would go on from it."""
+
+    prior: float
+    actions: list[int]
+
+
+async def net_output(position: Position, evaluator: Evaluator) -> NetOutput:
+    """Ask the net once. A finished game has its result as its value."""
+    if position.result is not None:
+        return NetOutput(position.result, {})
+    batch = position.game.describe(position.state[None])
+    await evaluator.evaluate(batch)
+    weights = np.exp(batch.logits.astype(np.float64) - batch.logits.max())
+    priors = weights / weights.sum()
+    ranking = np.argsort(-priors, kind="stable")
+    return NetOutput(float(batch.rows[0].value), {int(batch.moves[i]): float(priors[i]) for i in ranking})
+
+
+async def favourite_openings(start: Position, evaluator: Evaluator, count: int, plies: int) -> list[Opening]:
+    """The `count` first moves with the highest priors, each followed by the net's favourite moves up to `plies`."""
+    first_moves = (await net_output(start, evaluator)).priors
+    openings = []
+    for first_move, prior in list(first_moves.items())[:count]:
+        actions = [first_move]
+        position = start.play(first_move)
+        while len(actions) < plies and position.result is None:
+            priors = (await net_output(position, evaluator)).priors
+            actions.append(next(iter(priors)))
+            position = position.play(actions[-1])
+        openings.append(Opening(prior, actions))
+    return openings

@@ -1,0 +1,1 @@
+"""Training on several machines or GPUs, with data parallelism."""

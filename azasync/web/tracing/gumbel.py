@@ -1,0 +1,82 @@
+"""Gumbel search, one simulation at a time. Self-play starts a whole wave at once, which comes to the same."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from azasync.batch import Expand
+from azasync.search.gumbel import halving_schedule
+from azasync.search.kernels import gumbel
+from azasync.search.kernels.arrays import ROOT
+from azasync.web.tracing.puct import TracedSearch
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A move of the root, as the halving sees it."""
+
+    action: int
+    logit: float  # The log of its prior.
+    noise: float
+    sigma: float  # What its Q adds.
+    waves: int  # How many waves it has been chosen for.
+    target: float | None  # Its share of the improved policy, once the search is over.
+
+
+class TracedGumbel(TracedSearch):
+    """A search with a budget of `simulations`, whose noise comes from `seed`. The other arguments are its base's."""
+
+    def __init__(self, *base: Any, simulations: int, candidates: int, c_scale: float, seed: int) -> None:
+        super().__init__(*base)
+        moves = len(self.position.legal_actions)
+        schedule = halving_schedule(simulations, min(candidates, self.position.game.max_moves))
+        self.widths = [min(width, moves) for width in schedule]
+        self.limit = sum(self.widths)
+        self.c_scale = c_scale
+        #: For each wave so far: those that were left, best first, as they stood.
+        self.chosen_by: list[list[Candidate]] = []
+        self._seed = seed
+        self._candidates = np.empty(self.widths[0], gumbel.CANDIDATE)
+        self._waves = np.zeros(moves, int)
+
+    def runners(self) -> list[Candidate]:
+        """The root's moves, as they stand now."""
+        moves = self.moves()
+        targets: list[Any] = [None] * len(moves)
+        if self.simulations == self.limit:
+            policy = np.empty(len(moves))
+            gumbel.improve_policy(self._tree.arrays, self._candidates, self.c_scale, policy)
+            targets = (policy / policy.sum()).tolist()
+        weight = (gumbel.C_VISIT + max(move.visits for move in moves)) * self.c_scale
+        proofs = self._tree.edges()["proof"].tolist()
+        return [
+            Candidate(
+                action=move.action,
+                logit=math.log(move.prior + gumbel.TINY),
+                noise=-math.log(gumbel.exponential(self._seed, 0, index)),
+                sigma=weight * move.q + gumbel.PROOF_BONUS * proofs[index],
+                waves=int(self._waves[index]),
+                target=targets[index],
+            )
+            for index, move in enumerate(moves)
+        ]
+
+    async def _search(self, expand: Expand, simulations: int) -> None:
+        tree = self._tree
+        while tree.visits < simulations:
+            if tree.visits == sum(self.widths[: len(self.chosen_by)]):
+                self._begin_wave()
+            place = tree.visits - sum(self.widths[: len(self.chosen_by) - 1])
+            tree.back_up(await expand(tree.select_below(ROOT, self._candidates["edge"][place : place + 1])))
+
+    def _begin_wave(self) -> None:
+        """Draw the candidates or sort those that are left. A width of 0 has the kernel start no simulation."""
+        wave, arrays = len(self.chosen_by), self._tree.arrays
+        if wave == 0:
+            gumbel.draw_candidates(arrays, self._seed, 0, np.empty(len(self._waves)), self._candidates)
+        gumbel.visit_best(arrays, self._candidates, 0, self.c_scale)
+        left = [each for each in self.runners() if each.waves == wave]
+        self.chosen_by.append(sorted(left, key=lambda each: -(each.logit + each.noise + each.sigma)))
+        self._waves[self._candidates["edge"][: self.widths[wave]]] += 1
