@@ -42,6 +42,8 @@ ADDED_KEYS: dict[str, Any] = {
     "ending_lambda": 0.98,
     "positions_per_unit": 0,
     "max_hidden_units": 512,
+    # Later files of format 3.
+    "values_across_depths": False,
 }
 
 #: The values that a preset once gave to a key. A run that has one of these got it from the preset, not from its user.

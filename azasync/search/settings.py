@@ -37,6 +37,8 @@ class SearchSettings(BaseModel):
     """Whether forced wins and losses are proven, and carried up the tree."""
     transpositions: bool = False
     """Whether move orders that reach the same position share its node."""
+    values_across_depths: bool = False
+    """Whether a new node starts from its position's mean value at another depth. Needs `transpositions`."""
     root_share: float = Field(0.0, ge=0, le=1)
     """The share of simulations that is spread evenly over the root's moves, so that a tiny prior hides no mate."""
     sharp_share_after: int = Field(20_000, ge=0, le=10**12)
@@ -74,6 +76,7 @@ def settings_for_play(training: Mapping[str, Any]) -> SearchSettings:
             tried_prior_reduction=0.08,
             value_margin=0.8,
             virtual_loss=0.5,
+            values_across_depths=True,
             **common,
         )
     return SearchSettings(c_puct=training.get("c_puct", 1.5), **common)

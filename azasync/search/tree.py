@@ -36,7 +36,7 @@ class Tree:
             edges=np.empty(edges or nodes * max_moves, EDGE),
             states=np.empty((nodes, state_width), np.int64),
             history=np.zeros((2, HISTORY_SLOTS if settings.history_weight else 1), np.float32),
-            transpositions=np.zeros(1 << nodes.bit_length() if settings.transpositions else 1, np.int32),
+            transpositions=np.zeros((2, 1 << nodes.bit_length() if settings.transpositions else 1), np.int32),
             paths=np.empty((MAX_WAVE, MERGED_PLIES if settings.transpositions else 1), LEAF),
             leaves=np.empty(MAX_WAVE, LEAF),
             wave=np.empty((MAX_WAVE, 1 + state_width), np.int64),

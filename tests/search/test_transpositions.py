@@ -81,3 +81,20 @@ async def test_waves_prove_only_what_is_true(opening):
     assert proofs.any() and len(np.unique(states, axis=0)) > 0.95 * count
     for state, proof in zip(states[proofs != 0], proofs[proofs != 0], strict=True):
         assert np.sign(proof) == solve(tuple(state.tolist()))
+
+
+@pytest.mark.parametrize(("is_on", "clock", "takes_mean"), [(True, 0, True), (False, 0, False), (True, 70, False)])
+async def test_a_new_node_starts_from_its_positions_mean_at_another_depth(is_on, clock, takes_mean):
+    start = CHESS.parse_position(f"r3k3/8/8/8/8/8/8/1R2K3 w - - {clock} 80")
+    settings = MERGING.model_copy(update={"values_across_depths": is_on})
+    lines = "b1b3 a8a6 e1d1 e8d8", "b1b2 a8a7 b2b3 a7a6"
+    short, long = (start.play_all(line.split()).history()[1:] for line in lines)
+    async with rooted_tree(start, settings, arbitrary(CHESS)) as (tree, expand):
+        nodes = tree.arrays.nodes
+        early = (await follow(tree, expand, [each.last_action for each in short[:2]]))[-1]
+        evaluation = nodes[early]["value_sum"]
+        await follow(tree, expand, [each.last_action for each in short])
+        mean = nodes[early]["value_sum"] / nodes[early]["visits"]
+        late = (await follow(tree, expand, [each.last_action for each in long]))[-1]
+        assert late != early and nodes[late]["key"] == nodes[early]["key"] and mean != pytest.approx(evaluation)
+        assert (nodes[late]["value_sum"] == pytest.approx(mean)) == takes_mean

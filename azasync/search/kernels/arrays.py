@@ -63,6 +63,7 @@ KERNEL_SETTINGS: dict[str, type] = {
     "first_play_is_parent": np.bool_,
     "mate_proofs": np.bool_,
     "transpositions": np.bool_,
+    "values_across_depths": np.bool_,
 }
 HEADER = record_type(**KERNEL_SETTINGS, node_count=np.int32, edge_count=np.int32, leaf_count=np.int32)
 
@@ -75,7 +76,7 @@ class TreeArrays(NamedTuple):
     edges: Array  # [edges] of EDGE
     states: Array  # [nodes, state width]
     history: Array  # [2, a power of two]: see `history`.
-    transpositions: Array  # [a power of two]: see `transpositions`.
+    transpositions: Array  # [2, a power of two]: see `transpositions`.
     paths: Array  # [MAX_WAVE, plies] of LEAF: the way to each of the leaves.
     leaves: Array  # [MAX_WAVE] of LEAF: the edges whose children have been asked for.
     wave: Array  # [MAX_WAVE, 1 + state width]: the request for those children.

@@ -8,6 +8,7 @@ from azasync.batch import DRAW, ONGOING, Array, Batch, copy_into, moves_of
 from azasync.search.kernels.arrays import FINISHED, MATE, REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of, mean_outcome
 from azasync.search.kernels.history import add_history, update_history
 from azasync.search.kernels.transpositions import (
+    LONG_CLOCK,
     find_transposition,
     restore_parents,
     set_parent,
@@ -76,7 +77,9 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     header.node_count += 1
     header.edge_count += row.move_count
     copy_into(tree.states[added], batch.states[index])
-    store_transposition(tree, added)
+    known = tree.nodes[store_transposition(tree, added)]
+    if known.visits > 1 and row.clock < LONG_CLOCK:
+        node.value_sum = known.value_sum / known.visits
 
     moves = moves_of(row, batch.moves)
     priors = moves_of(row, batch.logits)

@@ -2,6 +2,9 @@
 
 Only positions at the same depth are merged, so no line can run in a circle. A result goes up by the nodes'
 parents. So a simulation makes each node on its path the parent of the next, and again when the net has answered.
+
+A position that is also in the tree at another depth gets a node of its own. With `values_across_depths`, that node
+starts from the other's mean value, which rests on more than one evaluation.
 """
 
 from typing import Any
@@ -12,6 +15,8 @@ from azasync.support.jit import kernel
 
 MERGED_PLIES = 64  # Nothing is merged further below the root, so no more of a path has to be noted.
 SHORT_CLOCK = 30  # Plies. Up to here, positions are merged whatever their clocks, since no rule of a draw is near.
+LONG_CLOCK = 60  # From here on a draw by rule is near, so the value of the position at another depth may be wrong.
+BY_SIGNATURE, BY_KEY = 0, 1  # The rows of the table.
 
 
 @kernel
@@ -23,13 +28,25 @@ def signature_of(row: Any, ply: int) -> int:
 
 @kernel
 def _slot(tree: TreeArrays, signature: int) -> int:
-    return int(shift_down(signature, 32) & (len(tree.transpositions) - 1))
+    return int(shift_down(signature, 32) & (tree.transpositions.shape[1] - 1))
 
 
 @kernel
-def store_transposition(tree: TreeArrays, node_index: int) -> None:
-    """Enter a node in the table. It takes the place of any other, which then merely finds no twins."""
-    tree.transpositions[_slot(tree, tree.nodes[node_index].signature)] = node_index
+def store_transposition(tree: TreeArrays, node_index: int) -> int:
+    """Enter a node in the table, and return the node whose value is best known for its position: often itself.
+
+    It takes the place of any other position's node, which then merely cannot be found.
+    """
+    node = tree.nodes[node_index]
+    tree.transpositions[BY_SIGNATURE, _slot(tree, node.signature)] = node_index
+    if not tree.header[0].values_across_depths:
+        return node_index
+    slot = _slot(tree, wrapping_product(node.key, GOLDEN_RATIO))
+    other = int(tree.transpositions[BY_KEY, slot])
+    if other < node_index and tree.nodes[other].key == node.key and tree.nodes[other].visits > 1:
+        return other
+    tree.transpositions[BY_KEY, slot] = node_index
+    return node_index
 
 
 @kernel
@@ -38,7 +55,7 @@ def find_transposition(tree: TreeArrays, parent: int, row: Any) -> int:
     if not tree.header[0].transpositions or _depth(tree, parent) >= tree.paths.shape[1]:
         return UNEXPANDED
     signature = signature_of(row, int(tree.nodes[parent].ply) + 1)
-    index = tree.transpositions[_slot(tree, signature)]  # The table is never cleared, so its entry is checked.
+    index = tree.transpositions[BY_SIGNATURE, _slot(tree, signature)]  # Never cleared, so the entry is checked.
     is_same_position = index < tree.header[0].node_count and tree.nodes[index].signature == signature
     return int(index) if is_same_position else UNEXPANDED
 
