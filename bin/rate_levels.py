@@ -1,24 +1,21 @@
-"""Space the levels evenly and rate them, for the bundled chess net: `python bin/rate_levels.py [FOLDER] [SCALE]`.
+"""Rate the levels, for the bundled chess net: `python bin/rate_levels.py [FOLDER] [SCALE]`.
 
-It rewrites `azasync/levels/ratings.json` and the table in `docs/levels.md`. Matches are kept in FOLDER, so after an
-interruption only what is missing is played. SCALE multiplies the number of games.
-
-1. The stored ratings show how strength grows with effort. The levels are placed at even steps of that.
-2. Each level plays the one below it.
-3. Each level plays the skill level of Stockfish that is nearest to it, which gives its rating. A level that is weaker
-   than all of those is reckoned from the one above it.
+Each level plays the one below it, and the skill levels of Stockfish that are near to it. All matches are then fitted
+together. This rewrites `azasync/levels/ratings.json` and the table in `docs/levels.md`. Matches are kept in FOLDER, so
+after an interruption only what is missing is played. SCALE multiplies the number of games.
 """
 
+import hashlib
 import json
 import math
 import re
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from bench.engine.joint_ratings import Result, fit_ratings
 from bench.engine.level_player import LevelPlayer
 
 from azasync import Analysis, Net, load_net
@@ -27,16 +24,27 @@ from azasync.arena.openings import random_openings
 from azasync.arena.players.player import Mover, Player, Turn
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.uci import EnginePlayer
-from azasync.arena.score import Rating, Score
-from azasync.levels.level import Level, effort_rated
-from azasync.levels.ratings import HIGHEST_ELO, LOWEST_ELO, RATINGS, RATINGS_FILE, RatedLevel, Ratings
+from azasync.arena.score import Score
+from azasync.levels.level import Level, is_rated
+from azasync.levels.ratings import RATINGS, RATINGS_FILE, RatedLevel, Ratings
 from azasync.support.machine import run
 
 PAGE = Path(__file__).parent.parent / "docs/levels.md"
 #: The ratings of Stockfish's skill levels from 0 up, on the CCRL Blitz scale, as its commit a08b8d4 gives them.
-SKILL_RATINGS = np.array([1320, 1468, 1608, 1742, 1923, 2204, 2363, 2500, 2596, 2703, 2788, 2856, 2923])
+SKILL_RATINGS = [1320, 1468, 1608, 1742, 1923, 2204, 2363, 2500, 2596, 2703, 2788, 2856, 2923]
+#: Each level's effort, and the skill levels that it plays.
+LEVELS: dict[str, tuple[float, list[int]]] = {
+    "beginner": (-12.0, []),
+    "novice": (-3.02481, [0]),
+    "casual": (1.0397, [0]),
+    "improver": (3.12762, [2]),
+    "club": (4.22495, [3]),
+    "advanced": (6.13349, [4]),
+    "strong": (9.02575, [6]),
+    "expert": (11.13271, [7, 8]),
+    "best": (14.28771, [8, 10]),
+}
 MOST_GAMES, MOST_STOCKFISH_GAMES = 200, 64
-FARTHEST_BELOW = 150  # A level that is weaker than skill level 0 by more than this does not play it.
 SEED = 2
 HOPELESS = -0.9
 SURE_FINISH = 100  # With so many simulations, a level wins a game that its opponent finds hopeless.
@@ -63,23 +71,13 @@ class MatchWithResigning(Match):
             return MatchGame(number, number % 2, resignation.args[0], ended_on_time=True)
 
 
-class StockfishMatch(NamedTuple):
-    """A level's score against one of Stockfish's skill levels."""
-
-    skill: int
-    score: Score
-
-    @property
-    def rating(self) -> Rating:
-        return Rating(*(SKILL_RATINGS[self.skill] + elo for elo in self.score.rating))
-
-
 class Referee:
     """Plays matches with one net, and keeps their results in a folder."""
 
     def __init__(self, net: Net, folder: Path, scale: float) -> None:
         self.net = net
-        self.folder = folder / net.digest[:12]
+        self.settings = RATINGS.search if is_rated(net) else net.play_settings
+        self.folder = folder / hashlib.sha256(f"{net.digest} {self.settings}".encode()).hexdigest()[:12]
         self.folder.mkdir(parents=True, exist_ok=True)
         self.scale = scale
 
@@ -89,17 +87,17 @@ class Referee:
         first, second = self.player(stronger, kind), self.player(weaker, kind)
         return self.match(first, second, second.name, MOST_GAMES)
 
-    def against_stockfish(self, effort: float, skill: int) -> StockfishMatch:
-        """An effort's match against one of Stockfish's skill levels."""
+    def against_stockfish(self, effort: float, skill: int) -> Score:
+        """An effort's score against one of Stockfish's skill levels."""
         player = self.player(effort, LevelPlayer)
         nodes = stockfish_nodes(skill)
         stockfish = EnginePlayer("stockfish", Strength(nodes=nodes, options={"Skill Level": skill}))
         name = f"skill{skill}x{nodes}"
-        return StockfishMatch(skill, self.match(player, stockfish, name, MOST_STOCKFISH_GAMES))
+        return self.match(player, stockfish, name, MOST_STOCKFISH_GAMES)
 
     def player(self, effort: float, kind: type[LevelPlayer]) -> LevelPlayer:
-        level = Level.of_effort(effort)
-        return kind(self.net, level, f"{level.simulations}x{level.strictness:.3f}")
+        level = replace(Level.of_effort(effort), settings=self.settings)
+        return kind(self.net, level, f"{level.simulations}x{level.strictness:.3g}")
 
     def match(self, first: LevelPlayer, second: Player, second_name: str, most_games: int) -> Score:
         """Long searches play fewer games."""
@@ -121,31 +119,16 @@ def stockfish_nodes(skill: int) -> int:
     return 50_000 * max(1, skill - 6)
 
 
-def minus(first: Rating, second: Rating) -> Rating:
-    """The difference of two independent estimates."""
-    elo = first.elo - second.elo
-    below = math.hypot(first.elo - first.low, second.high - second.elo)
-    above = math.hypot(first.high - first.elo, second.elo - second.low)
-    return Rating(elo, elo - below, elo + above)
-
-
-def ladder_ratings(steps: list[Score], outside: list[StockfishMatch]) -> list[Rating]:
-    """Each level's rating. `steps` are the scores against the level below; `outside` are of the strongest levels."""
-    ratings = [match.rating for match in outside]
-    for step in reversed(steps[: len(steps) + 1 - len(outside)]):
-        ratings.insert(0, minus(ratings[0], step.rating))
-    return ratings
-
-
-def table(levels: list[RatedLevel], steps: list[Score], outside: list[StockfishMatch]) -> str:
+def table(levels: list[RatedLevel], results: list[Result]) -> str:
     lines = ["| Level | Rating | Simulations | Strictness | Against the level below | Against Stockfish |"]
     lines.append("|---" * 6 + "|")
-    below = ["", *map(counts, steps)]
-    stockfish = [""] * (len(levels) - len(outside)) + [f"{counts(score)} at skill {skill}" for skill, score in outside]
-    for rated, *matches in zip(levels, below, stockfish, strict=True):
+    for rated in levels:
         level = Level.of_effort(rated.effort)
+        own = [(opponent, counts(score)) for player, opponent, score in results if player == rated.name]
+        below = "".join(text for opponent, text in own if opponent in LEVELS)
+        outside = "; ".join(f"{text} at {opponent}" for opponent, text in own if opponent not in LEVELS)
         cells = [f"`{rated.name}`", f"{rated.elo} ({rated.low} to {rated.high})"]
-        cells += [f"{level.simulations:,}", f"{level.strictness:.2g}", *matches]
+        cells += [f"{level.simulations:,}", f"{level.strictness:.2g}", below, outside]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
 
@@ -157,26 +140,23 @@ def counts(score: Score) -> str:
 def main(folder: str = "runs/level-matches", scale: str = "1") -> None:
     net = load_net("bundled", "chess")
     referee = Referee(net, Path(folder), float(scale))
-    names = [level.name for level in RATINGS.levels]
-    targets = np.linspace(LOWEST_ELO, HIGHEST_ELO, len(names)).tolist()
-    efforts = [effort_rated(target) for target in targets]
-    steps = [referee.between(high, low) for low, high in pairwise(efforts)]
-    if any(step.rating.low <= 0 for step in steps):
+    efforts = {name: effort for name, (effort, _) in LEVELS.items()}
+    results = [Result(high, low, referee.between(efforts[high], efforts[low])) for low, high in pairwise(LEVELS)]
+    if any(result.score.rating.low <= 0 for result in results):
         sys.exit("A level is not shown to beat the one below it, so nothing was written. Try a larger SCALE.")
-    outside = [
-        referee.against_stockfish(effort, int(np.abs(SKILL_RATINGS - target).argmin()))
-        for effort, target in zip(efforts, targets, strict=True)
-        if target >= SKILL_RATINGS[0] - FARTHEST_BELOW
-    ]
+    for name, (effort, skills) in LEVELS.items():
+        results += [Result(name, f"skill {skill}", referee.against_stockfish(effort, skill)) for skill in skills]
+    fitted, stretch = fit_ratings(results, {f"skill {skill}": elo for skill, elo in enumerate(SKILL_RATINGS)})
+    print(f"Between themselves, the levels differ {stretch:.2f} times as much as their ratings.")
     levels = []
-    for name, effort, rating in zip(names, efforts, ladder_ratings(steps, outside), strict=True):
-        elo, low, high = (int(round(number, -1)) for number in rating)
-        levels.append(RatedLevel(name=name, effort=round(effort, 5), elo=elo, low=low, high=high))
+    for name, effort in efforts.items():
+        elo, low, high = (int(round(number, -1)) for number in fitted[name])
+        levels.append(RatedLevel(name=name, effort=effort, elo=elo, low=low, high=high))
     if any(low.elo >= high.elo for low, high in pairwise(levels)):
         sys.exit("A level is not rated above the one below it, so nothing was written. Try a larger SCALE.")
-    ratings = Ratings(weights=net.digest, search=net.play_settings, levels=tuple(levels))
+    ratings = Ratings(weights=net.digest, search=referee.settings, levels=tuple(levels))
     RATINGS_FILE.write_text(ratings.model_dump_json(indent=1) + "\n")
-    text = table(levels, steps, outside)
+    text = table(levels, results)
     PAGE.write_text(re.sub(r"(?m)(^\|.*\n)+", text, PAGE.read_text()))
     print(text)
 

@@ -70,9 +70,9 @@ def test_a_weak_level_plays_only_moves_that_look_natural(priors, played):
 async def test_even_a_beginner_takes_a_free_queen():
     position = CHESS.parse_position("startpos moves e4 e5 Nf3 Qh4")
     for _ in range(10):
-        table = HumanGame(NET, level_named("beginner", NET), position, human=1)
-        await table.reply()
-        assert position.names([table.position.last_action]) == ["f3h4"]
+        human_game = HumanGame(NET, level_named("beginner", NET), position, human=1)
+        await human_game.reply()
+        assert position.names([human_game.position.last_action]) == ["f3h4"]
 
 
 async def test_a_level_beats_one_far_below_it():
@@ -110,20 +110,22 @@ async def test_a_level_against_itself_never_repeats_a_game(name):
 
 @pytest.mark.parametrize("fen", ["7k/5Q2/8/4K3/8/8/8/8 w", "8/8/8/3k4/8/8/8/R3K3 w", "8/8/8/3k4/8/8/8/Q3K3 w"])
 async def test_from_1100_up_a_lone_king_is_mated(fen):
-    table = HumanGame(NET, level_named("1100", NET), CHESS.parse_position(fen), human=1)
-    while table.result is None:
-        await table.reply() if table.is_nets_turn else table.play((await table.analyse(200)).best.action)
-    assert table.position.ending == "checkmate"
+    human_game = HumanGame(NET, level_named("1100", NET), CHESS.parse_position(fen), human=1)
+    while human_game.result is None:
+        await human_game.reply() if human_game.is_nets_turn else human_game.play(
+            (await human_game.analyse(200)).best.action
+        )
+    assert human_game.position.ending == "checkmate"
 
 
 @pytest.mark.parametrize(("effort", "searches"), [(-3, [1]), (-2, [1, 4_000]), (1, [2, 4_000]), (12, [4_096])])
 async def test_all_but_the_weakest_levels_search_long_against_a_lone_king(effort, searches):
     level, position = Level.of_effort(effort), CHESS.parse_position("8/8/8/3k4/8/8/8/R3K3 w")
-    table, asked = HumanGame(NET, level, position, human=1), []
+    human_game, asked = HumanGame(NET, level, position, human=1), []
 
     async def search(simulations):
         asked.append(simulations)
-        return await table.analyse(simulations)
+        return await human_game.analyse(simulations)
 
     await level.choose(position, search, np.random.default_rng(0))
     assert asked == searches

@@ -11,7 +11,7 @@ from azasync.nets.net import Net
 
 
 class LevelPlayer(NetPlayer):
-    """Chooses its moves as `Table.reply` does."""
+    """Chooses its moves as `HumanGame.reply` does."""
 
     def __init__(self, net: Net, level: Level, name: str = "azasync") -> None:
         super().__init__(replace(net, own_settings=level.settings or net.play_settings), level.most_simulations, name)
