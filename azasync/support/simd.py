@@ -45,7 +45,12 @@ def total(lanes: Vector) -> Any:
     return lanes.sum()
 
 
-# The rest tells numba how to compile those five, and `+` and `*`.
+def positive_lanes(lanes: Vector) -> int:
+    """A bit for each of up to 32 float32 lanes, which is set if that lane is above zero."""
+    return sum(1 << int(lane) for lane in np.flatnonzero(lanes > 0))
+
+
+# The rest tells numba how to compile those six, and `+` and `*`.
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -115,6 +120,12 @@ def _total(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
     name = f"llvm.vector.reduce.fadd.v{vector.count}f32"
     reduce = cgutils.get_or_insert_function(llvm.module, ir.FunctionType(number, [number, vector]), name)
     return llvm.call(reduce, [number(0), values[0]], fastmath=["fast"])
+
+
+@_compiles(positive_lanes, lambda _: types.int64, _VectorType)
+def _positive_lanes(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
+    are_positive = llvm.fcmp_ordered(">", values[0], values[0].type(None))
+    return llvm.zext(llvm.bitcast(are_positive, ir.IntType(values[0].type.count)), ir.IntType(64))
 
 
 @_compiles(operator.add, lambda lanes, _: lanes, _VectorType, _VectorType)

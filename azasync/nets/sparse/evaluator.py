@@ -8,7 +8,7 @@ import numpy as np
 from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
-from azasync.nets.sparse.kernels import NARROW, ROWS_AT_ONCE, WIDE, Dense, Heads, Tower, forward
+from azasync.nets.sparse.kernels import MEDIUM, NARROW, ROWS_AT_ONCE, WIDE, Dense, Heads, Tower, forward
 from azasync.nets.sparse.layers import Layer, all_weights, towers, value_outputs
 from azasync.support.jit import direct
 from azasync.support.storage import Arrays
@@ -70,11 +70,10 @@ def _tower(layers: list[Layer], weights: Arrays) -> Tower:
 def _dense(layer: Layer, weights: Arrays, scale: float) -> Dense:
     rows = weights[layer.rows].reshape(layer.inputs, layer.copies, layer.outputs).swapaxes(0, 1)
     return Dense(
-        rows=_laid_out(rows * scale, np.float32, WIDE),
-        bias=_laid_out(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32, WIDE),
+        rows=_laid_out(rows * scale, np.float32, MEDIUM),
+        bias=_laid_out(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32, MEDIUM),
         reads_squares=layer.reads_squares,
-        firing=_laid_out(np.zeros(layer.inputs), np.uint32),
-        outputs=_laid_out(np.zeros(layer.outputs + NARROW), np.float32, WIDE),  # The policy's lanes may run over.
+        outputs=_laid_out(np.zeros(layer.outputs + MEDIUM), np.float32),  # A vector may run past the last output.
     )
 
 

@@ -11,12 +11,15 @@ import numpy as np
 from azasync.batch import Array, Batch, moves_of
 from azasync.games.features import Features, features_of
 from azasync.nets.sparse.layers import MOVE_GAIN
+from azasync.support.bits import squares
 from azasync.support.jit import kernel
-from azasync.support.simd import Vector, floats, load, relu, store, total
+from azasync.support.simd import Vector, floats, load, positive_lanes, relu, store, total
 
 LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
 ROWS_AT_ONCE = 8
-WIDE, NARROW = 64, 32  # The lanes of a layer's row and of a move's. Rows are padded to a multiple.
+# How many numbers are added at once: in the first layer, in later ones, and for a move. Rows are padded to a multiple.
+WIDE, MEDIUM, NARROW = 64, 48, 32
+REST = MEDIUM - NARROW  # LLVM is very slow with a vector of 48, so that is two vectors.
 
 
 class Dense(NamedTuple):
@@ -25,9 +28,7 @@ class Dense(NamedTuple):
     rows: Array  # [phases, inputs, outputs]
     bias: Array  # [phases, outputs]
     reads_squares: bool
-    # Room to work in.
-    firing: Array  # The inputs that are above zero.
-    outputs: Array
+    outputs: Array  # Room to work in.
 
 
 class Tower(NamedTuple):
@@ -88,17 +89,17 @@ def _four_rows(rows: Array, active: Array, first: int, unit: int) -> Vector:
 @kernel
 def _dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
     """The ReLU leaves many hidden units at zero, so this layer sums only the rows of the others."""
-    rows, firing = layer.rows[phase], layer.firing
-    count = np.uint32(0)
-    for j in range(len(firing)):
-        firing[count] = j
-        count += np.uint32(hidden[j] > 0)
-    for output in range(0, rows.shape[1], WIDE):
-        outputs = load(layer.bias[phase], output, WIDE)
-        for unit in firing[:count]:
-            strength = hidden[unit] * hidden[unit] if layer.reads_squares else hidden[unit]
-            outputs += strength * load(rows[unit], output, WIDE)
-        store(layer.outputs, output, outputs)
+    rows = layer.rows[phase]
+    for output in range(0, rows.shape[1], MEDIUM):
+        low, high = load(layer.bias[phase], output, NARROW), load(layer.bias[phase], output + NARROW, REST)
+        for first in range(0, len(rows), NARROW):
+            for lane in squares(positive_lanes(load(hidden, first, NARROW))):
+                unit = np.uint64(first + lane)
+                strength = hidden[unit] * hidden[unit] if layer.reads_squares else hidden[unit]
+                low += strength * load(rows[unit], output, NARROW)
+                high += strength * load(rows[unit], output + NARROW, REST)
+        store(layer.outputs, output, low)
+        store(layer.outputs, output + NARROW, high)
 
 
 @kernel
@@ -114,7 +115,7 @@ def _value(heads: Heads, active: Array, row: Any) -> None:
 def _value_logit(heads: Heads, active: Array, output: int) -> Any:
     logit = np.float32(0)
     for feature in active:
-        logit += heads.value_skips[output, feature]
+        logit += heads.value_skips[output, np.uint64(feature)]
     for k in range(len(heads.value_inputs)):
         logit += heads.value_weights[output, k] * max(heads.value_inputs[k], np.float32(0))
     return logit
