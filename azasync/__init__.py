@@ -4,16 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from azasync.api import (
-        experiment,
-        load_net,
-        load_replay,
-        onnx_inputs,
-        play_match,
-        search_position,
-        textbook_search,
-        train,
-    )
+    from azasync.api.matches import play_match
+    from azasync.api.nets import Evaluation, evaluate_positions, load_net, new_net, onnx_inputs
+    from azasync.api.search import Searcher, search_position, search_positions, textbook_search
+    from azasync.api.training import experiment, load_replay, self_play, train
     from azasync.arena.score import Score
     from azasync.batch import ONGOING
     from azasync.engine.analysis import Analysis, MoveAnalysis
@@ -33,22 +27,28 @@ __all__ = [
     "Analysis",
     "AzasyncError",
     "Cell",
+    "Evaluation",
     "FastGame",
     "Game",
     "MoveAnalysis",
     "Net",
     "Position",
     "Score",
+    "Searcher",
     "Symmetry",
     "check_game",
+    "evaluate_positions",
     "experiment",
     "load_game",
     "load_net",
     "load_replay",
     "local_array",
+    "new_net",
     "onnx_inputs",
     "play_match",
     "search_position",
+    "search_positions",
+    "self_play",
     "square_symmetries",
     "textbook_search",
     "train",
@@ -61,7 +61,11 @@ _HOMES = (
     "games.symmetry",
     "games.fast",
     "games.own.conformance",
-    "api",
+    "games.registry",
+    "api.nets",
+    "api.search",
+    "api.matches",
+    "api.training",
     "engine.analysis",
 )
 

@@ -24,6 +24,10 @@ CALLS = {
     "square_symmetries": {"side": 3, "num_actions": 9},
     "experiment": {"design": {"game": "tictactoe", "games": 1, "arms": {"a": {}}}},
     "onnx_inputs": {"net": NET, "positions": [START]},
+    "evaluate_positions": {"net": NET, "positions": [START]},
+    "search_positions": {"net": NET, "positions": [START]},
+    "new_net": {"game": "tictactoe"},
+    "self_play": {"net": NET, "games": 1},
 }
 FUNCTIONS = [
     name for name in azasync.__all__ if name.islower() and name != "local_array"

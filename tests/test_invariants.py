@@ -10,7 +10,7 @@ import pytest
 import azasync
 from azasync import Net, Position
 from azasync.config import Config
-from azasync.engine.searcher import Searcher
+from azasync.engine.searcher import TreeSearcher
 from azasync.games.chess.notation import to_action
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.function import FunctionEvaluator
@@ -79,7 +79,7 @@ async def test_2_gumbel_noise_picks_the_roots_moves_and_reaches_no_prior_and_no_
 @pytest.mark.parametrize("trained_by", ["puct", "gumbel"])
 async def test_2_a_search_for_play_has_no_noise(trained_by):
     async with InferenceQueue(TICTACTOE, Uniform()) as queue:
-        searcher = Searcher(queue, settings_for_play({"search": trained_by}), 1)
+        searcher = TreeSearcher(queue, settings_for_play({"search": trained_by}), 1)
         first, second = [await searcher.analyse(Position.start(TICTACTOE), 60) for _ in range(2)]
     assert first == second and np.ptp(searcher.tree.edges()["prior"]) == 0
 

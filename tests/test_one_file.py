@@ -1,6 +1,7 @@
 """`docs/examples/alphazero.py`."""
 
 import ast
+import asyncio
 import random
 import sys
 
@@ -72,6 +73,15 @@ async def test_gradient_steps_fit_the_examples_of_a_game():
     optimizer = torch.optim.AdamW(net.parameters(), lr=alphazero.LEARNING_RATE)
     first, *_, last = (alphazero.gradient_step(game, net, optimizer, examples) for _ in range(50))
     assert last[0] < 0.05 and last[1] < first[1]
+
+
+async def test_three_games_a_round_are_learnt_from_and_an_error_in_the_net_ends_training(monkeypatch, capsys):
+    monkeypatch.setattr(alphazero, "GAMES_A_ROUND", 3)
+    await alphazero.train(alphazero.GAMES["tictactoe"], minutes=0.001)
+    assert "value loss" in capsys.readouterr().out
+    monkeypatch.setattr(alphazero.Net, "forward", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        await asyncio.wait_for(alphazero.train(alphazero.GAMES["tictactoe"], minutes=0.001), 60)
 
 
 async def lines_lost(game, queue, s, is_nets_turn):

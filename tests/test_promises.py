@@ -15,7 +15,9 @@ MEMBERS = {
     "Game": "num_actions spatial_policy sides name initial_state legal_actions apply terminal_value encode symmetries"
     " reversible_plies key action_name parse_action parse_position forced_pass picture",
     "Position": "start play play_all history names ending game state mover legal_actions result",
-    "Net": "game architecture provenance save to_module",
+    "Net": "game architecture provenance save to_module with_module",
+    "Searcher": "search",
+    "Evaluation": "priors value draw",
     "Cell": "row column text side action is_label",
     "Analysis": "moves best value net_value simulations",
     "MoveAnalysis": "action prior visits value mate line",

@@ -3,7 +3,7 @@
 import asyncio
 import shlex
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,19 +21,10 @@ from azasync.pretraining.requests import SourceRequest
 from azasync.pretraining.session import pretrain_run
 from azasync.runs.budget import Budget
 from azasync.runs.lineage import Parent
-from azasync.runs.monitor import Progress
+from azasync.runs.progress import Progress
 from azasync.runs.session import Request, train_run
 from azasync.support.machine import run
-from azasync.support.text import counted, duration, mark_stray_bytes
-
-_SELF_PLAY = {
-    "simulations_per_second": "{:,.0f} simulations/s",
-    "game_length": "{:.0f} plies a game",
-    "draws": "{:.0%} drawn",
-}
-_LEARNING = {"policy_loss": "policy loss {:.3f}", "value_loss": "value loss {:.3f}"}
-_EVALUATION = {"score": "evaluation {:.0%}"}
-_HELD_OUT = {"move_accuracy": "{:.1%} of held-out moves right"}
+from azasync.support.text import mark_stray_bytes
 
 _Show = Callable[[Progress], None]
 
@@ -67,22 +58,6 @@ def pretrain_command(
     _advise(net, path, f"train {shlex.quote(name_with_arguments(game))} --run {shlex.quote(str(path))}")
 
 
-def progress_lines(progress: Progress) -> list[str]:
-    """The words of the display."""
-    counts = ", ".join(
-        [counted(progress.games, "game"), counted(progress.positions, "position"), counted(progress.steps, "step")]
-    )
-    self_play = _phrases(_SELF_PLAY, progress.figures)
-    learning = _phrases(_LEARNING, progress.figures) + _phrases(_EVALUATION, progress.evaluation)
-    learning += _phrases(_HELD_OUT, progress.held_out)
-    heading = f"{duration(progress.seconds)}, round {progress.rounds:,}: {counts}"
-    return [heading, *(", ".join(phrases) for phrases in (self_play, learning) if phrases)]
-
-
-def _phrases(patterns: Mapping[str, str], figures: Mapping[str, float]) -> list[str]:
-    return [pattern.format(figures[name]) for name, pattern in patterns.items() if name in figures]
-
-
 def _command_line() -> str:
     return mark_stray_bytes(shlex.join(["azasync", *sys.argv[1:]]))
 
@@ -104,6 +79,6 @@ async def _with_display(
 
         def show(progress: Progress) -> None:
             picture = board.next_frame(progress.newest_game) if display.is_live else []
-            display.show(progress.budget_used, *progress_lines(progress), picture=picture)
+            display.show(progress.budget_used, *progress.lines(), picture=picture)
 
         return await learn(stop, show)

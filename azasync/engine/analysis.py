@@ -7,8 +7,10 @@ import numpy as np
 
 from azasync.search.kernels.arrays import MATE, ROOT, edge_draw, edge_value
 from azasync.search.tree import Tree
+from azasync.support.jit import direct
 
 MAX_LINE = 64  # Plies.
+_edge_value, _edge_draw = direct(edge_value), direct(edge_draw)
 
 
 @dataclass(frozen=True)
@@ -51,22 +53,18 @@ def read_tree(tree: Tree, net_value: float, net_logits: Mapping[int, float], mos
     `net_logits` are by action. The tree's own priors will not do, since the settings of play have changed them.
     """
     edges = tree.edges()
-    logits = np.array([net_logits[action] for action in edges["action"].tolist()])
-    priors = np.exp(logits - logits.max())
-    priors /= priors.sum()
+    actions, visits, proofs = (edges[name].tolist() for name in ("action", "visits", "proof"))
+    logits = np.array([net_logits[action] for action in actions])
+    weights = np.exp(logits - logits.max())
+    priors = (weights / weights.sum()).tolist()
     moves = []
-    for index in tree.ranking()[:most_moves]:
-        edge = edges[index]
-        move = MoveAnalysis(
-            action=int(edge["action"]),
-            prior=float(priors[index]),
-            visits=int(edge["visits"]),
-            value=edge_value(edge) if edge["visits"] else None,
-            mate=_moves_to_mate(int(edge["proof"])),
-            line=_best_line(tree, index),
-            draw=edge_draw(tree.arrays, edge) if edge["visits"] else 0.0,
-        )
-        moves.append(move)
+    for index in tree.ranking()[:most_moves].tolist():
+        value, draw, line = None, 0.0, [actions[index]]
+        if visits[index]:
+            edge = edges[index]
+            value, draw, line = _edge_value(edge), _edge_draw(tree.arrays, edge), _best_line(tree, index)
+        mate = _moves_to_mate(proofs[index])
+        moves.append(MoveAnalysis(actions[index], priors[index], visits[index], value, mate, line, draw))
     value = net_value if moves[0].value is None else moves[0].value
     return Analysis(moves, value, net_value, tree.visits)
 
@@ -77,6 +75,8 @@ def _best_line(tree: Tree, move: int) -> list[int]:
     line = [int(edge["action"])]
     while len(line) < MAX_LINE and edge["child"] > ROOT:
         node = int(edge["child"])
+        if not tree.edges(node)["visits"].any():
+            break
         edge = tree.edges(node)[tree.ranking(node)[0]]
         if not edge["visits"]:
             break

@@ -56,7 +56,7 @@ def _are_kernels(net: Net, device: str) -> bool:
     return is_compiled and net.architecture.kind.is_fast and device == "cpu"
 
 
-class Searcher:
+class TreeSearcher:
     """Searches one position at a time, in a tree of `size` bytes. Several searchers may share a queue."""
 
     def __init__(
@@ -78,7 +78,7 @@ class Searcher:
     @classmethod
     def sized_for(
         cls, simulations: int, queue: InferenceQueue | DirectQueue, settings: SearchSettings, may_prune: bool = True
-    ) -> "Searcher":
+    ) -> "TreeSearcher":
         """A searcher with room for that many simulations, up to `MAX_TREE_BYTES`.
 
         The room is for typical positions or, without `may_prune`, for those with the most moves.
@@ -103,11 +103,13 @@ class Searcher:
             evaluators = [SparseEvaluator(game, net.architecture, net.weights) for _ in range(count)]
             self._threads = CompiledThreads(self.tree, game, feature_kernel, evaluators)
 
-    async def analyse(self, position: Position, simulations: int, most_moves: int | None = None) -> Analysis:
-        """Search a position in a new tree, and report its `most_moves` best moves: by default all."""
+    async def analyse(
+        self, position: Position, simulations: int, most_moves: int | None = None, reuse: bool = False
+    ) -> Analysis:
+        """Search a position, and report its `most_moves` best moves: by default all. See `set_position` for `reuse`."""
         if position.result is not None:
             return Analysis([], position.result, position.result, 0)
-        await self.set_position(position)
+        await self.set_position(position, reuse)
         await self.search(simulations)
         return self.report(most_moves)
 

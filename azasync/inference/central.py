@@ -10,9 +10,8 @@ import numpy as np
 from azasync.batch import Array, Batch, Evaluator
 from azasync.inference.batcher import Batcher
 
-BATCHES_IN_FLIGHT = (
-    2  # Batches that a shard has away at once, and passes that the device has: one to work on, and the next.
-)
+#: Batches that a shard has sent at once, and passes that the device has: one to work on, and the next.
+BATCHES_IN_FLIGHT = 2
 PATIENCE_SECONDS = 0.002  # How long an idle device waits for more rows.
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from azasync.engine.analysis import Analysis
-from azasync.engine.searcher import Searcher
+from azasync.engine.searcher import TreeSearcher
 from azasync.games.position import Position, past_pass
 from azasync.inference.queue import InferenceQueue
 from azasync.levels.level import Level, level_named
@@ -99,5 +99,5 @@ class HumanGame:
     async def analyse(self, simulations: int, settings: SearchSettings | None = None) -> Analysis:
         """Search the present position, by default with the net's own settings."""
         async with InferenceQueue(self.net.game, self.net.evaluator(self._device)) as queue:
-            searcher = Searcher.sized_for(simulations, queue, settings or self.net.play_settings)
+            searcher = TreeSearcher.sized_for(simulations, queue, settings or self.net.play_settings)
             return await searcher.analyse(self.position, simulations)

@@ -12,8 +12,17 @@ from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.counts import COUNTS, passed_thresholds
 from azasync.nets.custom.module import CustomModule
-from azasync.nets.modules import NetModule, action_places, load_weights, new_module, value_logit, with_every_action
+from azasync.nets.modules import (
+    NetModule,
+    action_places,
+    load_weights,
+    new_module,
+    value_logit,
+    weights_of,
+    with_every_action,
+)
 from azasync.nets.resnet.module import ResNet
+from azasync.support.checks import require
 from azasync.support.storage import Arrays
 
 NO_MOVE = -1e4  # The logit of an illegal move, where the net gives none.
@@ -28,6 +37,22 @@ def export_module(game: Game, architecture: Architecture, weights: Arrays) -> nn
     if isinstance(module, ResNet):
         return DenseOnPlanes(game, module).eval()
     return SparseOnPlanes(game, architecture, module).eval()
+
+
+def weights_in(module: nn.Module, exported: nn.Module) -> Arrays:
+    """A copy of the module's weights, as a net holds them. `exported` is that net's module, and is overwritten."""
+    require(isinstance(module, nn.Module), "module", "a torch module, such as to_module gives", module)
+    try:
+        exported.load_state_dict(module.state_dict())
+    except RuntimeError as error:
+        raise AzasyncError(f"the module is not of this net's design: {' '.join(str(error).split())[:300]}") from error
+    if isinstance(exported, DenseOnPlanes | SparseOnPlanes):
+        found = weights_of(exported.net)
+    else:
+        found = {f"own.{name}": array for name, array in weights_of(exported).items()}
+    if not all(np.isfinite(array).all() for array in found.values()):
+        raise AzasyncError("the module has weights that are not finite: its learning has diverged")
+    return found
 
 
 class DenseOnPlanes(nn.Module):

@@ -52,7 +52,7 @@ def module_shapes(game: Game, architecture: Architecture) -> dict[str, tuple[int
     return {name: tuple(weight.shape) for name, weight in weights.items()}
 
 
-def weights_of(module: NetModule) -> Arrays:
+def weights_of(module: nn.Module) -> Arrays:
     """A copy of the module's weights."""
     return {name: weight.to("cpu", copy=True).contiguous().numpy() for name, weight in module.state_dict().items()}
 

@@ -1,7 +1,7 @@
 """A net as plain data, and the file that holds it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -116,6 +116,12 @@ class Net:
         from azasync.nets.export import export_module
 
         return export_module(self.game, self.architecture, self.weights)
+
+    def with_module(self, module: "nn.Module") -> "Net":
+        """A copy with the weights of a module such as `to_module` gives. Raises `AzasyncError` for another design."""
+        from azasync.nets.export import weights_in
+
+        return replace(self, weights=weights_in(module, self.to_module()))
 
     def save(self, path: str | Path) -> None:
         """Write the net as one safetensors file. Raises `AzasyncError` if that fails."""

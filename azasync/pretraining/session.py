@@ -18,7 +18,8 @@ from azasync.pretraining.requests import FromFiles, SourceRequest
 from azasync.pretraining.rounds import SourceRounds
 from azasync.ranks.lockstep import Lockstep
 from azasync.runs.machine.warm_up import warm_up
-from azasync.runs.monitor import Monitor, Progress
+from azasync.runs.monitor import Monitor
+from azasync.runs.progress import Progress
 from azasync.runs.run import Run
 from azasync.runs.session import Request
 from azasync.runs.settings import settings_for

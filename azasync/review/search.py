@@ -11,7 +11,7 @@ from typing import Any
 
 from azasync.engine.analysis import MoveAnalysis
 from azasync.engine.pawn_scale import pawn_scale
-from azasync.engine.searcher import Searcher, simulations_for, usable_threads
+from azasync.engine.searcher import TreeSearcher, simulations_for, usable_threads
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position, moves_made
 from azasync.inference.queue import DirectQueue
@@ -31,7 +31,7 @@ class _Analyst:
         # No mate in two may slip by.
         settings = net.play_settings.model_copy(update={"mate_check_after": simulations // 2})
         queue = DirectQueue(net.game, net.evaluator(device))
-        self._searcher = Searcher.sized_for(sum(LOOKS) * simulations, queue, settings)
+        self._searcher = TreeSearcher.sized_for(sum(LOOKS) * simulations, queue, settings)
         self._searcher.use_threads(net, device, 1)
         self._is_wanted = True
 

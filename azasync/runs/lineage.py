@@ -69,6 +69,14 @@ class Parent:
         return with_outside_sources(heir.model_copy(update=changes), *own.outside_sources)
 
 
+def starting_from(checkpoint: str | None, game: Game, recipe: Recipe) -> tuple[Game, Recipe, Parent | None]:
+    """The net that `--from` names, after the game and the recipe that suit it."""
+    if checkpoint is None:
+        return game, recipe, None
+    parent = Parent.find(checkpoint, game)
+    return parent.net.game, parent.adapt(recipe), parent
+
+
 def with_outside_sources(provenance: Provenance, *sources: str) -> Provenance:
     """`provenance`, for a net that has also learnt from these files of games or engines."""
     all_sources = tuple(dict.fromkeys([*provenance.outside_sources, *sources]))

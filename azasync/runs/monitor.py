@@ -6,14 +6,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from azasync.errors import AzasyncError
 from azasync.runs.budget import Budget
+from azasync.runs.progress import Progress
 from azasync.runs.run import Run
 from azasync.runs.store.journal import SHORTEST_TIMING, Journal, Tally
-from azasync.runs.store.samples import Sample, SampleKeeper
+from azasync.runs.store.samples import SampleKeeper
 from azasync.selfplay.examples import GameRecord
 from azasync.support.signals import uninterrupted
 
@@ -22,22 +22,6 @@ log = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 30.0
 FIRST_CHECKPOINT_SECONDS = 5.0
 TICK_SECONDS = 0.25
-
-
-@dataclass(frozen=True)
-class Progress:
-    """How a run stands. The counters cover all its calls."""
-
-    budget_used: float  # Of this call, from 0 to 1.
-    seconds: float
-    games: int
-    positions: int
-    steps: int
-    rounds: int
-    figures: Mapping[str, float]  # The latest of each in the journal's rounds: losses, speeds and results.
-    evaluation: Mapping[str, float]  # The latest match's counts and score; empty before the first.
-    newest_game: Sample | None
-    held_out: Mapping[str, float] = field(default_factory=dict)  # In pretraining, the latest accuracy.
 
 
 class GameSource(Protocol):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from azasync.runs.evaluation import evaluate_progress
 from azasync.runs.monitor import GameSource, Monitor
+from azasync.runs.progress import Listener
 from azasync.runs.run import Run
 from azasync.selfplay.examples import GameRecord
 
@@ -14,7 +15,8 @@ LAST_CHANCE_REUSE = 4  # Bounds the learning of a call that ends before it has l
 class RunSchedule:
     """The loop's `Schedule`. All ranks reach the same decisions, because each is made from sums over the ranks."""
 
-    def __init__(self, run: Run, monitor: Monitor, pool: GameSource) -> None:
+    def __init__(self, run: Run, monitor: Monitor, pool: GameSource, on_round: Listener = lambda _: None) -> None:
+        self._on_round = on_round
         self.run = run
         self.monitor = monitor
         self.pool = pool
@@ -40,6 +42,7 @@ class RunSchedule:
         if run.config.eval_interval and run.rounds % run.config.eval_interval == 0:
             await run.lockstep.wait_for(self._evaluate())
         self.budget_used = await run.ranks.mean(self.monitor.budget_used)
+        self._on_round(self.monitor.progress(min(self.budget_used, 1.0)))
 
     async def last_steps_for(self, games: Sequence[GameRecord]) -> int:
         """Count the games of the rounds that were cut short. They earn steps only if the call has taken none."""

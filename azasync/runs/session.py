@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +21,8 @@ from azasync.runs.lineage import Parent
 from azasync.runs.machine.advice import advise_on_device, advise_on_endings
 from azasync.runs.machine.cores import torch_threads
 from azasync.runs.machine.warm_up import warm_up
-from azasync.runs.monitor import Monitor, Progress
+from azasync.runs.monitor import Monitor
+from azasync.runs.progress import Listener
 from azasync.runs.run import Run
 from azasync.runs.schedule import RunSchedule
 from azasync.runs.settings import describe, settings_for
@@ -57,9 +58,12 @@ class Request:
         return RunFolder(self.run or Path(places.log_dir, self.recipe.name), places.checkpoint_dir)
 
 
-async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable[[Progress], None]) -> Net:
+async def train_run(
+    request: Request, stop: asyncio.Event, on_progress: Listener, on_round: Listener = lambda _: None
+) -> Net:
     """Start or continue a run, and train until the budget is spent or `stop` is set.
 
+    `on_progress` is called several times a second, and `on_round` after each round.
     Raises `AzasyncError` for bad settings, a folder that cannot be used, and a failure of self-play or learning.
     """
     ranks = request.ranks
@@ -79,7 +83,7 @@ async def train_run(request: Request, stop: asyncio.Event, on_progress: Callable
         begin()
         with open_journal(folder) as journal:
             monitor = Monitor(run, request.budget.or_else(run.config), journal, on_progress)
-            await _train_and_save(run, monitor, stop)
+            await _train_and_save(run, monitor, stop, on_round)
         if ranks.rank == 0 and not stop.is_set():
             advise_on_endings(run.game, run.config, monitor.results)
         return run.publish()
@@ -98,12 +102,12 @@ def _take_folder(folder: RunFolder, ranks: Ranks, fresh: bool) -> Iterator[None]
         yield
 
 
-async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event) -> None:
+async def _train_and_save(run: Run, monitor: Monitor, stop: asyncio.Event, on_round: Listener) -> None:
     """Set up all that the loop is given, and run it. The run is saved, however this ends."""
     use_threads(torch_threads(run.config))
     run.save()
     async with _open_players(run, _quota(run, monitor.budget)) as (pool, replay):
-        schedule = RunSchedule(run, monitor, pool)
+        schedule = RunSchedule(run, monitor, pool, on_round)
         with monitor.saving_at_end(pool):
             async with in_background(monitor.watch(pool)):
                 with run.lockstep.until(monitor.deadline):

@@ -21,7 +21,7 @@ from azasync.inference.queue import InferenceQueue
 from azasync.presets import Recipe
 from azasync.runs.budget import Budget
 from azasync.runs.machine.cores import learner_load
-from azasync.runs.monitor import Progress
+from azasync.runs.progress import Progress
 from azasync.runs.session import Request, train_run
 from azasync.runs.settings import settings_for
 from azasync.selfplay.examples import GameRecord

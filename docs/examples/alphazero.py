@@ -120,21 +120,19 @@ class BatchingQueue:
         self.net = net
         self.waiting = []
 
-    def evaluate(self, s):
+    async def evaluate(self, s):
         """Ask for (p, v). The answer comes once every game that can run has asked too."""
-        loop = asyncio.get_running_loop()
         if not self.waiting:
-            loop.call_soon(self.answer_all)
-        self.waiting.append((s, loop.create_future()))
-        return self.waiting[-1][1]
+            self.answers = asyncio.create_task(self.answer_all())  # A new task runs after all that are ready.
+        index = len(self.waiting)
+        self.waiting.append(s)
+        return (await self.answers)[index]  # If the net raises, so does every game that waits for it.
 
-    @torch.no_grad()
-    def answer_all(self):
-        positions, futures = zip(*self.waiting, strict=True)
-        self.waiting = []
-        logits, values = self.net(self.game.encode(positions))
-        for future, p, v in zip(futures, logits.softmax(1).tolist(), values.tolist(), strict=True):
-            future.set_result((p, v))
+    async def answer_all(self):
+        positions, self.waiting = self.waiting, []
+        with torch.no_grad():
+            logits, values = self.net(self.game.encode(positions))
+        return list(zip(logits.softmax(1).tolist(), values.tolist(), strict=True))
 
 
 # The search. Each simulation walks down the tree, adds one position to it, and carries that one's value back up.
@@ -254,7 +252,7 @@ async def train(game, minutes):
         replay.extend(new)
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - 0.9 * progress)
         examples = list(replay)
-        for _ in range(SAMPLE_REUSE * len(new) // BATCH_SIZE):
+        for _ in range(math.ceil(SAMPLE_REUSE * len(new) / BATCH_SIZE)):
             value_loss, policy_loss = gradient_step(game, net, optimizer, random.choices(examples, k=BATCH_SIZE))
         print(f"{progress:4.0%}  value loss {value_loss:.3f}  policy loss {policy_loss:.3f}", flush=True)
     return net

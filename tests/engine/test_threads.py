@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from azasync import load_net
-from azasync.engine.searcher import Searcher
+from azasync.engine.searcher import TreeSearcher
 from azasync.inference.queue import DirectQueue, InferenceQueue
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.play import ALONE_UNTIL
@@ -15,7 +15,7 @@ async def test_threads_leave_a_tree_whose_counts_add_up(monkeypatch, megabytes):
     monkeypatch.setattr("azasync.engine.searcher.usable_cores", lambda: 3)
     net = load_net("bundled", "chess")
     async with InferenceQueue(CHESS, net.evaluator()) as queue:
-        searcher = Searcher(queue, net.play_settings, megabytes << 20)
+        searcher = TreeSearcher(queue, net.play_settings, megabytes << 20)
         searcher.use_threads(net, "cpu", 3)
         analysis = await searcher.analyse(CHESS.parse_position("startpos moves e4 e5 Nf3 Qg5"), 15_000)
     tree = searcher.tree
@@ -36,7 +36,7 @@ async def test_a_search_that_is_cancelled_stops_its_threads_and_can_go_on(monkey
     monkeypatch.setattr("azasync.engine.searcher.usable_cores", lambda: 2)
     net = load_net("bundled", game.name)
     async with InferenceQueue(game, net.evaluator()) as queue:
-        searcher = Searcher(queue, net.play_settings.model_copy(update={"mate_proofs": False}), 64 << 20)
+        searcher = TreeSearcher(queue, net.play_settings.model_copy(update={"mate_proofs": False}), 64 << 20)
         searcher.use_threads(net, "cpu", 2)
         await searcher.set_position(game.parse_position(""))
         await searcher.search(ALONE_UNTIL)
@@ -56,7 +56,7 @@ async def test_a_search_that_is_cancelled_stops_its_threads_and_can_go_on(monkey
 async def test_one_compiled_thread_grows_the_same_tree_as_the_loop_in_python(game):
     net = load_net("bundled", game.name)
     queue = DirectQueue(game, net.evaluator())
-    plain, compiled = (Searcher(queue, net.play_settings, 64 << 20) for _ in range(2))
+    plain, compiled = (TreeSearcher(queue, net.play_settings, 64 << 20) for _ in range(2))
     compiled.use_threads(net, "cpu", 1)
     for searcher in (plain, compiled):
         await searcher.analyse(game.parse_position(""), ALONE_UNTIL)

@@ -14,7 +14,7 @@ from azasync.arena.players.player import NetPlayer, SimplePlayer
 from azasync.baselines.chess_alpha_beta import alpha_beta_move
 from azasync.baselines.moves import random_move
 from azasync.batch import LOSS, NO_ACTION, ONGOING, WIN
-from azasync.engine.searcher import Searcher
+from azasync.engine.searcher import TreeSearcher
 from azasync.inference.queue import InferenceQueue
 from azasync.search.lookahead import Lookahead, Rules
 from azasync.search.settings import settings_for_play
@@ -81,7 +81,7 @@ async def lost_positions(first, second, distances):
 async def assert_longest_defences(positions, evaluator, settings):
     wrong = []
     async with InferenceQueue(CHESS, evaluator) as queue:
-        searcher = Searcher.sized_for(100_000, queue, settings)
+        searcher = TreeSearcher.sized_for(100_000, queue, settings)
         for position, moves in positions:
             best = (await searcher.analyse(position, 100_000)).best
             if best.mate != -moves or distance(is_won, position.play(best.action)) != moves:
@@ -107,7 +107,7 @@ async def test_two_hundred_lost_positions_get_their_longest_defence():
 async def test_a_lost_position_is_not_searched_further_once_the_time_is_up():
     net, position = load_net("bundled", CHESS), CHESS.parse_position("1K6/2B5/2q5/5k2/8/8/8/8 w")
     async with InferenceQueue(CHESS, net.evaluator()) as queue:
-        searcher = Searcher.sized_for(300_000, queue, net.play_settings)
+        searcher = TreeSearcher.sized_for(300_000, queue, net.play_settings)
         await searcher.set_position(position)
         await searcher.search(300_000, lambda: not searcher.tree.proof)
         proven = searcher.report()
@@ -120,7 +120,7 @@ async def test_every_announced_mate_is_real_and_exact_in_each_line():
     rng = np.random.default_rng(0)
     seen = set()
     async with InferenceQueue(CONNECT4, Uniform()) as queue:
-        searcher = Searcher.sized_for(5_000, queue, settings_for_play({}))
+        searcher = TreeSearcher.sized_for(5_000, queue, settings_for_play({}))
         for _ in range(25):
             position = Position.start(CONNECT4).play_randomly(30, rng)
             await searcher.set_position(position)

@@ -8,7 +8,7 @@ from othello import Othello
 
 from azasync import Position
 from azasync.baselines.tictactoe_solver import solve
-from azasync.engine.searcher import Searcher
+from azasync.engine.searcher import TreeSearcher
 from azasync.games.chess.board import CLOCK
 from azasync.games.chess.notation import to_board
 from azasync.inference.queue import InferenceQueue
@@ -23,7 +23,7 @@ from tests.helpers import ROOT as PROJECT
 @asynccontextmanager
 async def searching(game=CHESS, size=64 << 20, evaluator=None):
     async with InferenceQueue(game, evaluator or Uniform()) as queue:
-        yield Searcher(queue, settings_for_play({}), size)
+        yield TreeSearcher(queue, settings_for_play({}), size)
 
 
 def for_both_colours(fen):
@@ -150,7 +150,7 @@ async def test_a_full_tree_is_pruned_and_never_overflows(fen):
 async def test_a_tree_can_be_given_room_for_positions_with_many_moves(may_prune, is_whole):
     position = CHESS.parse_position("k7/pp6/8/2qqq3/8/3QQQ2/6PP/7K w")
     async with InferenceQueue(CHESS, Uniform()) as queue:
-        searcher = Searcher.sized_for(6_000, queue, SearchSettings(), may_prune)
+        searcher = TreeSearcher.sized_for(6_000, queue, SearchSettings(), may_prune)
         await searcher.analyse(position, 6_000)
     assert (searcher.tree.arrays.header[0].node_count > 5_000) == is_whole
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from azasync.baselines.moves import MoveFunction
-from azasync.engine.searcher import Searcher, simulations_for
+from azasync.engine.searcher import TreeSearcher, simulations_for
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.net import Net
@@ -93,9 +93,9 @@ class NetPlayer(Player):
         queue = InferenceQueue(self.net.game, self.net.evaluator(self.device), max_rows=256)
         self._queue = await resources.enter_async_context(queue)
 
-    def new_searcher(self) -> Searcher:
+    def new_searcher(self) -> TreeSearcher:
         """A searcher with a tree of its own, on the queue that all this player's tables share."""
-        return Searcher.sized_for(self.simulations, self._queue, self.net.play_settings)
+        return TreeSearcher.sized_for(self.simulations, self._queue, self.net.play_settings)
 
     @asynccontextmanager
     async def open_mover(self) -> AsyncIterator[Mover]:
@@ -108,7 +108,7 @@ class NetPlayer(Player):
 
         yield move
 
-    async def search_move(self, searcher: Searcher, turn: Turn) -> int:
+    async def search_move(self, searcher: TreeSearcher, turn: Turn) -> int:
         """The move to play where there is more than one."""
         analysis = await searcher.analyse(turn.position, self.simulations, most_moves=1)
         return analysis.moves[0].action

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from azasync.arena.players.player import PATIENCE_SECONDS, Mover, Player, Turn
 from azasync.batch import State
 from azasync.engine.clock import TREE_MEGABYTES, Pace, TimeControl, seconds_for_move
-from azasync.engine.searcher import Searcher
+from azasync.engine.searcher import TreeSearcher
 from azasync.errors import AzasyncError, EngineError
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
@@ -82,7 +82,7 @@ async def _serve(net_file: Path, device: str, link: Link) -> None:
     try:
         net = read_net(net_file)
         async with InferenceQueue(net.game, net.evaluator(device)) as queue:
-            searcher = Searcher(queue, net.play_settings, TREE_MEGABYTES << 20)
+            searcher = TreeSearcher(queue, net.play_settings, TREE_MEGABYTES << 20)
             await searcher.warm_up()
             searcher.use_threads(net, device, 1)
             link.send(None)
@@ -91,7 +91,7 @@ async def _serve(net_file: Path, device: str, link: Link) -> None:
         link.send(str(error))
 
 
-async def _answer_turns(net: Net, searcher: Searcher, link: Link) -> None:
+async def _answer_turns(net: Net, searcher: TreeSearcher, link: Link) -> None:
     game_number = None
     while True:
         turn: _Question = await link.receive()

@@ -46,8 +46,9 @@ def train(
     """Learn a game by self-play, or continue a run. Ctrl-C saves and stops."""
     if not watch and (port is not None or host or no_browser):
         raise typer.BadParameter("--port, --host and --no-browser are for --watch")
-    from azasync.cli.recipe import read_recipe, starting_from
+    from azasync.cli.recipe import read_recipe
     from azasync.runs.budget import Budget
+    from azasync.runs.lineage import starting_from
 
     budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
     rules, recipe = read_recipe(name, config, changes, num_workers=workers, device=device, seed=seed)

@@ -60,11 +60,12 @@ def pretrain(
     if pgn and (nodes is not None or options):
         raise typer.BadParameter("--nodes and --option are for --teacher")
     from azasync.arena.players.strength import Strength
-    from azasync.cli.recipe import read_recipe, starting_from
+    from azasync.cli.recipe import read_recipe
     from azasync.cli.train import pretrain_command
     from azasync.pretraining.recorded_games import Ratings
     from azasync.pretraining.requests import FromFiles, teacher_named
     from azasync.runs.budget import Budget
+    from azasync.runs.lineage import starting_from
     from azasync.support.storage import user_path
     from azasync.support.text import parse_assignments
 

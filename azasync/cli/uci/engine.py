@@ -17,7 +17,7 @@ from azasync.cli.uci.tablebase import Rank, Tablebase, moves_to_search
 from azasync.engine.analysis import Analysis
 from azasync.engine.clock import Pace
 from azasync.engine.pawn_scale import pawn_scale
-from azasync.engine.searcher import Searcher
+from azasync.engine.searcher import TreeSearcher
 from azasync.errors import AzasyncError, NotationError
 from azasync.games.chess import Chess
 from azasync.games.chess.notation import parse_fen, to_action
@@ -226,7 +226,7 @@ class Engine:
         fallbacks = {self._tree_megabytes, SPINS["Hash"].default, SPINS["Hash"].least}
         for megabytes in [wanted, *sorted((size for size in fallbacks if 0 < size < wanted), reverse=True)]:
             with suppress(MemoryError):
-                self._searcher = Searcher(self._queue, self._net.play_settings, megabytes << 20)
+                self._searcher = TreeSearcher(self._queue, self._net.play_settings, megabytes << 20)
                 self._options.numbers["Hash"] = self._tree_megabytes = megabytes
                 if megabytes != wanted:
                     self._send(f"info string error: there is not enough memory for Hash {wanted}, so it is {megabytes}")

@@ -22,9 +22,15 @@ _is_watched = threading.Lock()
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Raise `AzasyncError` if, inside the block, a game raises, a game does not return, or memory runs out."""
+    with explained_errors(), _watch_for_stuck_calls():
+        yield
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    """Raise `AzasyncError` if, inside the block, a game raises or memory runs out."""
     try:
-        with _watch_for_stuck_calls():
-            yield
+        yield
     except Exception as error:
         if plain := explain(error):
             raise plain from error

@@ -49,7 +49,8 @@ class SparseModule(NetModule):
         if len(self._towers) > 1:
             outputs = self._tower(self._towers[1], lookups, for_policy=True)
         policy_vectors = MOVE_GAIN * outputs[:, -architecture.policy_units :]
-        return lookups.score_moves(policy_vectors, self.move_rows, MOVE_GAIN * self.move_biases), values.squeeze(1)
+        logits = lookups.score_moves(policy_vectors, self.move_rows, MOVE_GAIN * self.move_biases)
+        return logits, values if architecture.knows_draws else values[:, 0]
 
     def _tower(self, layers: list[Layer], lookups: Lookups, for_policy: bool) -> Tensor:
         first, *later = layers
@@ -59,7 +60,6 @@ class SparseModule(NetModule):
             x = torch.addmm(self.get_parameter(layer.bias), x, self.get_parameter(layer.rows))
             if layer.copies > 1:  # Each position keeps the outputs of its own phase.
                 phases = (lookups.last_features(for_policy) - (first.inputs - layer.copies)).clamp(min=0)
-                x = x.unflatten(1, (layer.copies, -1)).gather(1, phases[:, None, None].expand(-1, 1, layer.outputs))[
-                    :, 0
-                ]
+                by_phase = x.unflatten(1, (layer.copies, -1))
+                x = by_phase.gather(1, phases[:, None, None].expand(-1, 1, layer.outputs))[:, 0]
         return x

@@ -40,7 +40,7 @@ def read_replay(folder: RunFolder, game: Game | str | None = None, newest: int |
     chosen = np.flatnonzero(examples.has_policy)  # The others are from inside searches.
     if newest is not None:
         chosen = chosen[max(len(chosen) - newest, 0) :]
-    return _as_arrays(net.game, examples.pick(chosen))
+    return as_arrays(net.game, examples.pick(chosen))
 
 
 def _stored_examples(net: Net, folder: RunFolder) -> Examples:
@@ -59,7 +59,8 @@ def _stored_examples(net: Net, folder: RunFolder) -> Examples:
     return ring.newest(len(ring))
 
 
-def _as_arrays(game: Game, examples: Examples) -> ReplayArrays:
+def as_arrays(game: Game, examples: Examples) -> ReplayArrays:
+    """Raises `OutOfMemoryError` if the arrays would take more than half of the memory."""
     size = 4 * examples.size * (math.prod(game.plane_shape) + game.num_actions)
     if size > total_memory() / 2:
         needs = f"{examples.size:,} positions need {size / 2**30:,.1f} GB as arrays"

@@ -5,7 +5,7 @@ from functools import partial
 
 from azasync.arena.players.player import NetPlayer, Turn
 from azasync.engine.analysis import Analysis
-from azasync.engine.searcher import Searcher
+from azasync.engine.searcher import TreeSearcher
 from azasync.levels.level import MOST_CANDIDATES, Level
 from azasync.nets.net import Net
 
@@ -17,7 +17,7 @@ class LevelPlayer(NetPlayer):
         super().__init__(replace(net, own_settings=level.settings or net.play_settings), level.most_simulations, name)
         self.level = level
 
-    async def search_move(self, searcher: Searcher, turn: Turn) -> int:
+    async def search_move(self, searcher: TreeSearcher, turn: Turn) -> int:
         search = partial(searcher.analyse, turn.position, most_moves=MOST_CANDIDATES)
         return self.choose(turn, *await self.level.choose(turn.position, search, turn.rng))
 

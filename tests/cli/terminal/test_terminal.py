@@ -14,7 +14,6 @@ import pytest
 
 import azasync
 from azasync.cli.terminal.live_board import LiveBoard
-from azasync.cli.train import progress_lines
 from azasync.runs.budget import Budget
 from azasync.runs.monitor import Monitor
 from azasync.runs.store.folder import RunFolder
@@ -29,7 +28,7 @@ def test_an_evaluations_count_of_draws_is_not_shown_as_the_share_of_drawn_games(
     monitor = Monitor(run, Budget(), Mock(), Mock())
     monitor.record("round", {"draws": 0.25})
     monitor.record("evaluation", {"wins": 5, "draws": 90, "losses": 5, "score": 0.5})
-    assert progress_lines(monitor.progress(0.0))[1:] == ["25% drawn", "evaluation 50%"]
+    assert monitor.progress(0.0).lines()[1:] == ["25% drawn", "evaluation 50%"]
 
 
 def test_the_live_board_plays_a_game_to_its_end_and_then_takes_the_newest():

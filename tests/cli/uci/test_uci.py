@@ -219,12 +219,12 @@ async def test_a_net_whose_file_has_moved_outlasts_a_change_of_hash(gui):
 
 
 async def test_a_hash_that_cannot_be_had_is_reported_and_play_goes_on(gui, monkeypatch):
-    searcher = uci_engine.Searcher
+    searcher = uci_engine.TreeSearcher
 
     def oversized(queue, settings, size):
         return searcher(queue, settings, 1 << 60 if size >= 1 << 30 else size)  # No computer has that much.
 
-    monkeypatch.setattr(uci_engine, "Searcher", oversized)
+    monkeypatch.setattr(uci_engine, "TreeSearcher", oversized)
     gui.say("setoption name Hash value 1024", "isready")
     assert "not enough memory for Hash 1024, so it is 128" in (await gui.until("readyok"))[-2]
     assert (await gui.go("startpos", "nodes 10"))[1] != "0000"

@@ -149,5 +149,5 @@ def test_games_are_counted_quickly_as_they_are_read():
         for _ in range(rng.randrange(3)):
             place = rng.randrange(len(text))
             text = text[:place] + rng.choice(noise) + text[place + rng.choice([0, 0, 5]) :]
-        piece = pgn_chunks.Piece(text, 0, 0)
+        piece = pgn_chunks.Chunk(text, 0, 0)
         assert piece.count_games() == len(list(piece.games(keeps_notes=True))), text

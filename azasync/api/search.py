@@ -1,0 +1,124 @@
+"""Searching positions from Python: one, many at once, or in the caller's own event loop."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from azasync.api.arguments import (
+    in_game_of,
+    optional,
+    positions_for,
+    require_net,
+    require_net_or_function,
+)
+from azasync.batch import EvalFn
+from azasync.engine.analysis import Analysis
+from azasync.engine.pool import SearcherPool
+from azasync.engine.searcher import simulations_for
+from azasync.errors import AzasyncError
+from azasync.games.game import Game
+from azasync.games.own.faults import explained_errors, plain_errors
+from azasync.games.position import Position, as_state
+from azasync.nets.devices import pick_device
+from azasync.nets.function import FunctionNet, function_of
+from azasync.nets.net import Net
+from azasync.search import textbook
+from azasync.support.checks import number, require, whole_number
+from azasync.support.machine import run as run_loop
+from azasync.support.machine import task_group
+
+if TYPE_CHECKING:
+    pass
+
+WARM_UP_SIMULATIONS = 2
+
+
+class Searcher:
+    """Searches with one net, inside `async with`. Searches that run at once share its batches."""
+
+    def __init__(self, net: Net, *, device: str = "auto") -> None:
+        require_net(net)
+        self._net = net
+        self._device = pick_device(device, net.architecture)
+        self._pool: SearcherPool | None = None
+
+    async def __aenter__(self) -> Self:
+        # The first search loads or compiles the kernels, which must not hold up the caller's loop.
+        start = Position.start(self._net.game)
+        await asyncio.to_thread(search_position, start, self._net, WARM_UP_SIMULATIONS, device=self._device)
+        self._pool = await SearcherPool(self._net, self._device).__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            await pool.__aexit__()
+
+    async def search(self, position: Position, simulations: int | None = None, *, keep_tree: bool = False) -> Analysis:
+        """Do what `search_position` does. Cancelling it disturbs no other search.
+
+        With `keep_tree`, it goes on from the tree of the last such search, if that has reached this position.
+        """
+        if not self._pool:
+            raise AzasyncError("a Searcher searches only inside `async with azasync.Searcher(net) as searcher`")
+        _require_position(position)
+        budget = simulations_for(self._net, optional(whole_number, "simulations", simulations))
+        with explained_errors():
+            return await self._pool.search(in_game_of(self._net, position), budget, bool(keep_tree))
+
+
+def search_position(
+    position: Position, net: Net | EvalFn, simulations: int | None = None, *, device: str = "auto"
+) -> Analysis:
+    """Search with a net, or with a function from a state to (a prior for every action, value).
+
+    A function gets the paper's search, one leaf at a time: the same visits as `textbook_search`.
+    """
+    _require_position(position)
+    return search_positions([position], net, simulations, device=device)[0]
+
+
+@plain_errors()
+def search_positions(
+    positions: Sequence[Position], net: Net | EvalFn, simulations: int | None = None, *, device: str = "auto"
+) -> list[Analysis]:
+    """Do what `search_position` does for each position. The searches run at once, and share the net's batches."""
+    require_net_or_function("net", net)
+    if not isinstance(net, Net):
+        is_list = isinstance(positions, Sequence) and positions and isinstance(positions[0], Position)
+        require(is_list, "positions", "a list of one or more positions", positions)
+        net, device = FunctionNet(positions[0].game, net), "cpu"
+    own_positions = positions_for(net, positions)
+    budget = simulations_for(net, optional(whole_number, "simulations", simulations))
+
+    async def search_all() -> list[Analysis]:
+        async with SearcherPool(net, pick_device(device, net.architecture)) as pool, task_group() as group:
+            searches = [group.create_task(pool.search(position, budget)) for position in own_positions]
+        return [search.result() for search in searches]
+
+    return run_loop(search_all())
+
+
+@plain_errors()
+def textbook_search(
+    game: textbook.Rules, state: Any, eval_fn: EvalFn | Net, simulations: int, c_puct: float = 1.5
+) -> textbook.Node:
+    """The search in plain Python, with a function or a net.
+
+    Returns the root, whose children's visits add up to `simulations`.
+    """
+    has_rules = all(hasattr(game, method) for method in ("legal_actions", "apply", "terminal_value"))
+    require(has_rules and not isinstance(game, type), "game", "a game, such as load_game gives", game)
+    if isinstance(game, Game):
+        as_state(game, state)
+    require_net_or_function("eval_fn", eval_fn)
+    if isinstance(eval_fn, Net):
+        require(isinstance(game, Game), "game", "the net's game", game)
+        state = in_game_of(eval_fn, Position.start(cast(Game, game), state)).state
+        game, eval_fn = eval_fn.game, function_of(eval_fn)
+    simulations = whole_number("simulations", simulations)
+    return textbook.textbook_search(game, state, eval_fn, simulations, number("c_puct", c_puct))
+
+
+def _require_position(position: object) -> None:
+    require(isinstance(position, Position), "position", "a Position, such as game.parse_position gives", position)

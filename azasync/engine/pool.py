@@ -1,0 +1,76 @@
+"""Many searches at once with one net. They share an inference queue, and use each other's memory again."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Self
+
+from azasync.engine.analysis import Analysis
+from azasync.engine.searcher import TreeSearcher
+from azasync.games.position import Position
+from azasync.inference.queue import InferenceQueue
+from azasync.nets.function import FunctionNet
+from azasync.nets.net import Net
+
+MOST_SEARCHES = 64  # At once. More trees would no longer fit in the processor's cache.
+MOST_SIMULATIONS = 1_000_000  # Of the searches that run at once, unless one alone has more. This bounds the memory.
+KEPT_SEARCHES = 4  # A tree that is kept has room for so many searches' simulations.
+
+
+class SearcherPool:
+    """Runs searches in the order in which they are asked for, as many at once as there is room for."""
+
+    def __init__(self, net: Net, device: str) -> None:
+        self._queue = InferenceQueue(net.game, net.evaluator(device))
+        self._settings = net.play_settings
+        self._may_prune = not isinstance(net, FunctionNet)  # The paper's search never does.
+        self._idle: list[TreeSearcher] = []
+        self._idle_simulations = 0  # What those have room for.
+        self._kept: dict[int, TreeSearcher] = {}  # At most one, by its simulations.
+        self._searches = asyncio.Semaphore(MOST_SEARCHES)
+        self._next_in_line = asyncio.Lock()
+        self._has_ended = asyncio.Event()  # Set whenever a search ends.
+        self._running_simulations = 0
+
+    async def __aenter__(self) -> Self:
+        await self._queue.__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._queue.__aexit__()
+
+    async def search(self, position: Position, simulations: int, keep_tree: bool = False) -> Analysis:
+        """Search a position. With `keep_tree`, go on from the last such search, if it had as many simulations."""
+        async with self._searches, self._room_for(simulations):
+            if keep_tree:
+                searcher = self._kept.pop(simulations, None) or self._new_searcher(KEPT_SEARCHES * simulations)
+                analysis = await searcher.analyse(position, simulations, reuse=True)
+                self._kept = {simulations: searcher}
+                return analysis
+            idle = self._idle_for(simulations)
+            searcher = idle.pop() if idle else self._new_searcher(simulations)
+            analysis = await searcher.analyse(position, simulations)
+            self._idle_for(simulations).append(searcher)
+            return analysis
+
+    def _new_searcher(self, simulations: int) -> TreeSearcher:
+        return TreeSearcher.sized_for(simulations, self._queue, self._settings, self._may_prune)
+
+    def _idle_for(self, simulations: int) -> list[TreeSearcher]:
+        """The idle searchers of this size. Those of any other size are dropped."""
+        if simulations != self._idle_simulations:
+            self._idle, self._idle_simulations = [], simulations
+        return self._idle
+
+    @asynccontextmanager
+    async def _room_for(self, simulations: int) -> AsyncIterator[None]:
+        async with self._next_in_line:
+            while self._running_simulations and self._running_simulations + simulations > MOST_SIMULATIONS:
+                self._has_ended.clear()
+                await self._has_ended.wait()
+        self._running_simulations += simulations
+        try:
+            yield
+        finally:
+            self._running_simulations -= simulations
+            self._has_ended.set()
