@@ -67,10 +67,10 @@ def test_a_weak_level_plays_only_moves_that_look_natural(priors, played):
     assert {Level(1, 0.1).pick(MIDDLE_GAME, Analysis(moves, 0, 0, 1), rng) for _ in range(100)} == played
 
 
-async def test_even_a_beginner_takes_a_free_queen():
+async def test_even_a_novice_takes_a_free_queen():
     position = CHESS.parse_position("startpos moves e4 e5 Nf3 Qh4")
     for _ in range(10):
-        human_game = HumanGame(NET, level_named("beginner", NET), position, human=1)
+        human_game = HumanGame(NET, level_named("novice", NET), position, human=1)
         await human_game.reply()
         assert position.names([human_game.position.last_action]) == ["f3h4"]
 

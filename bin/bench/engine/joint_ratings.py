@@ -51,7 +51,7 @@ def fit_ratings(results: Sequence[Result], anchors: Mapping[str, float]) -> tupl
         return loss
 
     optimizer.step(loss_with_gradient)  # type: ignore[no-untyped-call]
-    curvature = torch.func.hessian(negative_log_likelihood)(unknowns.detach())
+    curvature = torch.autograd.functional.hessian(negative_log_likelihood, unknowns.detach())  # type: ignore[no-untyped-call]
     margins = (Z * ELO_PER_LOGIT * curvature.inverse().diag().sqrt()).tolist()
     *elos, _ = (ELO_PER_LOGIT * unknowns).tolist()
     fitted = zip(names, elos, margins[:-1], strict=True)
