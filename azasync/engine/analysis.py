@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azasync.search.kernels.arrays import MATE, ROOT, edge_draw, edge_value
+from azasync.search.kernels.arrays import MATE, edge_draw, edge_value
 from azasync.search.tree import Tree
 from azasync.support.jit import direct
 
-MAX_LINE = 64  # Plies.
 _edge_value, _edge_draw = direct(edge_value), direct(edge_draw)
 
 
@@ -62,26 +61,11 @@ def read_tree(tree: Tree, net_value: float, net_logits: Mapping[int, float], mos
         value, draw, line = None, 0.0, [actions[index]]
         if visits[index]:
             edge = edges[index]
-            value, draw, line = _edge_value(edge), _edge_draw(tree.arrays, edge), _best_line(tree, index)
+            value, draw, line = _edge_value(edge), _edge_draw(tree.arrays, edge), tree.best_line(index)
         mate = _moves_to_mate(proofs[index])
         moves.append(MoveAnalysis(actions[index], priors[index], visits[index], value, mate, line, draw))
     value = net_value if moves[0].value is None else moves[0].value
     return Analysis(moves, value, net_value, tree.visits)
-
-
-def _best_line(tree: Tree, move: int) -> list[int]:
-    """The action of one of the root's moves, and then those of the best moves that the search has tried."""
-    edge = tree.edges()[move]
-    line = [int(edge["action"])]
-    while len(line) < MAX_LINE and edge["child"] > ROOT:
-        node = int(edge["child"])
-        if not tree.edges(node)["visits"].any():
-            break
-        edge = tree.edges(node)[tree.ranking(node)[0]]
-        if not edge["visits"]:
-            break
-        line.append(int(edge["action"]))
-    return line
 
 
 def _moves_to_mate(proof: int) -> int | None:

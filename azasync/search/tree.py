@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azasync.batch import Answer, Array, Wave
-from azasync.search.kernels import backup, pruning, selection
+from azasync.search.kernels import backup, pruning, ranking, selection
 from azasync.search.kernels.arrays import EDGE, HEADER, KERNEL_SETTINGS, LEAF, NODE, ROOT, TreeArrays, edge_value
 from azasync.search.kernels.transpositions import MERGED_PLIES
 from azasync.search.settings import MAX_WAVE, SearchSettings
@@ -16,10 +16,12 @@ from azasync.support.jit import direct
 TYPICAL_MOVES = 40  # A tree that may be pruned has room for this many edges a node.
 SHOWN_MOVES = 10
 HISTORY_SLOTS = 1 << 15
-CONTENDER_SHARE = 1 / 8  # A move with less than this share of the most visits is ranked by its visits.
+MAX_LINE = 64  # Plies.
 _NO_KEYS = np.empty(0, np.int64)
 _set_root = direct(backup.set_root)
 _back_up = direct(backup.back_up)
+_write_merits = direct(ranking.write_merits)
+_write_line = direct(ranking.write_line)
 _enter = direct(backup.enter)
 _select_leaves = direct(selection.select_leaves)
 _select_unproven_leaves = direct(selection.select_unproven_leaves)
@@ -49,8 +51,8 @@ class Tree:
         self._proofs = self.arrays.nodes["proof"].data
         self._first_edges = self.arrays.nodes["first_edge"]
         self._edge_counts = self.arrays.nodes["edge_count"]
-        self._nodes_used = self.arrays.header["node_count"]
-        self._edges_used = self.arrays.header["edge_count"]
+        self._nodes_used = self.arrays.header["node_count"].data
+        self._edges_used = self.arrays.header["edge_count"].data
 
     def __repr__(self) -> str:
         if not self._nodes_used[0]:
@@ -75,6 +77,7 @@ class Tree:
     def use_settings(self, settings: SearchSettings) -> None:
         """Search with these from now on. History and transpositions have room only if its first settings used them."""
         self.settings = settings
+        self._margin = ranking.NO_MARGIN if settings.value_margin is None else float(settings.value_margin)
         for name in KERNEL_SETTINGS:
             self.arrays.header[name] = getattr(settings, name)
 
@@ -96,8 +99,8 @@ class Tree:
     @property
     def fill(self) -> float:
         """The share of the tree that is in use; 1 or more if another wave might not fit."""
-        nodes_needed = int(self._nodes_used[0]) + MAX_WAVE
-        edges_needed = int(self._edges_used[0]) + MAX_WAVE * self._max_moves
+        nodes_needed = self._nodes_used[0] + MAX_WAVE
+        edges_needed = self._edges_used[0] + MAX_WAVE * self._max_moves
         return max(nodes_needed / len(self.arrays.nodes), edges_needed / len(self.arrays.edges))
 
     def most_before(self, waves: int) -> tuple[int, int]:
@@ -108,7 +111,7 @@ class Tree:
     def has_room(self, waves: int) -> bool:
         """Whether so many more waves are sure to fit."""
         nodes, edges = self.most_before(waves)
-        return int(self._nodes_used[0]) <= nodes and int(self._edges_used[0]) <= edges
+        return self._nodes_used[0] <= nodes and self._edges_used[0] <= edges
 
     def edges(self, node: int = ROOT) -> Array:
         """A view of a node's edges: [moves] of EDGE."""
@@ -116,19 +119,15 @@ class Tree:
         return self.arrays.edges[first : first + self._edge_counts[node]]
 
     def ranking(self, node: int = ROOT) -> Array:
-        """A node's moves, best first, as indices [moves] into `edges(node)`.
+        """A node's moves, best first, as indices [moves] into `edges(node)`."""
+        merits = np.empty((ranking.MERITS, self._edge_counts[node]))
+        _write_merits(self.arrays, node, self._margin, merits)
+        return np.lexsort(merits[::-1])[::-1]
 
-        The quickest proven win comes first and the quickest proven loss last. Visits order the rest or, with a
-        `value_margin`, what the well-visited moves are surely worth: visits lag behind a late discovery.
-        """
-        edges = self.edges(node)
-        visits = edges["visits"]
-        sure_values = np.full(len(edges), -np.inf)
-        if (margin := self.settings.value_margin) is not None:
-            contenders = visits > CONTENDER_SHARE * visits.max()
-            values = edges["value_sum"][contenders] / visits[contenders]
-            sure_values[contenders] = values - margin / np.sqrt(visits[contenders])
-        return np.lexsort((edges["prior"], edges["value_sum"], visits, sure_values, edges["proof"]))[::-1]
+    def best_line(self, move: int) -> list[int]:
+        """The action of one of the root's moves, and then those of the best moves that the search has tried."""
+        line = np.empty(MAX_LINE, np.int64)
+        return line[: _write_line(self.arrays, move, self._margin, line)].tolist()
 
     def agreement(self) -> float:
         """The share of the root's visits that its best move has."""

@@ -18,6 +18,7 @@ from azasync.support.machine import run
 from azasync.support.text import parse_assignments
 
 BATCH_SIZES = (64, 256, 1024, 4096)
+LARGEST_ON_CPU = 256  # One pass of a larger batch can take a CPU many seconds.
 TURNS = 3  # The two take turns, so that a busy machine slows both alike.
 
 
@@ -39,11 +40,11 @@ def main(preset: str = "chess-classic", *assignments: str) -> None:
     game = load_game("chess")
     _, config = settings_for(game, Recipe.read("chess", preset, parse_assignments(assignments)))
     net = random_net(game, config.architecture)
-    speeds, rates = [], {size: [] for size in BATCH_SIZES}
+    speeds, rates = [], {size: [] for size in BATCH_SIZES if config.device != "cpu" or size <= LARGEST_ON_CPU}
     use_threads(config.num_workers)
     for _ in range(TURNS):
         speeds.append(run(simulations_per_second(net, config, 6)))
-        for size in BATCH_SIZES:
+        for size in rates:
             rates[size].append(forward_rate(net, config, size))
     speed, bare = median(speeds), {size: round(median(each)) for size, each in rates.items()}
     print(f"{describe(config)}\nbare, by batch size: {bare}")

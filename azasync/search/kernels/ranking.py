@@ -1,0 +1,64 @@
+"""Which of a node's moves is best, once the search is over.
+
+The quickest proven win comes first and the quickest proven loss last. Visits order the rest or, with a value margin,
+what the well-visited moves are surely worth: visits lag behind a late discovery.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from azasync.batch import Array
+from azasync.search.kernels.arrays import ROOT, TreeArrays, edges_of
+from azasync.support.jit import kernel
+
+CONTENDER_SHARE = 1 / 8  # A move with less than this share of the most visits is ranked by its visits.
+NO_MARGIN = -1.0
+MERITS = 5  # The length of the tuple that moves are compared by.
+_UNSURE = -1e30
+
+
+@kernel
+def _merit(edge: Any, most_visits: int, margin: float) -> tuple[float, float, float, float, float]:
+    """The better move has the greater tuple."""
+    sure_value = _UNSURE
+    if margin != NO_MARGIN and edge.visits > CONTENDER_SHARE * most_visits:
+        sure_value = edge.value_sum / edge.visits - margin / np.sqrt(np.float64(edge.visits))
+    return np.float64(edge.proof), sure_value, np.float64(edge.visits), edge.value_sum, np.float64(edge.prior)
+
+
+@kernel
+def _most_visits(tree: TreeArrays, node_index: int) -> int:
+    most = 0
+    for edge in edges_of(tree, tree.nodes[node_index]):
+        most = max(most, int(edge.visits))
+    return most
+
+
+@kernel
+def write_merits(tree: TreeArrays, node_index: int, margin: float, merits: Array) -> None:
+    """Fill `merits` [MERITS, moves] with what each of a node's moves is ranked by, the weightiest row first."""
+    most_visits = _most_visits(tree, node_index)
+    for move, edge in enumerate(edges_of(tree, tree.nodes[node_index])):
+        for row, number in enumerate(_merit(edge, most_visits, margin)):
+            merits[row, move] = number
+
+
+@kernel
+def write_line(tree: TreeArrays, move: int, margin: float, line: Array) -> int:
+    """Fill `line` with the action of a root move, and then those of the best tried moves. Returns their count."""
+    edge = tree.edges[tree.nodes[ROOT].first_edge + move]
+    line[0] = edge.action
+    for length in range(1, len(line)):
+        if edge.child <= ROOT:
+            return length
+        most_visits = _most_visits(tree, edge.child)
+        replies = edges_of(tree, tree.nodes[edge.child])
+        edge = replies[0]
+        for reply in replies:
+            if _merit(reply, most_visits, margin) >= _merit(edge, most_visits, margin):
+                edge = reply
+        if not edge.visits:
+            return length
+        line[length] = edge.action
+    return len(line)
