@@ -228,8 +228,8 @@ class Config(LearnerConfig, ReplayConfig, SelfPlayConfig):
     """Stockfish's Elo in the evaluation matches of chess."""
 
     # The machine.
-    self_play: Literal["auto", "coroutines", "resident"] = "coroutines"
-    """Where self-play runs: as coroutines on the CPU, or `resident`, wholly on the GPU. `auto` takes CUDA if it can."""
+    self_play: Literal["coroutines", "resident"] = "coroutines"
+    """Where self-play runs: as coroutines on the CPU, or `resident`, wholly on the GPU."""
     num_workers: int = Field(0, ge=0, le=1024)
     """Self-play processes, or shards; 0 for one on each core that learning leaves. A preset's number is capped at the
     cores."""

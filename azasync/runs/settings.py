@@ -1,10 +1,7 @@
 """The settings that a run works with: what the user asked for, what the run has stored, and what the machine allows."""
 
 import dataclasses
-from contextlib import suppress
 from typing import Any
-
-import torch
 
 from azasync.config import Config
 from azasync.errors import ConfigError
@@ -24,7 +21,6 @@ from azasync.selfplay.workers.process import obstacle_to_processes
 from azasync.support.text import counted
 
 RESIDENT_BATCHES = 8  # In a gradient step on a GPU, which a small batch would leave idle.
-RESIDENT_BYTES = 6 << 30  # With less free memory, too few games fit on a card for it to be the default.
 
 
 def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tuple[str, Config]:
@@ -89,11 +85,6 @@ def fit_to_machine(game: Game, config: Config) -> Config:
     """The config with its device, inference and workers decided. Raises `ConfigError` if they cannot be had."""
     if config.self_play == "resident":
         return _fit_resident(game, config)
-    if config.self_play == "auto":
-        if _suits_resident(config):
-            with suppress(ConfigError):  # The extra is not installed, or the encoding is not compiled.
-                return _fit_resident(game, config.model_copy(update={"self_play": "resident"}))
-        config = config.model_copy(update={"self_play": "coroutines"})
     device = pick_device(config.device, config.architecture)
     if device != "cpu" and config.inference == "shards":
         raise ConfigError(f'shards never use {device}: set inference = "central", or device = "cpu"')
@@ -108,14 +99,6 @@ def fit_to_machine(game: Game, config: Config) -> Config:
     workers = 1 if obstacle else config.num_workers
     placed = config.model_copy(update={"device": device, "inference": inference, "num_workers": workers})
     return share_cores(game, placed)
-
-
-def _suits_resident(config: Config) -> bool:
-    """Whether there is a CUDA card with room for a sparse net's self-play, and the user has asked for nothing else."""
-    is_open = config.device in ("auto", "cuda") and config.inference == "auto" and not config.num_workers
-    if not (is_open and config.kind.reads_features and Ranks.from_environment().size == 1):
-        return False
-    return usable_gpu() == "cuda" and torch.cuda.mem_get_info()[0] >= RESIDENT_BYTES
 
 
 def _fit_resident(game: Game, config: Config) -> Config:

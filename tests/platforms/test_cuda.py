@@ -124,20 +124,3 @@ def test_so_is_one_whose_torch_has_no_cuda_as_on_windows(monkeypatch):
     monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
     monkeypatch.setattr("shutil.which", lambda name: name)
     assert "whl/cu130" in gpu_obstacle()
-
-
-@pytest.mark.parametrize(
-    ("changes", "free_gb", "path"),
-    [
-        ({}, 15, ("resident", "cuda")),
-        ({}, 2, ("coroutines", "cpu")),
-        ({"num_workers": 1}, 15, ("coroutines", "cpu")),
-        ({"device": "cpu"}, 15, ("coroutines", "cpu")),
-        ({"encoding": "planes"}, 15, ("coroutines", "cpu")),
-    ],
-)
-def test_chess_is_resident_on_a_card_with_room_unless_something_else_is_asked_for(changes, free_gb, path, monkeypatch):
-    monkeypatch.setattr("azasync.runs.settings.cuda_support", lambda: None)
-    with stand_in_gpu("cuda", free_bytes=free_gb << 30):
-        _, config = settings_for(CHESS, Recipe.read("chess", None, changes))
-    assert (config.self_play, config.device) == path

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
 
 from azasync.config import Config
 from azasync.games.game import Game
@@ -26,8 +25,6 @@ def advise_on_device(game: Game, config: Config, recipe: Recipe) -> None:
     if config.kind.is_dense and recipe.places().device == "auto":
         remedy = f"On a CPU, `{train_command(game)}` learns far faster; --device cpu silences this"
         log.warning("this net runs on the CPU, since no GPU can be used (%s). %s", gpu_obstacle(), remedy)
-    elif present_gpu() == "cuda" and recipe.places().self_play == "auto" and not find_spec("numba_cuda"):
-        log.info("The GPU is not used. With the extra azasync[cuda] it is, and learning is many times faster")
     elif present_gpu():
         log.info("The GPU is not used. To use it: %s", _gpu_command(game))
 
@@ -49,18 +46,15 @@ def advise_on_endings(game: Game, config: Config, results: Counter[int | None]) 
 def what_suits(game: Game, speed_of: Callable[[Config], float]) -> Iterator[str]:
     """Lines of advice. With a GPU, `speed_of` is asked for the simulations a second of two configs."""
     _, default = settings_for(game, Recipe.read(game.name))
-    advice = f"What suits this machine: {train_command(game)} ({describe(default)})"
-    if default.self_play == "resident":
-        yield advice
-        return
+    cpu_advice = f"What suits this machine: {train_command(game)} ({describe(default)})"
     if obstacle := gpu_obstacle():
         yield f"No GPU can be used: {obstacle}"
-        yield advice
+        yield cpu_advice
         return
     _, for_gpu = settings_for(game, Recipe.read(game.name, profile_of(game).gpu_preset))
     cpu_speed, gpu_speed = speed_of(default), speed_of(for_gpu)
     yield f"Simulations a second: {cpu_speed:,.0f} with the default net on cpu, {gpu_speed:,.0f} on {for_gpu.device}"
-    yield advice
+    yield cpu_advice
     if gpu_speed >= WORTHWHILE_SPEED * cpu_speed:
         yield f"For an hour or more, the larger net is likely to get further: {_gpu_command(game)}"
 

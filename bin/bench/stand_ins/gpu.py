@@ -34,7 +34,7 @@ class Timeline:
 
 
 @contextmanager
-def stand_in_gpu(kind: str, capability: tuple[int, int] = T4, free_bytes: int = 1 << 30) -> Iterator[Timeline]:
+def stand_in_gpu(kind: str, capability: tuple[int, int] = T4) -> Iterator[Timeline]:
     """Have a GPU of that kind, "cuda" or "mps", inside the block. CUDA's events wait for the timeline."""
     timeline = Timeline()
     to, autocast, scaler = torch.Tensor.to, torch.autocast, torch.GradScaler
@@ -77,7 +77,6 @@ def stand_in_gpu(kind: str, capability: tuple[int, int] = T4, free_bytes: int = 
         "torch.Tensor.pin_memory": lambda tensor: tensor,
         "torch.autocast": lambda _device, dtype: autocast("cpu", dtype),
         "torch.GradScaler": lambda _device, **options: scaler("cpu", **options),
-        "torch.cuda.mem_get_info": lambda: (free_bytes, free_bytes),
         "torch.cuda.Event": Event,
         "torch.cuda.current_device": lambda: 0,
         "torch.cuda.set_device": lambda _card: None,
