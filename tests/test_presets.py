@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from azasync import AzasyncError
+from azasync.config import Config
 from azasync.errors import ConfigError
-from azasync.migrations import ADDED_KEYS
+from azasync.migrations import migrated
 from azasync.presets import Recipe, preset_names
 from azasync.support.text import parse_assignments
 from tests.helpers import ROOT
@@ -67,7 +68,7 @@ def test_a_file_from_windows_reads_like_a_clean_one():
 def test_a_users_file_keeps_the_meaning_that_it_had(base):
     released = json.loads((ROOT / f"tests/fixtures/format-2/{base}.json").read_text())
     config = from_file(f'base = "{base}"', "nim:Nim").model_dump(mode="json", exclude={"num_workers"})
-    assert config == {key: value for key, value in ADDED_KEYS.items() if key not in released} | released
+    assert config == migrated(released, Config)
 
 
 def test_set_takes_values_as_typed():

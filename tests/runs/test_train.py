@@ -68,6 +68,7 @@ def test_minutes_end_a_round_that_would_never_end(monkeypatch):
     def end_the_minute_after_a_game(monitor, pool):  # On a real clock, a slow machine might finish none.
         if pool.uncollected():
             monitor.elapsed = 60.0
+            monitor.run.lockstep._deadline -= 60
         update(monitor, pool)
 
     monkeypatch.setattr(Monitor, "elapsed", 0.0)
