@@ -3,7 +3,7 @@
 import os
 import reprlib
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from azasync.batch import EvalFn
 from azasync.errors import AzasyncError, ConfigError
@@ -14,9 +14,6 @@ from azasync.games.position import Position
 from azasync.games.registry import BUILT_IN, StoredGame, load_game
 from azasync.nets.net import Net
 from azasync.support.checks import require
-
-if TYPE_CHECKING:
-    pass
 
 Value = TypeVar("Value")
 

@@ -1,7 +1,7 @@
 """Playing a match from Python."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from azasync.api.arguments import checked_game, is_function, optional, require_net_or_function
 from azasync.arena.players.strength import Strength
@@ -15,9 +15,6 @@ from azasync.nets.function import FunctionNet
 from azasync.nets.net import Net
 from azasync.support.checks import number, path_text, require, whole_number
 from azasync.support.machine import run as run_loop
-
-if TYPE_CHECKING:
-    pass
 
 
 @plain_errors()

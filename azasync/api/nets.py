@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from azasync.api.arguments import (
     require_net,
 )
 from azasync.batch import Array, wave_of
+from azasync.engine.net_output import softmax
 from azasync.games.game import Game
 from azasync.games.own.faults import plain_errors
 from azasync.games.position import Position
@@ -26,9 +27,6 @@ from azasync.nets.devices import pick_device
 from azasync.nets.net import Net, Provenance, random_net
 from azasync.support.checks import path_text, require
 from azasync.support.machine import run as run_loop
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)
@@ -80,8 +78,7 @@ async def _evaluate(queue: InferenceQueue, position: Position) -> Evaluation:
     batch, index = await queue.expand(wave_of(position.state))
     row = batch.row(index)
     logits = batch.logits[row.first_move : row.first_move + row.move_count].astype(np.float64)
-    weights = np.exp(logits - logits.max())
-    priors = zip(batch.legal_actions(index).tolist(), (weights / weights.sum()).tolist(), strict=True)
+    priors = zip(batch.legal_actions(index).tolist(), softmax(logits).tolist(), strict=True)
     return Evaluation(dict(priors), row.value, float(batch.rows["draw"][index]))
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self, cast
 
 from azasync.api.arguments import (
     in_game_of,
@@ -26,9 +26,6 @@ from azasync.search import textbook
 from azasync.support.checks import number, require, whole_number
 from azasync.support.machine import run as run_loop
 from azasync.support.machine import task_group
-
-if TYPE_CHECKING:
-    pass
 
 WARM_UP_SIMULATIONS = 2
 

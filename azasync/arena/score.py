@@ -12,7 +12,7 @@ from azasync.support.text import counted
 
 Z = 1.96  # The standard deviations on each side of a 95% interval.
 FIT_RANGE = 800  # How far a fitted rating may lie beyond those of the opponents.
-_ELO_PER_LOGIT = 400 / math.log(10)
+ELO_PER_LOGIT = 400 / math.log(10)
 
 Numbers = TypeVar("Numbers", float, NDArray[np.float64])
 
@@ -106,11 +106,11 @@ def effective_games(samples: Sequence[Sequence[int]]) -> float:
 
 def expected_score(elo: Numbers) -> Numbers:
     """The score of a player who is that much stronger."""
-    return 1 / (1 + np.exp(-elo / _ELO_PER_LOGIT))
+    return 1 / (1 + np.exp(-elo / ELO_PER_LOGIT))
 
 
 def _elo(score: float) -> float:
-    return _ELO_PER_LOGIT * math.log(score / (1 - score))
+    return ELO_PER_LOGIT * math.log(score / (1 - score))
 
 
 def fit_rating(results: Mapping[int, Score]) -> Rating:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from azasync.engine.net_output import softmax
 from azasync.search.kernels.arrays import MATE, edge_draw, edge_value
 from azasync.search.tree import Tree
 from azasync.support.jit import direct
@@ -53,9 +54,7 @@ def read_tree(tree: Tree, net_value: float, net_logits: Mapping[int, float], mos
     """
     edges = tree.edges()
     actions, visits, proofs = (edges[name].tolist() for name in ("action", "visits", "proof"))
-    logits = np.array([net_logits[action] for action in actions])
-    weights = np.exp(logits - logits.max())
-    priors = (weights / weights.sum()).tolist()
+    priors = softmax(np.array([net_logits[action] for action in actions])).tolist()
     moves = []
     for index in tree.ranking()[:most_moves].tolist():
         value, draw, line = None, 0.0, [actions[index]]

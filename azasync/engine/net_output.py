@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azasync.batch import Evaluator
+from azasync.batch import Array, Evaluator
 from azasync.games.position import Position
 
 
@@ -24,14 +24,19 @@ class Opening:
     actions: list[int]
 
 
+def softmax(logits: Array) -> Array:
+    """The priors of one position's moves, from their logits."""
+    weights: Array = np.exp(logits - logits.max())
+    return weights / weights.sum()
+
+
 async def net_output(position: Position, evaluator: Evaluator) -> NetOutput:
     """Ask the net once. A finished game has its result as its value."""
     if position.result is not None:
         return NetOutput(position.result, {})
     batch = position.game.describe(position.state[None])
     await evaluator.evaluate(batch)
-    weights = np.exp(batch.logits.astype(np.float64) - batch.logits.max())
-    priors = weights / weights.sum()
+    priors = softmax(batch.logits.astype(np.float64))
     ranking = np.argsort(-priors, kind="stable")
     return NetOutput(float(batch.rows[0].value), {int(batch.moves[i]): float(priors[i]) for i in ranking})
 

@@ -26,7 +26,7 @@ def problem_with_form(game: Game, symmetry: Any) -> str | None:
 def problem_with_moves(game: Game, symmetry: Symmetry, state: State, moves: Sequence[int]) -> str | None:
     """In words, how the rules tell `state` from its image, by its legal actions or by what `moves` do. Else None.
 
-    The game must not be over in `state`. EarlyStopping on what the game raises.
+    The game must not be over in `state`. Passes on what the game raises.
     """
     image = _image(symmetry, state)
     beside_another = symmetry.images(np.array([state, game.initial_state()], np.int64))[0]

@@ -1,14 +1,12 @@
 """The ratings that best explain many matches at once, by maximum likelihood."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import torch
 
-from azasync.arena.score import Rating, Score, Z
+from azasync.arena.score import ELO_PER_LOGIT, Rating, Score, Z
 
-ELO_PER_LOGIT = 400 / math.log(10)
 ANCHOR_ERROR = 100  # Elo: how far an outside player may be from its listed rating, under our conditions.
 STRETCH_ERROR = 0.5  # The same for the logarithm of the stretch.
 
