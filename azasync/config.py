@@ -200,7 +200,7 @@ class Config(LearnerConfig, ReplayConfig, SelfPlayConfig):
 
     # Widening the net.
     positions_per_unit: int = Field(0, ge=0)
-    """A sparse net's first layer doubles when the run has played this many positions for each of its units; 0 for
+    """The first layer doubles when the run has played this many positions for each of its units; 0 for
     never."""
     max_hidden_units: int = Field(512, ge=1, le=8192)
     """The widest first layer that `positions_per_unit` can lead to."""

@@ -44,6 +44,7 @@ ADDED_KEYS: dict[str, Any] = {
     "max_hidden_units": 512,
     # Later files of format 3.
     "values_across_depths": False,
+    "action_layout": "auto",
 }
 
 #: The values that a preset once gave to a key. A run that has one of these got it from the preset, not from its user.

@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +11,11 @@ import pydantic
 
 from azasync.config import Config
 from azasync.errors import ConfigError
+from azasync.games.game import Game
 from azasync.games.registry import folder_name
 from azasync.migrations import RETIRED_KEYS, RETIRED_PRESETS
 from azasync.nets.kinds import KINDS
+from azasync.nets.patterns.board import why_no_board
 from azasync.support.machine import usable_cores
 from azasync.support.storage import user_path
 from azasync.support.text import read_text
@@ -21,6 +23,7 @@ from azasync.support.text import read_text
 _PACKAGE = Path(__file__).parent
 FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 MAX_CONFIG_BYTES = 1 << 16
+_SPARSE_SIZES = set(KINDS["sparse"].sizes) - set(KINDS["patterns"].sizes)
 
 #: These describe one call on one machine, so a run that is continued does not inherit them.
 PER_CALL = (
@@ -65,7 +68,7 @@ _CONDITIONS = [
         None,
     ),
     _Condition(("starts_ramp_games", "ending_lambda"), "starts is set", lambda config: bool(config.starts), None),
-    _Condition(("positions_per_unit",), 'net = "sparse"', lambda config: config.net == "sparse", "fast"),
+    _Condition(("positions_per_unit",), 'net = "sparse" or "patterns"', lambda config: config.kind.can_widen, "fast"),
     _Condition(("max_hidden_units",), "positions_per_unit > 0", lambda config: config.positions_per_unit > 0, None),
     _Condition(
         ("tree_example_share",),
@@ -113,6 +116,14 @@ class Recipe:
                 raise ConfigError(f"{key} is no longer a setting: leave it out. Nets that have it still train")
         written.update(changes or {})
         return cls(game, preset, written, _run_name(game, path.stem if is_file else preset), source is None)
+
+    def suited_to(self, game: Game) -> "Recipe":
+        """With the preset that suits a game of the user's, unless they have named one or set what it lacks."""
+        if not self.is_default or self.preset != "fast":
+            return self
+        wants_sparse = self.changes.keys() & {"net", "encoding", "plane_thresholds", *_SPARSE_SIZES}
+        is_board = self.changes.get("net") == "patterns" or not (wants_sparse or why_no_board(game))
+        return replace(self, preset="board") if is_board else self
 
     def places(self) -> Config:
         """A config whose `log_dir` and `checkpoint_dir` are right, for finding what the run has stored."""

@@ -44,7 +44,8 @@ def new_net(game: Game | str, *, config: str | Path | None = None, settings: Map
     from azasync.presets import Recipe
 
     game = checked_game(game)
-    chosen = Recipe.read(game.name, optional(path_text, "config", config), checked_settings(settings)).resolve()
+    recipe = Recipe.read(game.name, optional(path_text, "config", config), checked_settings(settings))
+    chosen = recipe.suited_to(game).resolve()
     net = random_net(game, chosen.architecture, chosen.seed)
     return replace(net, provenance=Provenance(config=chosen.for_game(game).model_dump()))
 

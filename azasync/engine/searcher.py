@@ -53,7 +53,7 @@ def usable_threads(net: Net, device: str, wanted: int) -> int:
 
 def _are_kernels(net: Net, device: str) -> bool:
     is_compiled = isinstance(net.game, CompiledGame) and not numba.config.DISABLE_JIT
-    return is_compiled and net.architecture.kind.is_fast and device == "cpu"
+    return is_compiled and net.architecture.kind.reads_features and device == "cpu"
 
 
 class TreeSearcher:

@@ -1,7 +1,7 @@
 """A net's design: its kind, its input encoding and all its sizes."""
 
 import re
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import PydanticCustomError
@@ -12,6 +12,7 @@ from azasync.games.features import MAX_FEATURES, PLANES, FeatureSet
 from azasync.games.game import Game
 from azasync.nets.counts import COUNTS, Thresholds, are_yes_or_no, count_features, find_thresholds
 from azasync.nets.kinds import KINDS, NetKind, kind_of
+from azasync.nets.patterns.board import ActionLayout, find_action_layout
 from azasync.support.classes import class_path, plain_class_path
 
 NEWEST = "auto"
@@ -24,7 +25,8 @@ class Architecture(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
     net: str = "resnet"
-    """`resnet`, the paper's net; `sparse`, a small net that is fast on a CPU; or your own, as `module:Class`."""
+    """`resnet`, the paper's net; `sparse` or `patterns`, small nets that are fast on a CPU; or your own, as
+    `module:Class`."""
     encoding: str = NEWEST
     """The net's input: `planes`, `history`, `counts`, a feature set such as `rules-2`, or the newest that suits."""
     plane_thresholds: Thresholds = ()
@@ -38,7 +40,7 @@ class Architecture(BaseModel):
     head_units: int = Field(128, ge=1, le=4096)
     """Hidden units in the ResNet's value head."""
     hidden_units: int = Field(256, ge=1, le=8192)
-    """Width of the sparse net's first layer. With `positions_per_unit`, it grows from this."""
+    """Width of the first layer of the sparse net and the pattern net. With `positions_per_unit`, it grows from this."""
     policy_hidden_units: int = Field(0, ge=0, le=8192)
     """Width of a first layer that the policy has to itself, leaving `hidden_units` to the value. 0 shares one."""
     squared_units: bool = False
@@ -50,16 +52,20 @@ class Architecture(BaseModel):
     draw_head: bool = False
     """Whether the net also gives the chance of a draw. With the value, that makes the chances of a win and a loss."""
     value_units: int = Field(16, ge=1, le=256)
-    """Hidden units in the sparse net's value head."""
+    """Hidden units in the value head of the sparse net and the pattern net."""
     policy_units: int = Field(32, ge=1, le=256)
     """Hidden units that the sparse net has for each move."""
+    action_layout: Literal["auto"] | ActionLayout = "auto"
+    """The cell of an action, for the pattern net: `by_plane`, `by_cell` or `none`. By default, random games show it."""
 
     @field_validator("net", mode="before")
     @classmethod
     def _check_net(cls, net: object) -> str:
         name = class_path(net) if isinstance(net, type) else net
         if not isinstance(name, str) or not (name in KINDS or _CLASS_NAME.fullmatch(name)):
-            raise PydanticCustomError("net", "use resnet, sparse, or module:class for a torch module of your own")
+            raise PydanticCustomError(
+                "net", "use resnet, sparse, patterns, or module:class for a torch module of your own"
+            )
         return plain_class_path(name)
 
     @property
@@ -72,6 +78,12 @@ class Architecture(BaseModel):
         """Whether the net has a `draw_head`. A user's own never has."""
         return self.draw_head and "draw_head" in self.kind.sizes
 
+    @property
+    def layout(self) -> ActionLayout:
+        """The `action_layout`, once `for_game` has settled it."""
+        assert self.action_layout != "auto"
+        return self.action_layout
+
     def describe(self) -> str:
         """The net in a few words."""
         summary = self.kind.summary.format(**self.model_dump())
@@ -83,12 +95,14 @@ class Architecture(BaseModel):
         return variant_for(game, self.encoding)
 
     def for_game(self, game: Game) -> Self:
-        """A copy that names its encoding. Raises `ConfigError` if the game has no such encoding for this kind."""
+        """A copy that names its encoding and layout. Raises `ConfigError` if the game has no such encoding."""
         known = [*game.feature_sets, COUNTS] if self.kind.reads_features else plane_encodings(game)
         if self.encoding not in (*known, NEWEST):
             reads = f"a {self.net} net for {game.name} reads {' or '.join(known)}"
             raise ConfigError(f"the encoding {self.encoding!r} is unknown: {reads}")
         chosen = self._with_default_encoding(game) if self.encoding == NEWEST else self
+        if "action_layout" in self.kind.sizes and self.action_layout == "auto":
+            chosen = chosen.model_copy(update={"action_layout": find_action_layout(game)})
         if chosen.encoding == COUNTS:
             return chosen._with_thresholds(game)
         if chosen.plane_thresholds:

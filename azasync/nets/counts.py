@@ -11,11 +11,10 @@ import numpy as np
 from azasync.batch import Array, Batch
 from azasync.games.features import Features, FeatureSet, plain_features
 from azasync.games.game import Game
+from azasync.games.sampling import sample_positions
 
 COUNTS = "counts"  # The name of this encoding.
 
-SAMPLE_GAMES = 48
-SAMPLE_PLIES = 200  # Of each game, at most.
 FEATURES_A_PLANE = 1024  # So a large plane gets fewer thresholds than a small one,
 FEWEST_THRESHOLDS = 4  # but it may always have this many.
 
@@ -25,7 +24,7 @@ Thresholds = tuple[tuple[float, ...], ...]
 
 def find_thresholds(game: Game) -> Thresholds:
     """Thresholds that tell apart the values that each plane has in random games. May raise `GameError`."""
-    planes = game.planes(_random_states(game))
+    planes = game.planes(sample_positions(game).states)
     most = max(FEATURES_A_PLANE // math.prod(game.plane_shape[1:]), FEWEST_THRESHOLDS)
     return tuple(_thresholds_between(planes[:, plane], most) for plane in range(planes.shape[1]))
 
@@ -67,19 +66,3 @@ def _thresholds_between(values: Array, most: int) -> tuple[float, ...]:
     midpoints = (levels[:-1] + levels[1:]) / 2
     kept = np.linspace(0, len(midpoints) - 1, min(most, len(midpoints))).round().astype(int)
     return tuple(float(f"{midpoint:.6g}") for midpoint in midpoints[kept])
-
-
-def _random_states(game: Game) -> Array:
-    """The states [positions, state width] of some random games, always the same ones."""
-    rng = np.random.default_rng(0)
-    batch = game.describe(np.tile(game.initial_state(), (SAMPLE_GAMES, 1)))
-    states = []
-    for _ in range(SAMPLE_PLIES):
-        goes_on = batch.rows["move_count"] > 0
-        if not goes_on.any():
-            break
-        rows = batch.rows[goes_on]
-        states.append(batch.states[goes_on])
-        actions = batch.moves[rows["first_move"] + rng.integers(rows["move_count"])]
-        batch = game.step(np.column_stack([actions, states[-1]]))
-    return np.concatenate(states)

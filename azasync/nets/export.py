@@ -21,6 +21,7 @@ from azasync.nets.modules import (
     weights_of,
     with_every_action,
 )
+from azasync.nets.patterns.module import PatternModule
 from azasync.nets.resnet.module import ResNet
 from azasync.support.checks import require
 from azasync.support.storage import Arrays
@@ -34,7 +35,7 @@ def export_module(game: Game, architecture: Architecture, weights: Arrays) -> nn
     load_weights(module, weights)
     if isinstance(module, CustomModule):
         return module.own.eval()
-    if isinstance(module, ResNet):
+    if isinstance(module, ResNet | PatternModule):
         return DenseOnPlanes(game, module).eval()
     return SparseOnPlanes(game, architecture, module).eval()
 
@@ -60,7 +61,7 @@ class DenseOnPlanes(nn.Module):
 
     places: Tensor  # [actions] Where each action's logit is among a position's.
 
-    def __init__(self, game: Game, net: ResNet) -> None:
+    def __init__(self, game: Game, net: ResNet | PatternModule) -> None:
         super().__init__()
         self.net = net
         self.register_buffer("places", torch.from_numpy(action_places(net, game)), persistent=False)

@@ -27,6 +27,11 @@ class NetKind:
         """Whether a CPU runs thousands of its simulations while a person waits for a move."""
         return self.compiled is not None
 
+    @property
+    def can_widen(self) -> bool:
+        """Whether a run can double its first layer."""
+        return "hidden_units" in self.sizes
+
     def module_class(self) -> Any:
         """Import `module`."""
         return resolve_name(self.module)
@@ -60,6 +65,13 @@ KINDS = {
         module="azasync.nets.sparse.module:SparseModule",
         compiled="azasync.nets.sparse.evaluator:SparseEvaluator",
         reads_features=True,
+    ),
+    "patterns": NetKind(
+        summary="pattern net with {hidden_units} hidden units",
+        sizes=("hidden_units", "value_units", "draw_head", "action_layout"),
+        preset="board",
+        module="azasync.nets.patterns.module:PatternModule",
+        compiled="azasync.nets.patterns.evaluator:PatternEvaluator",
     ),
 }
 #: The kind of every net that is named `module:Class`.

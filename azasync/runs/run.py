@@ -139,10 +139,10 @@ class Run:
         self._synced = self.games, self.positions
 
     def widen_if_due(self) -> None:
-        """Double a sparse net's first layer, once the run has played enough positions to fill it."""
+        """Double the net's first layer, once the run has played enough positions to fill it."""
         config = self.config
         has_enough = 0 < config.positions_per_unit * config.hidden_units <= self.positions
-        if config.net == "sparse" and has_enough and 2 * config.hidden_units <= config.max_hidden_units:
+        if config.kind.can_widen and has_enough and 2 * config.hidden_units <= config.max_hidden_units:
             self.config = config.model_copy(update={"hidden_units": 2 * config.hidden_units})
             self.learner.widen(self.config)
             log.info("The net now has %d hidden units", self.config.hidden_units)

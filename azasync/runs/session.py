@@ -18,7 +18,7 @@ from azasync.resident.players import ResidentPlayers, check_device, open_players
 from azasync.resident.replay import ResidentReplay
 from azasync.runs.budget import Budget
 from azasync.runs.lineage import Parent
-from azasync.runs.machine.advice import advise_on_device, advise_on_endings
+from azasync.runs.machine.advice import advise_on_device, advise_on_endings, explain_net
 from azasync.runs.machine.cores import torch_threads
 from azasync.runs.machine.warm_up import warm_up
 from azasync.runs.monitor import Monitor
@@ -74,7 +74,7 @@ async def train_run(
     with ranks.joined(), _take_folder(folder, ranks, request.fresh), keeping_state(folder.state, stop.is_set) as begin:
         run = Run(request.game, request.recipe, folder, request.command, Lockstep(ranks, stop.is_set), request.parent)
         if ranks.rank == 0:
-            _introduce(run)
+            _introduce(run, request.recipe)
         advise_on_device(run.game, run.config, request.recipe)
         await warm_up(run.game, run.config)
         if run.config.self_play == "resident":
@@ -148,8 +148,10 @@ def _quota(run: Run, budget: Budget) -> Quota:
     return Quota(run.next_game, own_games, budget.iterations, is_timed=budget.minutes < math.inf)
 
 
-def _introduce(run: Run) -> None:
+def _introduce(run: Run, recipe: Recipe) -> None:
     log.info("Training %s: %s", run.game.name, describe(run.config))
+    if recipe.is_default and recipe.preset == "fast" and not (run.games or "net" in recipe.changes):
+        explain_net(run.game, run.config)
     if run.ranks.size > 1:
         log.info("This is rank 0 of %d", run.ranks.size)
     run.introduce()

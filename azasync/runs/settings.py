@@ -32,10 +32,14 @@ def settings_for(game: Game, recipe: Recipe, past: Manifest | None = None) -> tu
     kept = _kept_settings(recipe, past, stored) if past and stored else {}
     if past and recipe.is_default:
         recipe = dataclasses.replace(recipe, preset=past.preset)
+    elif not past:
+        recipe = recipe.suited_to(game)
     config = recipe.resolve(kept)
     if stored and config.encoding in (NEWEST, stored.encoding) and not config.plane_thresholds:
         # The defaults are for new runs.
         config = config.model_copy(update={"encoding": stored.encoding, "plane_thresholds": stored.plane_thresholds})
+    if stored and config.action_layout == "auto":
+        config = config.model_copy(update={"action_layout": stored.action_layout})
     if stored and stored.positions_per_unit and config.hidden_units < stored.hidden_units:  # The net has grown.
         config = config.model_copy(update={"hidden_units": stored.hidden_units})
     if stored:

@@ -14,8 +14,10 @@ from azasync.search.mate import MateSearch, OutOfBudgetError
 from azasync.search.tree import Tree
 
 MAX_VISITS = 2_000_000_000  # Visits are counted in 32 bits.
-MATE_CHECK_PLIES = 3  # The root's mover is checked for a win in two moves,
-DEFENCE_CHECK_PLIES = 5  # and its best move for a loss in three.
+MATE_CHECK_PLIES = 3  # The root's mover is checked for a win in two moves, and so is the other after the best move.
+DEFENCE_CHECK_PLIES = 5  # In a long search, the other is checked for a win in three.
+CHECK_SHARE = 1 / 8  # The first check waits until it would cost this share of the search, if it finds nothing.
+CHECK_GROWTH = 4  # Each check comes after this many times the visits of the last, and may spend that many.
 FIRST_TURN = 1_000  # Simulations, when PUCT and the mate search take turns. Each turn is twice as long as the last.
 ALONE_UNTIL = 2_000  # Visits. A smaller tree has too few leaves that are worth a look for several threads.
 
@@ -41,17 +43,9 @@ async def search_for_play(
     """Add up to `simulations` visits, while `keep_going()`. It ends early once the `lines` best moves are exact."""
     start = tree.visits
     search = _Search(tree, expand, rules, min(start + simulations, MAX_VISITS), keep_going, lines, threads)
-    settings = tree.settings
     try:
-        if settings.mate_proofs:  # The net can be blind to a mate, so a long search also tries every short line.
-            await search.grow(start + settings.mate_check_after)
-            if not tree.proof:
-                with suppress(OutOfBudgetError):
-                    await search.mates().find_wins(MATE_CHECK_PLIES)
-            await search.grow(start + settings.defence_check_after)
-            if not tree.proof:
-                with suppress(OutOfBudgetError):
-                    await search.mates().test_defences(DEFENCE_CHECK_PLIES, DEFENCE_CHECK_PLIES)
+        if tree.settings.mate_proofs:
+            await search.grow_with_checks(start)
         await search.grow(search.goal)
         if tree.proof:
             await search.refine_proof()
@@ -99,6 +93,34 @@ class _Search:
                 continue
             wave_size = min(1 + done // settings.visits_per_leaf, settings.max_wave, target - done)
             tree.back_up(await self.expand(select(wave_size)))
+
+    async def grow_with_checks(self, start: int) -> None:
+        """Grow from `start` visits to the goal. The net can be blind to a mate, so every short line is tried too."""
+        tree, settings = self.tree, self.tree.settings
+        has_no_win = False
+        survivors: set[int] = set()  # The root's moves after which the opponent has no short win.
+        for visits in self._check_points(self.goal - start):
+            await self.grow(start + visits)
+            if tree.proof or not self.keep_going():
+                return
+            mates = MateSearch(tree, self.expand, self.rules, CHECK_GROWTH * visits, self.keep_going)
+            with suppress(OutOfBudgetError):
+                if not has_no_win:
+                    await mates.find_wins(MATE_CHECK_PLIES)
+                    has_no_win = True
+                if not tree.proof and tree.ranking()[0] not in survivors:
+                    await mates.test_defences(MATE_CHECK_PLIES, MATE_CHECK_PLIES)
+                    survivors.add(tree.ranking()[0])
+                if not tree.proof and visits == settings.defence_check_after:
+                    await self.mates().test_defences(DEFENCE_CHECK_PLIES, DEFENCE_CHECK_PLIES)
+
+    def _check_points(self, simulations: int) -> list[int]:
+        """After how many of its simulations a search is checked. The last check is at its end."""
+        settings = self.tree.settings
+        quiet_cost = self.tree.move_count**2 / self.rules.steps_per_simulation
+        first = max(settings.mate_check_after, math.ceil(quiet_cost / CHECK_SHARE))
+        points = {settings.defence_check_after, simulations, *(first * CHECK_GROWTH**i for i in range(16))}
+        return sorted(point for point in points if first <= point <= simulations)
 
     async def refine_proof(self) -> None:
         """Go on after the root's first proof, which is often not the shortest, and says nothing of the other lines."""

@@ -43,8 +43,8 @@ class SearchSettings(BaseModel):
     """The share of simulations that is spread evenly over the root's moves, so that a tiny prior hides no mate."""
     sharp_share_after: int = Field(20_000, ge=0, le=10**12)
     """Past this many visits, a second `root_share` goes to the root's sharp moves, to follow a sacrifice to its end."""
-    mate_check_after: int = Field(20_000, ge=0)
-    """After this many simulations, a search for play tries every line for a win in two moves. Needs `mate_proofs`."""
+    mate_check_after: int = Field(100, ge=0)
+    """From this many simulations on, a search for play tries every line of four plies. Needs `mate_proofs`."""
     defence_check_after: int = Field(50_000, ge=0)
     """After this many, it tries every line for a loss in three moves after its best move. Needs `mate_proofs`."""
     max_wave: int = Field(40, ge=1, le=MAX_WAVE)

@@ -40,6 +40,11 @@ def relu(lanes: Vector) -> Vector:
     return np.maximum(lanes, 0)
 
 
+def larger(lanes: Vector, others: Vector) -> Vector:
+    """The larger of each pair of float32 lanes."""
+    return np.maximum(lanes, others)
+
+
 def total(lanes: Vector) -> Any:
     """The sum of float32 lanes."""
     return lanes.sum()
@@ -50,7 +55,7 @@ def positive_lanes(lanes: Vector) -> int:
     return sum(1 << int(lane) for lane in np.flatnonzero(lanes > 0))
 
 
-# The rest tells numba how to compile those six, and `+` and `*`.
+# The rest tells numba how to compile those seven, and `+` and `*`.
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -112,6 +117,11 @@ def _floats(context: Any, llvm: Any, signature: Any, values: Any) -> Any:
 def _relu(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
     zeros = values[0].type(None)
     return llvm.select(llvm.fcmp_ordered(">", values[0], zeros), values[0], zeros)
+
+
+@_compiles(larger, lambda lanes, _: lanes, _VectorType, _VectorType)
+def _larger(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
+    return llvm.select(llvm.fcmp_ordered(">", *values), *values)
 
 
 @_compiles(total, lambda _: types.float32, _VectorType)

@@ -28,11 +28,11 @@ class SparseEvaluator:
         policy_start = 0 if architecture.policy_hidden_units else architecture.value_units
         self.heads = Heads(
             value_inputs=self.towers[0].layers[-1].outputs[: architecture.value_units],
-            value_weights=_laid_out(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
-            value_skips=_laid_out(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
+            value_weights=laid_out(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
+            value_skips=laid_out(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
             policy_inputs=self.towers[-1].layers[-1].outputs[policy_start:],
-            move_rows=_laid_out(weights["move_rows"], np.float32, NARROW),
-            move_biases=_laid_out(weights["move_biases"], np.float32),
+            move_rows=laid_out(weights["move_rows"], np.float32, NARROW),
+            move_biases=laid_out(weights["move_biases"], np.float32),
         )
 
     @staticmethod
@@ -57,9 +57,9 @@ def _tower(layers: list[Layer], weights: Arrays) -> Tower:
     step = rounding_step(rows, bias)
     scale = step**2 if second.reads_squares else step
     return Tower(
-        feature_rows=_laid_out(np.rint(rows / step), np.int16, WIDE),
-        hidden_bias=_laid_out(np.rint(bias / step), np.float32, WIDE),
-        hidden=_laid_out(np.zeros(first.outputs), np.float32, WIDE),
+        feature_rows=laid_out(np.rint(rows / step), np.int16, WIDE),
+        hidden_bias=laid_out(np.rint(bias / step), np.float32, WIDE),
+        hidden=laid_out(np.zeros(first.outputs), np.float32, WIDE),
         layers=(
             _dense(second, weights, scale),
             *(_dense(layer, weights, 1.0) for layer in later),
@@ -70,14 +70,14 @@ def _tower(layers: list[Layer], weights: Arrays) -> Tower:
 def _dense(layer: Layer, weights: Arrays, scale: float) -> Dense:
     rows = weights[layer.rows].reshape(layer.inputs, layer.copies, layer.outputs).swapaxes(0, 1)
     return Dense(
-        rows=_laid_out(rows * scale, np.float32, MEDIUM),
-        bias=_laid_out(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32, MEDIUM),
+        rows=laid_out(rows * scale, np.float32, MEDIUM),
+        bias=laid_out(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32, MEDIUM),
         reads_squares=layer.reads_squares,
-        outputs=_laid_out(np.zeros(layer.outputs + MEDIUM), np.float32),  # A vector may run past the last output.
+        outputs=laid_out(np.zeros(layer.outputs + MEDIUM), np.float32),  # A vector may run past the last output.
     )
 
 
-def _laid_out(array: Array, dtype: Any, lanes: int = 1) -> Array:
+def laid_out(array: Array, dtype: Any, lanes: int = 1) -> Array:
     """A copy with its rows padded to whole `lanes`. It starts on a cache line, since a load across two is slow."""
     *rows, width = array.shape
     shape = (*rows, width + -width % lanes)

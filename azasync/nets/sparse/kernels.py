@@ -16,6 +16,7 @@ from azasync.support.jit import kernel
 from azasync.support.simd import Vector, floats, load, positive_lanes, relu, store, total
 
 LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
+NO_DRAW = np.float32(-1e30)  # In the place of the logit of a draw, from a net with no `draw_head`.
 ROWS_AT_ONCE = 8
 # How many numbers are added at once: in the first layer, in later ones, and for a move. Rows are padded to a multiple.
 WIDE, MEDIUM, NARROW = 64, 48, 32
@@ -61,10 +62,11 @@ def forward(towers: tuple[Tower, ...], heads: Heads, features: Features, batch: 
                 phases = len(tower.layers[0].rows)
                 phase = int(active[-1]) - (len(tower.feature_rows) - phases) if phases > 1 else 0
                 _hidden_layer(tower, active)
-                _dense_layer(tower.layers[0], tower.hidden, phase)
+                dense_layer(tower.layers[0], tower.hidden, phase)
                 for depth in range(1, len(tower.layers)):
-                    _dense_layer(tower.layers[depth], tower.layers[depth - 1].outputs, phase)
-            _value(heads, active, row)
+                    dense_layer(tower.layers[depth], tower.layers[depth - 1].outputs, phase)
+            draw_logit = _value_logit(heads, active, 1) if len(heads.value_weights) > 1 else NO_DRAW
+            write_value(row, _value_logit(heads, active, 0), draw_logit)
             _policy(heads, moves_of(row, features.moves), moves_of(row, batch.logits))
 
 
@@ -87,7 +89,7 @@ def _four_rows(rows: Array, active: Array, first: int, unit: int) -> Vector:
 
 
 @kernel
-def _dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
+def dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
     """The ReLU leaves many hidden units at zero, so this layer sums only the rows of the others."""
     rows = layer.rows[phase]
     for output in range(0, rows.shape[1], MEDIUM):
@@ -103,12 +105,12 @@ def _dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
 
 
 @kernel
-def _value(heads: Heads, active: Array, row: Any) -> None:
+def write_value(row: Any, value_logit: Any, draw_logit: Any) -> None:
     """The twin of `value_and_draw`."""
-    row.value = np.tanh(_value_logit(heads, active, 0))
-    if len(heads.value_weights) > 1:
+    row.value = np.tanh(value_logit)
+    if draw_logit != NO_DRAW:
         one = np.float32(1)
-        row.draw = min(one / (one + np.exp(min(-_value_logit(heads, active, 1), LARGEST_LOGIT))), one - abs(row.value))
+        row.draw = min(one / (one + np.exp(min(-draw_logit, LARGEST_LOGIT))), one - abs(row.value))
 
 
 @kernel

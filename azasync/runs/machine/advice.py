@@ -1,4 +1,4 @@
-"""Telling a user which preset and device suit their machine, and why their games do not end."""
+"""Telling a user which preset, net and device suit them, and why their games do not end."""
 
 import logging
 from collections import Counter
@@ -9,6 +9,7 @@ from azasync.games.game import Game
 from azasync.games.profiles import profile_of
 from azasync.games.registry import BUILT_IN, train_command
 from azasync.nets.devices import gpu_obstacle, present_gpu
+from azasync.nets.patterns.board import why_no_board
 from azasync.presets import Recipe
 from azasync.runs.settings import describe, settings_for
 
@@ -27,6 +28,14 @@ def advise_on_device(game: Game, config: Config, recipe: Recipe) -> None:
         log.warning("this net runs on the CPU, since no GPU can be used (%s). %s", gpu_obstacle(), remedy)
     elif present_gpu():
         log.info("The GPU is not used. To use it: %s", _gpu_command(game))
+
+
+def explain_net(game: Game, config: Config) -> None:
+    """Say why a game of the user's has got its kind of net."""
+    if config.net == "patterns":
+        log.info("The game's planes are a board, so it gets the pattern net. For the sparse one: --config fast")
+    elif reason := why_no_board(game):
+        log.info("The game gets the sparse net, and not the pattern net, since %s", reason)
 
 
 def advise_on_endings(game: Game, config: Config, results: Counter[int | None]) -> None:

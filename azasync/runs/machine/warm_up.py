@@ -14,7 +14,7 @@ async def warm_up(game: Game, config: Config) -> None:
     """Play two moves and learn from them, with a tiny net of the same kind."""
     if numba.config.DISABLE_JIT:  # Nothing is compiled, and a breakpoint should stop in the run itself.
         return
-    tiny_net = {size: min(getattr(config, size), 1) for size in config.kind.sizes}
+    tiny_net = {size: min(getattr(config, size), 1) for size in config.kind.sizes if size != "action_layout"}
     config = config.model_copy(update={**tiny_net, "num_simulations": 2, "max_plies": 2, "device": "cpu", "starts": ""})
     learner = Learner(game, config)
     async with InferenceQueue(game, learner.published_net().evaluator()) as queue:
