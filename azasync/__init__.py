@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from azasync.api.matches import play_match
     from azasync.api.nets import Evaluation, evaluate_positions, load_net, new_net, onnx_inputs
-    from azasync.api.search import Searcher, search_position, search_positions, textbook_search
+    from azasync.api.search import Searcher, Solution, search_position, search_positions, solve, textbook_search
     from azasync.api.training import experiment, load_replay, self_play, train
     from azasync.arena.score import Score
     from azasync.batch import ONGOING
     from azasync.engine.analysis import Analysis, MoveAnalysis
     from azasync.errors import AzasyncError
     from azasync.games.fast import FastGame
+    from azasync.games.fast_kernels import uniform
     from azasync.games.game import Game
     from azasync.games.own.conformance import check_game
     from azasync.games.pictures.cells import Cell
@@ -35,6 +36,7 @@ __all__ = [
     "Position",
     "Score",
     "Searcher",
+    "Solution",
     "Symmetry",
     "check_game",
     "evaluate_positions",
@@ -49,9 +51,11 @@ __all__ = [
     "search_position",
     "search_positions",
     "self_play",
+    "solve",
     "square_symmetries",
     "textbook_search",
     "train",
+    "uniform",
 ]
 
 #: The modules that hold the public names, those that are quickest to import first.
@@ -59,6 +63,7 @@ _HOMES = (
     "errors",
     "games.pictures.cells",
     "games.symmetry",
+    "games.fast_kernels",
     "games.fast",
     "games.own.conformance",
     "games.registry",

@@ -19,16 +19,21 @@ Wave = NDArray[np.int64]
 
 SHOWN_ROWS = 8  # When a batch is printed.
 NO_ACTION = -1  # In a wave: describe the state itself, not a child of it.
-LOSS, DRAW, WIN, ONGOING = -1, 0, 1, 2  # Outcomes, for the side to move.
+LOSS, DRAW, WIN = -1, 0, 1  # Outcomes, for the side to move.
+ONGOING = 2**30  # In the place of an outcome. No score is so large.
 
 ROW = record_type(
     key=np.int64,  # Equal for positions that count as repeats of each other.
     clock=np.int32,  # Plies since the last move that cannot be undone; 0 if repeats do not matter.
-    outcome=np.int32,
+    outcome=np.int32,  # A game with scores always ends in DRAW, and its result is part of `reward`.
     first_move=np.int32,
     move_count=np.int32,  # 0 when the game is over.
     value=np.float32,  # For the side to move, from -1 to 1: the chance of a win, less that of a loss.
     draw=np.float32,  # The chance of a draw; 0 from a net that gives one number.
+    # These three are zero in a classic game.
+    reward=np.float32,  # What the move that led here has earned its mover, as a value.
+    keeps_turn=np.bool_,  # Whether that mover is this position's too.
+    is_chance=np.bool_,  # Whether chance moves next. Its moves are then outcomes, with their log probabilities as logits.
 )
 
 
@@ -42,6 +47,9 @@ class Row(NamedTuple):
     move_count: int
     value: float
     draw: float
+    reward: float
+    keeps_turn: bool
+    is_chance: bool
 
 
 class Batch(NamedTuple):
@@ -90,6 +98,19 @@ class Evaluator(Protocol):
 
     async def evaluate(self, batch: Batch) -> None:
         """Fill in each position's value, its chance of a draw, and the logits of its legal moves."""
+
+
+async def evaluate_batch(evaluator: Evaluator, batch: Batch, has_chance: bool) -> None:
+    """Have a net evaluate a batch. Where chance moves next, the net gives only the value."""
+    if not len(batch.moves):  # It has nothing to say about finished games.
+        return
+    if not has_chance:
+        await evaluator.evaluate(batch)
+        return
+    is_outcome = np.repeat(batch.rows["is_chance"], batch.rows["move_count"])
+    seen = batch._replace(moves=np.where(is_outcome, np.int16(0), batch.moves), logits=batch.logits.copy())
+    await evaluator.evaluate(seen)
+    np.copyto(batch.logits, seen.logits, where=~is_outcome)
 
 
 def wave_of(state: State, action: int = NO_ACTION) -> Wave:

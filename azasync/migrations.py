@@ -1,6 +1,6 @@
 """What stored nets and runs mean today. No default and no preset has to stay as it is for their sake."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -95,6 +95,12 @@ def migrated_states(game: str, states: Array, width: int) -> Array:
     """Stored states, which now have `width` numbers. Format 3 gave those of OpenSpiel room for fewer moves."""
     missing = width - states.shape[1]
     return np.pad(states, [(0, 0), (0, missing)]) if game.startswith(OPENSPIEL_PREFIX) and missing > 0 else states
+
+
+def migrated_actions(game: Game, actions: Sequence[int]) -> list[int]:
+    """A stored game's actions. In format 3, OpenSpiel's last action was a pass between two moves of one player."""
+    has_passes = game.name.startswith(OPENSPIEL_PREFIX) and not game.traits.has_chance
+    return [action for action in actions if not (has_passes and action == game.num_actions - 1)]
 
 
 def came_from_preset(preset: str, key: str, value: Any) -> bool:

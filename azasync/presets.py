@@ -13,8 +13,9 @@ from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.games.game import Game
 from azasync.games.registry import folder_name
-from azasync.migrations import RETIRED_KEYS, RETIRED_PRESETS
+from azasync.migrations import RETIRED_KEYS, RETIRED_PRESETS, migrated
 from azasync.nets.kinds import KINDS
+from azasync.nets.net import Net
 from azasync.nets.patterns.board import why_no_board
 from azasync.support.machine import usable_cores
 from azasync.support.storage import user_path
@@ -121,6 +122,8 @@ class Recipe:
         """With the preset that suits a game of the user's, unless they have named one or set what it lacks."""
         if not self.is_default or self.preset != "fast":
             return self
+        if not game.traits.is_provable:
+            return replace(self, preset="scores")
         wants_sparse = self.changes.keys() & {"net", "encoding", "plane_thresholds", *_SPARSE_SIZES}
         is_board = self.changes.get("net") == "patterns" or not (wants_sparse or why_no_board(game))
         return replace(self, preset="board") if is_board else self
@@ -153,6 +156,14 @@ class Recipe:
             condition, preset = unmet[0]
             remedy = f"use the preset {_preset_name(self.game, preset)}" if preset else "set that too"
             raise ConfigError(f"{key} has no effect unless {condition}: {remedy}")
+
+
+def config_of(net: Net) -> Config:
+    """The settings that a net was trained with, or else today's, on one core of the CPU."""
+    stored = net.provenance.config
+    values = migrated(stored, Config) if "search" in stored else Recipe.read(net.game.name).resolve().model_dump()
+    here = {"device": "cpu", "inference": "shards", "self_play": "coroutines", "batches_per_step": 1}
+    return Config(**values | net.architecture.model_dump() | here)
 
 
 def preset_names() -> list[str]:

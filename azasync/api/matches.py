@@ -46,6 +46,8 @@ def play_match(
         opponent = FunctionNet(functions_game, opponent)
     elif not isinstance(opponent, Net):
         opponent = optional(path_text, "opponent", opponent)
+    if net.game.traits.is_solo:
+        raise ConfigError(f"{net.game.name} is for one player, so it has no matches: use azasync.solve")
     given = {"elo": elo, "time_per_move": time_per_move, "nodes": nodes, "depth": depth}
     limits: dict[str, Any] = {name: optional(number, name, limit) for name, limit in given.items()}
     optional(whole_number, "depth", limits["depth"])

@@ -17,7 +17,7 @@ from azasync.api.arguments import (
     require_net,
 )
 from azasync.batch import Array, wave_of
-from azasync.engine.net_output import softmax
+from azasync.engine.net_output import final_value, softmax
 from azasync.games.game import Game
 from azasync.games.own.faults import plain_errors
 from azasync.games.position import Position
@@ -75,7 +75,7 @@ def evaluate_positions(positions: Sequence[Position], net: Net, *, device: str =
 
 async def _evaluate(queue: InferenceQueue, position: Position) -> Evaluation:
     if position.result is not None:
-        return Evaluation({}, position.result, float(position.result == 0))
+        return Evaluation({}, final_value(position), float(position.result == 0))
     batch, index = await queue.expand(wave_of(position.state))
     row = batch.row(index)
     logits = batch.logits[row.first_move : row.first_move + row.move_count].astype(np.float64)

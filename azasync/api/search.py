@@ -2,7 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self, cast
+
+import numpy as np
 
 from azasync.api.arguments import (
     in_game_of,
@@ -11,6 +14,9 @@ from azasync.api.arguments import (
     require_net,
     require_net_or_function,
 )
+from azasync.arena.match import Match
+from azasync.arena.players.player import NetPlayer, SimplePlayer
+from azasync.baselines.moves import random_move
 from azasync.batch import EvalFn
 from azasync.engine.analysis import Analysis
 from azasync.engine.pool import SearcherPool
@@ -18,11 +24,12 @@ from azasync.engine.searcher import simulations_for
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.games.own.faults import explained_errors, plain_errors
-from azasync.games.position import Position, as_state
+from azasync.games.position import Position, as_state, moves_made
 from azasync.nets.devices import pick_device
 from azasync.nets.function import FunctionNet, function_of
 from azasync.nets.net import Net
 from azasync.search import textbook
+from azasync.search.textbook_general import general_search
 from azasync.support.checks import number, require, whole_number
 from azasync.support.machine import run as run_loop
 from azasync.support.machine import task_group
@@ -41,7 +48,7 @@ class Searcher:
 
     async def __aenter__(self) -> Self:
         # The first search loads or compiles the kernels, which must not hold up the caller's loop.
-        start = Position.start(self._net.game)
+        start = Position.new_game(self._net.game, np.random.default_rng(0))
         await asyncio.to_thread(search_position, start, self._net, WARM_UP_SIMULATIONS, device=self._device)
         self._pool = await SearcherPool(self._net, self._device).__aenter__()
         return self
@@ -96,6 +103,33 @@ def search_positions(
     return run_loop(search_all())
 
 
+@dataclass(frozen=True)
+class Solution:
+    """How a net has played a game for one player."""
+
+    moves: list[str]  # As `Position.play_all` takes them, with the outcomes of chance among them.
+    score: float
+    end: Position
+
+
+@plain_errors()
+def solve(
+    position: Position, net: Net, simulations: int | None = None, *, seed: int = 0, device: str = "auto"
+) -> Solution:
+    """Have the net play a game for one player to its end, with a search for each move. `seed` is chance's."""
+    require_net(net)
+    _require_position(position)
+    require(net.game.traits.is_solo, "net", "that of a game for one player", net.game.name)
+    start, budget = in_game_of(net, position), optional(whole_number, "simulations", simulations)
+    player = NetPlayer(net, budget, device=pick_device(device, net.architecture))
+    require(whole_number("seed", seed) >= 0, "seed", "0 or more", seed)
+    match = Match(player, SimplePlayer("nobody", random_move), [start], games=1, seed=seed)
+    run_loop(match.play())
+    (game,) = match.finished
+    moves = [before.name_of(action) for before, action in moves_made(game.end)[len(start.history()) - 1 :]]
+    return Solution(moves, game.score, game.end)
+
+
 @plain_errors()
 def textbook_search(
     game: textbook.Rules, state: Any, eval_fn: EvalFn | Net, simulations: int, c_puct: float = 1.5
@@ -114,6 +148,8 @@ def textbook_search(
         state = in_game_of(eval_fn, Position.start(cast(Game, game), state)).state
         game, eval_fn = eval_fn.game, function_of(eval_fn)
     simulations = whole_number("simulations", simulations)
+    if isinstance(game, Game) and not game.traits.is_classic:
+        return general_search(game, state, eval_fn, simulations, number("c_puct", c_puct))
     return textbook.textbook_search(game, state, eval_fn, simulations, number("c_puct", c_puct))
 
 

@@ -1,4 +1,4 @@
-"""Playing many games at once between two players."""
+"""Playing many games at once between two players. In a game for one, the second never moves."""
 
 import math
 import time
@@ -19,7 +19,8 @@ from azasync.support.link import Link, LinkClosedError
 from azasync.support.machine import task_group
 
 MAX_GAMES = 100_000
-MAX_PLIES = 1_000  # A longer game is a draw.
+MAX_PLIES = 1_000  # Of the players. A longer game is a draw.
+MAX_SOLO_PLIES = 100_000  # A game for one then ends with the rewards that it has.
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,13 @@ class MatchGame:
     @property
     def result(self) -> int:
         """1 for a win, 0 for a draw and -1 for a loss."""
-        movers_result = -1 if self.ended_on_time else self.end.result or 0
-        return movers_result if self.end.mover == self.side else -movers_result
+        return int(np.sign(self.score))
+
+    @property
+    def score(self) -> float:
+        """In a game with scores, its own. Otherwise the result."""
+        movers_score = -1 if self.ended_on_time else self.end.rewards if self.end.result is None else self.end.result
+        return movers_score if self.end.mover == self.side else -movers_score
 
     @cached_property
     def course(self) -> tuple[int, ...]:
@@ -78,9 +84,9 @@ class Match:
     async def _play_here(self, numbers: range, on_game: Callable[[MatchGame], None]) -> None:
         most_at_once = math.ceil(min(self.first.max_concurrent_games, self.second.max_concurrent_games) / self.workers)
         waiting = iter(numbers)
-        async with self.first, self.second, task_group() as tables:
+        async with self.first, self.second, task_group() as games:
             for _ in range(min(len(numbers), most_at_once)):
-                tables.create_task(self._play_in_turn(waiting, on_game))
+                games.create_task(self._play_in_turn(waiting, on_game))
 
     async def _play_elsewhere(self, numbers: range, on_game: Callable[[MatchGame], None]) -> None:
         async with linked_child(_play_share) as (link, _):
@@ -94,11 +100,15 @@ class Match:
                     raise answer
                 number, actions = answer
                 end = reduce(Position.play, actions, self._opening_of(number))
-                self.finished.append(MatchGame(number, number % 2, end))
+                self.finished.append(MatchGame(number, number % self._sides, end))
                 on_game(self.finished[-1])
 
+    @property
+    def _sides(self) -> int:
+        return self.openings[0].game.num_players
+
     def _opening_of(self, number: int) -> Position:
-        return self.openings[number // 2 % len(self.openings)]
+        return self.openings[number // self._sides % len(self.openings)]
 
     async def _play_in_turn(self, numbers: Iterator[int], on_game: Callable[[MatchGame], None]) -> None:
         async with self.first.open_mover() as first, self.second.open_mover() as second:
@@ -108,12 +118,14 @@ class Match:
                 on_game(game)
 
     async def _play_game(self, number: int, first: Mover, second: Mover) -> MatchGame:
-        side, position = number % 2, self._opening_of(number)
+        side, position = number % self._sides, self._opening_of(number)
         movers = (second, first) if side else (first, second)
         rng = np.random.default_rng([self.seed, number])
+        dice = np.random.default_rng([self.seed, number // self._sides, 1])  # The same for all games of an opening.
+        position = position.past_chance(dice)
         clocks = [self.clock.seconds] * 2 if self.clock else []
         increment = self.clock.increment if self.clock else 0.0
-        for _ in range(MAX_PLIES):
+        for _ in range(MAX_PLIES if self._sides == 2 else MAX_SOLO_PLIES):
             if position.result is not None:
                 break
             started = time.monotonic()
@@ -123,7 +135,7 @@ class Match:
                 if seconds_left < 0:
                     return MatchGame(number, side, position, ended_on_time=True)
                 clocks[position.mover] = seconds_left + increment
-            position = position.play(action)
+            position = position.play(action).past_chance(dice)
         return MatchGame(number, side, position)
 
 

@@ -15,12 +15,17 @@ _TRIES_PER_OPENING = 30  # Then the openings of one length are taken to be used 
 
 
 def random_openings(game: Game, count: int, seed: int, fewest_plies: int = 0) -> list[Position]:
-    """Up to `count` different positions, each a few random moves from the start: as few as will do."""
+    """Up to `count` different positions, each a few random moves from the start: as few as will do.
+
+    A game for one has no random moves, and a game with chance or a random start needs none.
+    """
+    rng = np.random.default_rng(seed)
+    if game.traits.is_solo or game.traits.has_chance or game.traits.has_random_start:
+        return [Position.new_game(game, rng) for _ in range(count)]
     start = Position.start(game)
     fewest_plies = max(fewest_plies, profile_of(game).opening_plies)
     if fewest_plies == 0:
         return [start]
-    rng = np.random.default_rng(seed)
     found: dict[int, Position] = {}
     for plies in range(fewest_plies, 3 * fewest_plies):
         for _ in range(_TRIES_PER_OPENING * count):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from azasync.support.text import counted
 
 Z = 1.96  # The standard deviations on each side of a 95% interval.
+_STUDENTS_T = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)  # By degrees of freedom, from 1.
 FIT_RANGE = 800  # How far a fitted rating may lie beyond those of the opponents.
 ELO_PER_LOGIT = 400 / math.log(10)
 
@@ -102,6 +103,11 @@ def effective_games(samples: Sequence[Sequence[int]]) -> float:
     # A few samples say little about the variance, so the ratio is drawn towards 1.
     ratio = (len(samples) * ratio + Z**2) / (len(samples) + Z**2)
     return games / ratio
+
+
+def students_t(freedom: int) -> float:
+    """The standard errors on each side of a 95% interval, where the spread itself is estimated."""
+    return _STUDENTS_T[freedom - 1] if freedom <= len(_STUDENTS_T) else Z + 2.6 / freedom
 
 
 def expected_score(elo: Numbers) -> Numbers:

@@ -1,5 +1,6 @@
 """The one place where a match is put together: its players, its openings and its clock."""
 
+import math
 import pickle
 import sys
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from azasync.arena.match import Match, check_game_count
 from azasync.arena.openings import random_openings, read_openings
-from azasync.arena.opponents import names_a_net, opponent_named
+from azasync.arena.opponents import RANDOM, names_a_net, opponent_named
 from azasync.arena.players.player import NetPlayer, Player
 from azasync.arena.players.strength import Strength
 from azasync.arena.players.timed import TimedNetPlayer
@@ -66,6 +67,10 @@ def set_up_match(
             return TimedNetPlayer(its_net, time_control, its_name, its_device)
         return NetPlayer(its_net, simulations, its_name, its_device)
 
+    if game.traits.is_solo:
+        if opponent or clock or strength != Strength():
+            raise ConfigError(f"{game.name} is for one player, so it has no opponent and no clock")
+        opponent = RANDOM
     opponent_name = "net" if isinstance(opponent, Net) else str(opponent or profile_of(game).opponent)
     if isinstance(opponent, Net) or names_a_net(opponent_name):
         other_net = opponent if isinstance(opponent, Net) else load_opponent(opponent_name, game)
@@ -78,7 +83,7 @@ def set_up_match(
 
     if games is None:
         games = GAMES_AGAINST_PERFECT_PLAY if second.is_perfect else USUAL_GAMES
-    pairs = (check_game_count(games) + 1) // 2
+    pairs = math.ceil(check_game_count(games) / game.num_players)
     starts = read_openings(game, openings, pairs) if openings else random_openings(game, pairs, seed, fewest_plies)
     match = Match(net_player(net, name), second, starts, games, seed, time_control)
     match.workers = _workers_for(match, workers)

@@ -59,6 +59,8 @@ async def _analyse_all(
         searcher.use_threads(chosen.net, chosen.device, threads)
         scale = await pawn_scale(chosen.net, chosen.device)
         for record in records:
+            if isinstance(record, Record) and record.position.chances:
+                record = NotationError(f"{record.place or 'the position'}: {record.position.chance_in_words()}")
             if isinstance(record, NotationError):
                 bad_records += 1
                 is_file_wide = isinstance(record, FileWideError)
@@ -97,21 +99,23 @@ def _as_json(record: Record, analysis: Analysis, is_solved: bool | None, scale: 
     position = record.position
     best = analysis.best
 
-    def in_pawns(value: float | None) -> dict[str, object]:
+    def in_own_units(value: float | None) -> dict[str, object]:
+        if (traits := position.game.traits).has_scores:
+            return {"score": None if value is None else position.rewards + traits.score_of(value)}
         return {"centipawns": None if value is None else scale.centipawns(value, position.state)} if scale else {}
 
     def summary(move: MoveAnalysis) -> dict[str, object]:
         name = position.game.action_name(position.state, move.action)
         value = None if move.value is None else round(move.value, 4)
         row = {"move": name, "prior": round(move.prior, 4), "visits": move.visits, "value": value, "mate": move.mate}
-        return row | in_pawns(move.value)
+        return row | in_own_units(move.value)
 
     line = position.names(best.line) if best else []
     row = {
         "position": position.game.position_name(position),
         "best": line[0] if line else None,
         "value": round(analysis.value, 4),
-        **in_pawns(analysis.value if best else None),
+        **in_own_units(analysis.value if best or analysis.score is not None else None),
         "mate": best.mate if best else None,
         "pv": line,
         "outcome": position.ending,
@@ -132,26 +136,37 @@ def _as_table(record: Record, analysis: Analysis, is_solved: bool | None, scale:
     name = position.game.position_name(position) or "The start"
     title = printable(" ".join(part for part in (place, record.name, name) if part))
     if not analysis.best:
-        return f"{title}\nThe game is over: {position.ending}\n"
+        ending = position.ending if analysis.score is None else f"the score is {analysis.score:,g}"
+        return f"{title}\nThe game is over: {ending}\n"
+
+    lines = [title, *table_lines(position, analysis, scale)]
+    if is_solved is not None:
+        lines.append("Solved" if is_solved else f"Not solved: {_solution(record)}")
+    return "\n".join(lines) + "\n"
+
+
+def table_lines(position: Position, analysis: Analysis, scale: PawnScale | None) -> list[str]:
+    """What a search has found: each move's prior, visits, worth and best line."""
+    traits = position.game.traits
+    unit = "pawns" if scale else "score" if traits.has_scores else "value"
 
     def shown(value: float) -> str:
+        if traits.has_scores:
+            return f"{position.rewards + traits.score_of(value):,.6g}"
         return f"{scale.centipawns(value, position.state) / 100 if scale else value:+z.2f}"
 
     def worth(move: MoveAnalysis) -> str:
         return _mate(move.mate) if move.mate else "untried" if move.value is None else shown(move.value)
 
     lines = [
-        title,
         f"For {position.game.sides[position.mover]}, the net alone says {shown(analysis.net_value)};"
-        f" after {counted(analysis.simulations, 'simulation')}, {worth(analysis.best)}",
-        f"  {'move':<8}{'prior':>7}{'visits':>10}{'pawns' if scale else 'value':>13}  line",
+        f" after {counted(analysis.simulations, 'simulation')}, {worth(analysis.moves[0])}",
+        f"  {'move':<8}{'prior':>7}{'visits':>10}{unit:>13}  line",
     ]
     for move in analysis.moves:
         first, *rest = position.names(move.line[:SHOWN_PLIES], for_people=True)
         lines.append(f"  {first:<8}{move.prior:>7.1%}{move.visits:>10,}{worth(move):>13}  {' '.join(rest)}".rstrip())
-    if is_solved is not None:
-        lines.append("Solved" if is_solved else f"Not solved: {_solution(record)}")
-    return "\n".join(lines) + "\n"
+    return lines
 
 
 def _solution(record: Record) -> str:

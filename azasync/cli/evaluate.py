@@ -105,15 +105,12 @@ class Evaluation:
 
     async def _watch(self, games: Coroutine[Any, Any, object]) -> int:
         """Show progress while `games` runs, and stop it on a signal. Returns the exit status."""
-        task = asyncio.create_task(games)
-        with on_stop_signal(task.cancel), Display() as self._display:
+        with Display() as self._display:
             self._display.show(0, f"Playing {counted(self.match.games, 'game')}")
-            await asyncio.wait([task])
-        if task.cancelled():
+            status = await play_until_stopped(games)
+        if status:
             say(f"Stopped after {self.total.games} of {counted(self.match.games, 'game')}.")
-            return INTERRUPTED
-        task.result()
-        return 0
+        return status
 
     def _on_game(self, match: Match, game: MatchGame) -> None:
         self.total += Score.of([game.result])
@@ -127,7 +124,7 @@ class Evaluation:
     def _print(self, rating: Rating | None, lines: list[str], **more: object) -> None:
         """Print the result: with `lines` for people, or with `more` as JSON."""
         opponent = self.match.second
-        sides = {"net": _describe(self.match.first), "opponent": _describe(opponent)}
+        sides = {"net": describe_player(self.match.first), "opponent": describe_player(opponent)}
         more["distinct_games"] = len(self._courses)
         if len(self._courses) < self.total.games:
             lines.append(f"Only {len(self._courses)} of the games differ. A repeat does not count in the rating.")
@@ -142,6 +139,17 @@ class Evaluation:
             print(" against ".join(sides.values()), self.total, *lines, sep="\n", flush=True)
         if isinstance(opponent, EnginePlayer) and (opponent.strength.elo or "levels" in more):
             (say if self.as_json else print)(ELO_SCALE)
+
+
+async def play_until_stopped(games: Coroutine[Any, Any, object]) -> int:
+    """Run `games`, and stop it on a signal. Returns the exit status."""
+    task = asyncio.create_task(games)
+    with on_stop_signal(task.cancel):
+        await asyncio.wait([task])
+    if task.cancelled():
+        return INTERRUPTED
+    task.result()
+    return 0
 
 
 def _save_game(path: Path, match: Match, game: MatchGame, number: int) -> None:
@@ -164,5 +172,6 @@ def _counts(score: Score) -> dict[str, int]:
     return {"wins": score.wins, "draws": score.draws, "losses": score.losses}
 
 
-def _describe(player: Player) -> str:
+def describe_player(player: Player) -> str:
+    """Its name, and what it may spend on a move."""
     return printable(f"{player.name} ({player.budget})" if player.budget else player.name)

@@ -2,24 +2,31 @@
 
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from rich.console import Console
 
+from azasync.cli.analyse import table_lines
 from azasync.cli.nets import ChosenNet
 from azasync.cli.terminal.boards import draw, has_colour
 from azasync.cli.terminal.console import say
 from azasync.cli.terminal.endings import at_any_end
+from azasync.engine.analysis import Analysis
+from azasync.engine.pawn_scale import pawn_scale
 from azasync.engine.searcher import check_simulations
 from azasync.errors import ConfigError, NotationError
 from azasync.games.chess.files.pgn import RESULTS, append_game, check_pgn_file
+from azasync.games.position import Position, moves_made
 from azasync.levels.human_game import HumanGame
 from azasync.levels.level import NUMBERED_LEVELS, Level, is_rated, level_named, rating_of
 from azasync.support.machine import run
 from azasync.support.text import printable
 
-HELP = "Type a move, or one of: hint, undo, resign, quit."
+HELP = "Type a move, or one of: hint, why (the net's last move), why me (yours), undo, resign, quit."
 DEFAULT_PGN = Path("games.pgn")
+EXPLAINED_MOVES = 5
 LONGEST_MOVE = 40  # Characters.
 SIDE_NAMES = (("white", "w", "x", "first"), ("black", "b", "o", "second"))
 
@@ -29,7 +36,7 @@ def play_command(
 ) -> None:
     """Play one game, and save it if it is chess, however it ends."""
     game = chosen.net.game
-    position = game.parse_position(start)
+    position = game.parse_position(start) if start else Position.new_game(game, np.random.default_rng())
     if level and simulations is not None:
         raise ConfigError("give --level or --simulations, not both")
     strength = level_named(level or "best", chosen.net) if simulations is None else Level(simulations)
@@ -75,16 +82,23 @@ class Dialogue:
         self._game = human_game.net.game
         self._console = Console(highlight=False)
         self._has_left = False
+        self._last_search: tuple[Position, Analysis | None] | None = None  # That of the net's last move.
 
     def play(self) -> None:
         """Take turns until the game ends or the person leaves."""
         human_game = self._human_game
-        print(f"You play {self._game.sides[human_game.human]}. {HELP}")
+        if not self._game.traits.is_solo:
+            print(f"You play {self._game.sides[human_game.human]}. {HELP}")
+        elif not human_game.human:
+            print(HELP)
+        self._tell_of_chance(human_game.start)
         while human_game.result is None and not self._has_left:
             if human_game.is_nets_turn:
-                state = human_game.position.state
-                run(human_game.reply())
-                print(f"azasync plays {self._game.action_label(state, human_game.played[-1].last_action)}")
+                before = human_game.position
+                self._last_search = before, run(human_game.reply())
+                action = human_game.position.history()[len(before.history())].last_action
+                print(f"azasync plays {before.name_of(action, for_people=True)}")
+                self._tell_of_chance(before)
             else:
                 self._show()
                 while not self._obey(self._ask()):
@@ -112,11 +126,15 @@ class Dialogue:
                 human_game.has_resigned = True
             case "undo" if human_game.can_undo:
                 human_game.undo()
+                self._last_search = None
             case "undo":
                 print("There is no move of yours to take back.")
                 return False
             case "hint":
                 print(f"Hint: {self._game.action_label(human_game.position.state, run(human_game.hint()))}")
+                return False
+            case "why" | "why me":
+                print(self._explain(own_move=text.lower() == "why me"))
                 return False
             case "" | "help" | "?":
                 print(HELP)
@@ -133,9 +151,32 @@ class Dialogue:
             legal = sorted(self._game.action_label(position.state, action) for action in position.legal_actions)
             print(f"{error}. The legal moves are: {' '.join(legal)}")
             return False
-        if self._human_game.result is None and not self._human_game.is_nets_turn:
+        self._tell_of_chance(position)
+        if self._human_game.result is None and not (self._human_game.is_nets_turn or self._game.traits.is_solo):
             print("You move again.")
         return True
+
+    def _tell_of_chance(self, since: Position) -> None:
+        for before, outcome in moves_made(self._human_game.position)[len(since.history()) - 1 :]:
+            if before.chances:
+                print(f"Chance: {printable(before.name_of(outcome))}")
+
+    def _explain(self, own_move: bool) -> str:
+        """The search behind the net's last move or, in its place, a new one of the person's last."""
+        human_game = self._human_game
+        moves = moves_made(human_game.position)[len(human_game.start.history()) - 1 :]
+        side = human_game.human if own_move or self._game.traits.is_solo else 1 - human_game.human
+        made = [(before, action) for before, action in moves if before.mover == side and not before.chances]
+        if not made:
+            return "There is no such move yet. For the net's view of this position, type hint."
+        before, action = made[-1]
+        searched, analysis = self._last_search or (None, None)
+        if searched is not before or analysis is None:
+            analysis = run(human_game.analyse(level_named("best", human_game.net).simulations, position=before))
+        shown = [move for place, move in enumerate(analysis.moves) if place < EXPLAINED_MOVES or move.action == action]
+        scale = run(pawn_scale(human_game.net, human_game.device))
+        title = f"Before {before.name_of(action, for_people=True)}:"
+        return "\n".join([title, *table_lines(before, replace(analysis, moves=shown), scale)])
 
     def _show(self) -> None:
         rows = draw(self._human_game.position, self._human_game.human, has_colour(self._console))

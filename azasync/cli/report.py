@@ -44,10 +44,10 @@ def _report_one(path: Path, nets: list[Net], stages: list[RatedNet], device: str
     game = nets[-1].game
     evaluators = (net.evaluator(pick_device(device, net.architecture)) for net in nets)
     pieces = [run(piece_values(evaluator)) for evaluator in evaluators] if isinstance(game, Chess) else []
-    draw_report(f"{path}: {describe_net(nets[-1])}", stages, read_rounds(RunFolder(path)), pieces, game.sides, output)
+    draw_report(f"{path}: {describe_net(nets[-1])}", stages, read_rounds(RunFolder(path)), pieces, game, output)
     for number, stage in enumerate(stages):
         worth = f"   {_in_words(pieces[number])}" if pieces else ""
-        print(f"{duration(stage.seconds):>10} {stage.elo:+z7.0f} Elo{worth}")
+        print(f"{duration(stage.seconds):>10} {_strength(stage, nets[0])}{worth}")
 
 
 def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[list[RatedNet]], output: Path) -> None:
@@ -57,9 +57,15 @@ def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[l
         drawn.append(DrawnRun(name, its_stages, read_rounds(RunFolder(path))))
         print(f"{name}: {describe_net(nets[-1])}")
         for stage in its_stages:
-            print(f"{duration(stage.seconds):>10} {stage.elo:+z7.0f} Elo ±{stage.margin:.0f}")
-    draw_comparison(drawn, output)
+            print(
+                f"{duration(stage.seconds):>10} {_strength(stage, nets[0])} ±{stage.margin:.{2 * nets[0].game.traits.is_solo}f}"
+            )
+    draw_comparison(drawn, runs[0][0].game.traits.is_solo, output)
     print("These are single runs, and two seeds of one recipe differ too. `azasync experiment` compares settings.")
+
+
+def _strength(stage: RatedNet, net: Net) -> str:
+    return f"  mean score {stage.elo:,.6g}" if net.game.traits.is_solo else f"{stage.elo:+z7.0f} Elo"
 
 
 def _in_words(values: dict[str, float]) -> str:

@@ -1,11 +1,13 @@
 """What a search found, as plain data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from azasync.engine.net_output import softmax
+from azasync.engine.net_output import final_value, softmax
+from azasync.games.position import Position
+from azasync.games.traits import Traits
 from azasync.search.kernels.arrays import MATE, edge_draw, edge_value
 from azasync.search.tree import Tree
 from azasync.support.jit import direct
@@ -24,6 +26,7 @@ class MoveAnalysis:
     mate: int | None  # Moves to a proven win or, if negative, to a proven loss.
     line: list[int]  # This action, and the best play after it.
     draw: float = 0.0  # The chance of a draw. With a net that gives one number, only those that the search has reached.
+    score: float | None = None  # In a game with scores: the final one to expect, in its own units.
 
     @property
     def chances(self) -> tuple[float, float, float]:
@@ -40,6 +43,23 @@ class Analysis:
     value: float  # For the mover, after the search.
     net_value: float  # Before it.
     simulations: int
+    score: float | None = None  # As in `MoveAnalysis`.
+
+    @classmethod
+    def of_result(cls, position: Position) -> "Analysis":
+        """Of a game that is over."""
+        assert position.result is not None
+        value = final_value(position)
+        return cls([], value, value, 0, position.result if position.game.traits.has_scores else None)
+
+    def with_scores(self, traits: Traits, rewards: float) -> "Analysis":
+        """With each value as a final score too, for a mover who has had these rewards."""
+
+        def score(value: float | None) -> float | None:
+            return None if value is None else rewards + traits.score_of(value)
+
+        moves = [replace(move, score=score(move.value)) for move in self.moves]
+        return replace(self, moves=moves, score=score(self.value))
 
     @property
     def best(self) -> MoveAnalysis | None:

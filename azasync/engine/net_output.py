@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azasync.batch import Array, Evaluator
+from azasync.batch import Array, Evaluator, evaluate_batch
 from azasync.games.position import Position
 
 
@@ -30,12 +30,19 @@ def softmax(logits: Array) -> Array:
     return weights / weights.sum()
 
 
+def final_value(position: Position) -> float:
+    """The value of a game that is over, without the rewards that came before."""
+    assert position.result is not None
+    traits = position.game.traits
+    return traits.value_of(position.result - position.rewards) if traits.has_scores else position.result
+
+
 async def net_output(position: Position, evaluator: Evaluator) -> NetOutput:
     """Ask the net once. A finished game has its result as its value."""
     if position.result is not None:
-        return NetOutput(position.result, {})
+        return NetOutput(final_value(position), {})
     batch = position.game.describe(position.state[None])
-    await evaluator.evaluate(batch)
+    await evaluate_batch(evaluator, batch, position.game.traits.has_chance)
     priors = softmax(batch.logits.astype(np.float64))
     ranking = np.argsort(-priors, kind="stable")
     return NetOutput(float(batch.rows[0].value), {int(batch.moves[i]): float(priors[i]) for i in ranking})
@@ -48,7 +55,7 @@ async def favourite_openings(start: Position, evaluator: Evaluator, count: int, 
     for first_move, prior in list(first_moves.items())[:count]:
         actions = [first_move]
         position = start.play(first_move)
-        while len(actions) < plies and position.result is None:
+        while len(actions) < plies and position.result is None and not position.chances:
             priors = (await net_output(position, evaluator)).priors
             actions.append(next(iter(priors)))
             position = position.play(actions[-1])

@@ -9,7 +9,7 @@ import numpy as np
 from azasync.batch import wave_of
 from azasync.engine.analysis import Analysis, read_tree
 from azasync.engine.threads import MOST_THREADS, CompiledThreads
-from azasync.errors import ConfigError
+from azasync.errors import ConfigError, NotationError
 from azasync.games.compiled import CompiledGame
 from azasync.games.fast import FastGame
 from azasync.games.own.translation import carry_over
@@ -67,12 +67,14 @@ class TreeSearcher:
         moves_per_node: int = TYPICAL_MOVES,
     ) -> None:
         game = queue.game
+        settings = settings.for_game(game.traits)
         self.tree = Tree.within(size, settings, len(game.initial_state()), game.max_moves, moves_per_node)
         self._queue = queue
         self._rules = Rules(game.step, COMPILED_STEPS_PER_SIMULATION if isinstance(game, CompiledGame) else 1)
         self._root: Position | None = None  # None if the tree cannot be used again.
         self._threads: CompiledThreads | None = None
         self._net_value = 0.0
+        self._rewards: float = 0
         self._net_logits: dict[int, float] = {}
 
     @classmethod
@@ -108,14 +110,14 @@ class TreeSearcher:
     ) -> Analysis:
         """Search a position, and report its `most_moves` best moves: by default all. See `set_position` for `reuse`."""
         if position.result is not None:
-            return Analysis([], position.result, position.result, 0)
+            return Analysis.of_result(position)
         await self.set_position(position, reuse)
         await self.search(simulations)
         return self.report(most_moves)
 
     async def warm_up(self) -> None:
         """Run every kernel once, so that none is loaded while a clock runs."""
-        await self.set_position(Position.start(self._queue.game))
+        await self.set_position(Position.new_game(self._queue.game, np.random.default_rng(0)))
         self.tree.back_up(await self._queue.expand(self.tree.select_unproven_leaves(1)))
         self.tree.back_up(await self._queue.expand(self.tree.select_below(ROOT, np.arange(1))))
         self.tree.enter(ROOT, 0)
@@ -129,6 +131,9 @@ class TreeSearcher:
 
         With `reuse`, what the last search knew about it is kept. With `only`, its other actions are left out.
         """
+        if position.chances:
+            raise NotationError(f"nobody has a move to search for, since {position.chance_in_words()}")
+        self._rewards = position.rewards
         position = carry_over(position, self._queue.game)  # A net with history planes has states of its own.
         old_root = self._root
         self._root = None
@@ -165,4 +170,6 @@ class TreeSearcher:
 
     def report(self, most_moves: int | None = None) -> Analysis:
         """What is known so far about the `most_moves` best moves: by default all."""
-        return read_tree(self.tree, self._net_value, self._net_logits, most_moves)
+        analysis = read_tree(self.tree, self._net_value, self._net_logits, most_moves)
+        traits = self._queue.game.traits
+        return analysis.with_scores(traits, self._rewards) if traits.has_scores else analysis

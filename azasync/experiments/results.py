@@ -12,7 +12,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from azasync.arena.score import Score, Z
+from azasync.arena.score import Rating, Score, students_t
+from azasync.arena.solo import MeanScore
 from azasync.experiments.design import Design
 from azasync.experiments.runner import Point
 from azasync.reports.figure import save_figure
@@ -23,7 +24,6 @@ from azasync.support.text import printable
 log = logging.getLogger(__name__)
 
 CSV_FILE, PICTURE_FILE = "results.csv", "results.png"
-_STUDENTS_T = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)  # For 95%, by degrees of freedom from 1.
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class ArmResult:
     margin: float
     difference: float  # From the first arm.
     difference_margin: float
+    is_solo: bool = False  # Whether the game is for one player. The figures are then mean scores, and not Elo.
 
     @property
     def elo(self) -> float:
@@ -58,10 +59,10 @@ def compare_arms(points: Sequence[Point], differences: dict[str, dict[str, Any]]
     to be less than the matches' own noise.
     """
     by_arm = {arm: [each for each in points if (each.arm, each.halvings) == (arm, halvings)] for arm in differences}
-    ratings = {arm: [Score(each.wins, each.draws, each.losses).rating for each in own] for arm, own in by_arm.items()}
+    ratings = {arm: [_rating(each) for each in own] for arm, own in by_arm.items()}
     elos = {arm: tuple(rating.elo for rating in own) for arm, own in ratings.items()}
     seeds = len(next(iter(elos.values())))
-    of_seeds = _students_t(len(elos) * (seeds - 1)) * math.sqrt(fmean(map(variance, elos.values())) / seeds)
+    of_seeds = students_t(len(elos) * (seeds - 1)) * math.sqrt(fmean(map(variance, elos.values())) / seeds)
     of_matches = {
         arm: math.hypot(*((each.high - each.low) / 2 for each in own)) / seeds for arm, own in ratings.items()
     }
@@ -76,9 +77,17 @@ def compare_arms(points: Sequence[Point], differences: dict[str, dict[str, Any]]
             margin=margins[arm],
             difference=fmean(elos[arm]) - fmean(elos[first]),
             difference_margin=math.hypot(margins[arm], margins[first]),
+            is_solo=bool(points[0].scores),
         )
         for arm in elos
     ]
+
+
+def _rating(point: Point) -> Rating:
+    if not point.scores:
+        return Score(point.wins, point.draws, point.losses).rating
+    score = MeanScore(tuple(point.scores))
+    return Rating(score.mean, score.mean - score.margin, score.mean + score.margin)
 
 
 def write_results(design: Design, points: Sequence[Point], folder: Path) -> list[ArmResult]:
@@ -92,23 +101,26 @@ def write_results(design: Design, points: Sequence[Point], folder: Path) -> list
 
 def table_lines(results: Sequence[ArmResult]) -> list[str]:
     """The arms as a Markdown table."""
-    lines = [f"| Arm | Settings that differ | Elo | Each seed | Against {_cell(results[0].name)} |", "|---" * 5 + "|"]
+    unit, own, other, margin = (
+        ("Mean score", ",.6g", "+z,.2f", ",.2f") if results[0].is_solo else ("Elo", "+z.0f", "+z.0f", ".0f")
+    )
+    lines = [
+        f"| Arm | Settings that differ | {unit} | Each seed | Against {_cell(results[0].name)} |",
+        "|---" * 5 + "|",
+    ]
     for arm in results:
         settings = ", ".join(f"{key}={value}" for key, value in arm.settings.items())
-        seeds = ", ".join(f"{elo:+z.0f}" for elo in arm.elos)
-        against = "" if arm is results[0] else f"{arm.difference:+z.0f} ± {arm.difference_margin:.0f}: {arm.verdict}"
-        lines.append(
-            f"| {_cell(arm.name)} | {_cell(settings)} | {arm.elo:+z.0f} ± {arm.margin:.0f} | {seeds} | {against} |"
+        seeds = ", ".join(f"{elo:{own}}" for elo in arm.elos)
+        against = f"{arm.difference:{other}} ± {arm.difference_margin:{margin}}: {arm.verdict}" * (
+            arm is not results[0]
         )
+        cells = _cell(arm.name), _cell(settings), f"{arm.elo:{own}} ± {arm.margin:{margin}}", seeds, against
+        lines.append(f"| {' | '.join(cells)} |")
     return lines
 
 
 def _cell(text: str) -> str:
     return printable(text).replace("|", "\\|")
-
-
-def _students_t(freedom: int) -> float:
-    return _STUDENTS_T[freedom - 1] if freedom <= len(_STUDENTS_T) else Z + 2.6 / freedom
 
 
 def _write_csv(path: Path, content: bytes) -> None:
@@ -123,18 +135,19 @@ def _write_csv(path: Path, content: bytes) -> None:
 def _as_csv(points: Sequence[Point]) -> str:
     text = io.StringIO()
     table = csv.writer(text)
-    table.writerow(["arm", "seed", "is_last", "seconds", "self_play_games", "wins", "draws", "losses", "elo"])
-    for arm, seed, halvings, seconds, games, *counts in points:
-        name = printable(arm).strip()
+    figures = ["games", "mean_score"] if points[0].scores else ["wins", "draws", "losses", "elo"]
+    table.writerow(["arm", "seed", "is_last", "seconds", "self_play_games", *figures])
+    for point in points:
+        name, mean = printable(point.arm).strip(), _rating(point).elo
         name = f"'{name}" if name.startswith(("=", "+", "-", "@")) else name  # A spreadsheet would run it.
-        table.writerow(
-            [name, seed, int(not halvings), round(seconds, 1), games, *counts, round(Score(*counts).rating.elo, 1)]
-        )
+        own = [len(point.scores), mean] if point.scores else [point.wins, point.draws, point.losses, round(mean, 1)]
+        table.writerow([name, point.seed, int(not point.halvings), round(point.seconds, 1), point.games, *own])
     return text.getvalue()
 
 
 def _draw(stages: list[list[ArmResult]], seeds: int, path: Path) -> None:
     figure = Figure(figsize=(12, 5), layout="constrained")
+    unit = "Mean score" if stages[0][0].is_solo else "Elo above the opponents"
     curves, ends = figure.subplots(1, 2)
     for number, arm in enumerate(zip(*stages, strict=True)):
         minutes, elos, margins = ([getattr(stage, name) for stage in arm] for name in ("minutes", "elo", "margin"))
@@ -144,12 +157,12 @@ def _draw(stages: list[list[ArmResult]], seeds: int, path: Path) -> None:
     curves.set(
         title=f"The mean of {seeds} seeds, with its 95% interval",
         xlabel="Minutes of training",
-        ylabel="Elo above the opponents",
+        ylabel=unit,
     )
     curves.set_xlim(left=0)
     ends.set(
         title="At the end, with a tick for each seed",
-        xlabel="Elo above the opponents",
+        xlabel=unit,
         ylim=(len(stages[0]) - 0.5, -0.5),
     )
     labels, fonts = drawable([arm.name for arm in stages[0]])

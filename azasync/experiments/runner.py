@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from azasync.arena.players.strength import Strength
 from azasync.arena.players.uci import EnginePlayer
 from azasync.arena.score import Score
 from azasync.arena.setup import load_opponent, set_up_match
+from azasync.arena.solo import MeanScore
 from azasync.config import Config
 from azasync.errors import ConfigError
 from azasync.experiments.design import Design
@@ -51,6 +52,7 @@ class Point(NamedTuple):
     wins: int
     draws: int
     losses: int
+    scores: Sequence[float] = ()  # In their place, in a game for one player.
 
 
 async def run_experiment(design: Design, folder: Path, workers: int, on_done: Callable[[float], None]) -> list[Point]:
@@ -137,6 +139,12 @@ def _measure(design: Design, own: RunFolder, opponents: list[Opponent]) -> list[
     results: list[list[Any]] = []
     for halvings in range(matches.points):
         net = _nearest(nets, nets[-1].provenance.seconds / 2**halvings) if halvings else nets[-1]
+        if net.game.traits.is_solo:
+            run((match := set_up_match(net, games=matches.games, simulations=matches.simulations)).play())
+            results.append(
+                [halvings, net.provenance.seconds, net.provenance.games, 0, 0, 0, MeanScore.of(match).scores]
+            )
+            continue
         score = Score()
         for who, strength, _ in opponents:
             match = set_up_match(

@@ -56,8 +56,11 @@ class CompiledGame(Game):
         states = np.empty((size, width - 1), np.int64)
         rows = np.zeros(size, ROW)
         moves = np.empty(size * self.max_moves, np.int16)
-        total = self.step_into(wave, Batch(states, rows, moves, logits=np.empty(0, np.float32)))
-        return Batch(states, rows, moves[:total], np.zeros(total, np.float32))
+        logits = np.empty(len(moves), np.float32)  # The rules write only those of chance.
+        total = self.step_into(wave, Batch(states, rows, moves, logits))
+        return Batch(
+            states, rows, moves[:total], logits[:total] if self.traits.has_chance else np.zeros(total, np.float32)
+        )
 
     def legal_actions(self, state: State) -> list[int]:
         return list(self._describe_one(state).moves.tolist())
@@ -65,9 +68,16 @@ class CompiledGame(Game):
     def apply(self, state: State, action: int) -> State:
         if action not in self.legal_actions(state):
             raise NotationError(f"{action!r} is not one of the state's legal actions")
-        return np.asarray(self.step(wave_of(state, action)).states[0])
+        return self.advance(state, action)
 
-    def terminal_value(self, state: State) -> int | None:
+    def advance(self, state: State, action: int) -> State:
+        return np.asarray(self.step(wave_of(self.checked_state(state), action)).states[0])
+
+    def chance_outcomes(self, state: State) -> dict[int, float]:
+        batch = self._describe_one(state)
+        return dict(zip(batch.moves.tolist(), np.exp(batch.logits).tolist(), strict=True))
+
+    def terminal_value(self, state: State) -> float | None:
         outcome = self._describe_one(state).row(0).outcome
         return None if outcome == ONGOING else outcome
 

@@ -3,23 +3,29 @@
 import functools
 import math
 import re
+import traceback
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
-from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, WIN, Array, Batch, State, Wave, copy_into, wave_of
+from azasync.batch import NO_ACTION, ONGOING, Array, Batch, State, Wave, wave_of
 from azasync.errors import GameError, NotationError
+from azasync.games import fast_kernels
 from azasync.games.compiled import CompiledGame, Kernels
-from azasync.games.features import PER_MOVE, PLANES, FeatureKernel, Features, FeatureSet
+from azasync.games.features import PLANES, FeatureKernel, Features, FeatureSet
 from azasync.games.own.faults import raised_by
-from azasync.support.bits import GOLDEN_RATIO, shift_down, wrapping_product
-from azasync.support.recompile import CheckingRecompiler, local_array
+from azasync.games.own.one_by_one import problem_with_chances, problem_with_result
+from azasync.games.traits import Traits
+from azasync.support.recompile import CheckingRecompiler
 
-RULES = ("list_actions", "play", "outcome", "mark_planes", "clock")
-_BROKEN = -1  # In the place of a number of moves: the rules have broken their contract.
+RULES = (
+    *("list_actions", "play", "outcome", "mark_planes", "clock"),
+    *("player_to_move", "move_reward", "is_chance_turn", "list_outcomes", "play_chance"),
+)
 
 
 class FastGame(CompiledGame):
@@ -37,12 +43,12 @@ class FastGame(CompiledGame):
     @staticmethod
     @abstractmethod
     def play(state: State, action: int) -> None:
-        """Make a move in place, and turn the state to face the other player."""
+        """Make a move in place, and turn the state to face the side that then moves."""
 
     @staticmethod
     @abstractmethod
-    def outcome(state: State) -> int:
-        """1, 0 or -1 if the side to move has won, drawn or lost; `azasync.ONGOING` while the game goes on."""
+    def outcome(state: State) -> float:
+        """1, 0 or -1 if the side to move has won, drawn or lost, or its score; `azasync.ONGOING` while it goes on."""
 
     @staticmethod
     @abstractmethod
@@ -54,13 +60,44 @@ class FastGame(CompiledGame):
         """How many of the last plies to search for repeats of a state. A third repeat is a draw."""
         return 0
 
+    # These three are as in `Game`.
+
+    @staticmethod
+    def player_to_move(state: State) -> int:
+        return 0
+
+    @staticmethod
+    def move_reward(state: State, action: int) -> float:
+        return 0
+
+    @staticmethod
+    def is_chance_turn(state: State) -> bool:
+        return False
+
+    @staticmethod
+    def list_outcomes(state: State, outcomes: Array, probabilities: Array) -> int:
+        """Write chance's outcomes and their probabilities, all above 0, and return their number. `play` gets one."""
+        return 0
+
+    @staticmethod
+    def play_chance(state: State, generator: Array) -> None:
+        """In the place of `list_outcomes`: make chance's move in place, with numbers from `uniform(generator)`."""
+
+    def terminal_value(self, state: State) -> float | None:
+        result = super().terminal_value(state)
+        return self.outcome(np.array(state, np.int64)) if result is not None and self.traits.has_scores else result
+
+    @cached_property
+    def _sizes(self) -> "_Sizes":
+        return _Sizes(int(self.num_actions), int(self.num_outcomes), tuple(map(int, self.plane_shape)), self.traits)
+
     @property
     def kernels(self) -> Kernels:
-        return _compile(type(self), self.num_actions, tuple(self.plane_shape))[0]
+        return _compile(type(self), self._sizes)[0]
 
     @property
     def feature_sets(self) -> dict[str, FeatureSet]:
-        feature_kernel = _compile(type(self), self.num_actions, tuple(self.plane_shape))[1]
+        feature_kernel = _compile(type(self), self._sizes)[1]
 
         def extract(batch: Batch) -> Features:
             return self._run(batch.states, feature_kernel.extract, batch)
@@ -69,7 +106,7 @@ class FastGame(CompiledGame):
 
     def step_into(self, wave: Wave, batch: Batch) -> int:
         moves: int = self._run(wave, self.kernels.step, wave, batch)
-        if moves == _BROKEN:
+        if moves == fast_kernels.BROKEN:
             raise self._fault_in(wave)
         return moves
 
@@ -100,123 +137,97 @@ class FastGame(CompiledGame):
         """Run the rules as plain Python, which can say what goes wrong and on which line."""
         name = type(self).__name__
         for action, *numbers in wave.tolist():
-            state, actions = np.array(numbers), np.zeros(self.max_moves, np.int16)
-            method = "play"
+            state = np.array(numbers)
             try:
                 with np.errstate(divide="raise"):
-                    if action != NO_ACTION:
-                        self.play(state, action)
-                    method = "mark_planes"
-                    self.mark_planes(state, np.zeros(self.plane_shape, np.float32))
-                    method = "clock"
-                    clock = self.clock(state)
-                    method = "outcome"
-                    outcome = self.outcome(state)
-                    method = "list_actions"
-                    count = self.list_actions(state, actions) if outcome == ONGOING else 1
+                    problem = self._problem_after(state, action)
             except Exception as error:
-                return raised_by(f"{name}.{method}", error)
-            if problem := self._problem_with(clock, outcome, count, actions):
+                frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+                methods = [frame.f_code.co_name for frame in frames if frame.f_code.co_name in RULES]
+                return raised_by(f"{name}.{methods[0]}" if methods else name, error)
+            if problem:
                 return GameError(f"{name}.{problem}, in the state {state.tolist()}")
         usual = f"{name} goes wrong only when it is compiled: does it read a local_array before writing it?"
         return GameError(otherwise or usual)
 
-    def _problem_with(self, clock: Any, outcome: Any, count: Any, actions: Array) -> str | None:
-        """What is wrong with the answers of the rules for one state."""
-        for method, answer in (("clock", clock), ("outcome", outcome), ("list_actions", count)):
-            if answer is None:
-                return f"{method} returns nothing, where it must return a number"
-        if outcome not in (LOSS, DRAW, WIN, ONGOING):
-            return f"outcome must return -1, 0, 1 or ONGOING, not {outcome}"
-        if not (count in range(1, len(actions) + 1) and 0 <= actions.min() <= actions.max() < self.num_actions):
+    def _problem_after(self, state: State, action: int) -> str | None:
+        """Play a move in place. Then, what is wrong with the answers of the rules?"""
+        traits = self.traits
+        answers: dict[str, Any] = {}
+        if action != NO_ACTION:
+            answers["move_reward"] = self.move_reward(state, action)
+            if traits.samples_chance and self.is_chance_turn(state):
+                self.play_chance(state, np.array([fast_kernels.seed_of(state, action)]))
+            else:
+                self.play(state, action)
+        self.mark_planes(state, np.zeros(self.plane_shape, np.float32))
+        answers |= {rule: getattr(self, rule)(state) for rule in ("clock", "player_to_move", "outcome")}
+        actions, probabilities = np.zeros(self.max_moves, np.int16), np.zeros(self.max_moves, np.float32)
+        if answers["outcome"] == ONGOING and not self.is_chance_turn(state):
+            answers["list_actions"] = self.list_actions(state, actions)
+        elif answers["outcome"] == ONGOING and not traits.samples_chance:
+            answers["list_outcomes"] = self.list_outcomes(state, actions, probabilities)
+        if silent := [rule for rule, answer in answers.items() if answer is None]:
+            return f"{silent[0]} returns nothing, where it must return a number"
+        if answers["outcome"] != ONGOING and (problem := problem_with_result(self, answers["outcome"])):
+            return f"outcome must return ONGOING, {problem}"
+        if answers["player_to_move"] not in (0, 1):
+            return f"player_to_move must return 0 or 1, not {answers['player_to_move']}"
+        if not abs(answers.get("move_reward", 0)) <= 2 * traits.score_per_value:
+            return "move_reward must return a number that the value_range has room for"
+        if (count := answers.get("list_outcomes")) is not None:
+            chances = dict(zip(actions[:count].tolist(), probabilities[:count].tolist(), strict=True))
+            problem = problem_with_chances(self, chances) or (
+                0 in chances.values() and "must leave out what cannot come"
+            )
+            return f"list_outcomes {problem}" if problem else None
+        are_in_range = 0 <= actions.min() <= actions.max() < self.num_actions
+        if not (answers.get("list_actions", 1) in range(1, self.num_actions + 1) and are_in_range):
             return "list_actions must give at least one action (a pass is one), each from 0 to num_actions - 1"
         return None
 
 
+class _Sizes(NamedTuple):
+    """All that the kernels take from a game's object."""
+
+    num_actions: int
+    num_outcomes: int
+    plane_shape: tuple[int, ...]
+    traits: Traits
+
+
 @functools.cache
-def _compile(kind: type[FastGame], num_actions: int, plane_shape: tuple[int, ...]) -> tuple[Kernels, FeatureKernel]:
-    """The three loops below, with this game's functions and sizes in them."""
-    names = {name: getattr(kind, name) for name in RULES}
-    names |= {"NUM_ACTIONS": int(num_actions), "PLANE_SHAPE": tuple(map(int, plane_shape))}
+def _compile(kind: type[FastGame], sizes: _Sizes) -> tuple[Kernels, FeatureKernel]:
+    """The loops of `fast_kernels`, with this game's functions and sizes in them."""
+    traits = sizes.traits
+    names = {name: getattr(kind, name) for name in RULES} | {
+        "NUM_ACTIONS": sizes.num_actions,
+        "NUM_OUTCOMES": sizes.num_outcomes,
+        "PLANE_SHAPE": sizes.plane_shape,
+        "IS_SOLO": traits.is_solo,
+        "NAMES_MOVER": traits.names_mover,
+        "SAMPLES_CHANCE": traits.samples_chance,
+        "HAS_SCORES": traits.has_scores,
+        "SCORE_PER_VALUE": float(traits.score_per_value),
+        "VALUE_OF_ZERO": float(traits.value_of(0)),
+    }
     recompiler = CheckingRecompiler()
-    step, fill_planes, fill_features = (
-        recompiler.entry(each, **names) for each in (_step, _fill_planes, _fill_features)
-    )
-    return Kernels(step, fill_planes), FeatureKernel(fill_features, 1, math.prod(plane_shape))
+    loops = fast_kernels.step, fast_kernels.fill_planes, fast_kernels.fill_features
+    step, fill_planes, fill_features = (recompiler.entry(each, **names) for each in loops)
+    return Kernels(step, fill_planes), FeatureKernel(fill_features, 1, math.prod(sizes.plane_shape))
 
 
 def _place_and_reason(error: Exception) -> str:
     """The user's innermost line, and numba's first words on it."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     places = re.findall(r'File "(.+?)", line (\d+)', text) + re.findall(r" at (\S+\.py) \((\d+)\)", text)
-    own = [f" ({file}, line {line})" for file, line in places if not re.search(r"numba[/\\]|games[/\\]fast\.py", file)]
+    own = [
+        f" ({file}, line {line})"
+        for file, line in places
+        if not re.search(r"numba[/\\]|games[/\\]fast(_kernels)?\.py", file)
+    ]
     lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
     reason = " ".join(lines[:2] if lines[0].endswith(":") else lines[:1])[:200]
     if "NRT" in text or "Only accept returning of array" in text:
         reason = "it makes an array or a list: use azasync.local_array"
     return f"{''.join(own[:1])}: {reason}"
-
-
-# What follows is compiled anew for each game, and these names then stand for that game's.
-list_actions: Any = None
-play: Any = None
-outcome: Any = None
-mark_planes: Any = None
-clock: Any = None
-NUM_ACTIONS = 0
-PLANE_SHAPE = (0, 0, 0)
-
-
-def _step(wave: Wave, batch: Batch) -> int:
-    total = 0
-    is_sound = True
-    for i, row in enumerate(batch.rows):
-        state = batch.states[i]
-        copy_into(state, wave[i, 1:])
-        if wave[i, 0] != NO_ACTION:
-            play(state, wave[i, 0])
-        result = outcome(state)
-        row.outcome = result
-        count = list_actions(state, batch.moves[total:]) if row.outcome == ONGOING else 0
-        is_sound &= (row.outcome == result) & (LOSS <= row.outcome <= ONGOING)  # A fraction would be cut to 0.
-        is_sound &= row.outcome != ONGOING or 0 < count <= NUM_ACTIONS
-        for action in batch.moves[total : total + count]:
-            is_sound &= 0 <= action < NUM_ACTIONS
-        if not is_sound:  # A GPU cannot raise, so the search must be left with something that it can take.
-            row.outcome, count = DRAW, 0
-        row.key = _key(state)
-        row.clock = clock(state)
-        row.first_move = total
-        row.move_count = count
-        total += count
-    return total if is_sound else _BROKEN
-
-
-def _key(state: State) -> int:
-    key = 0
-    for number in state:
-        key = wrapping_product(key ^ number, GOLDEN_RATIO) ^ shift_down(key, 29) ^ 1
-    return int(key)
-
-
-def _fill_planes(states: Array, planes: Array) -> None:
-    for i in range(len(states)):
-        mark_planes(states[i], planes[i])
-
-
-def _fill_features(batch: Batch, features: Features, version: int) -> None:
-    """The twin of `plain_features`."""
-    planes = local_array(PLANE_SHAPE, np.float32)
-    size = 0
-    for i, row in enumerate(batch.rows):
-        for cell in range(planes.size):
-            planes.flat[cell] = 0
-        mark_planes(batch.states[i], planes)
-        for cell in range(planes.size):  # Each is written, and kept only if it counts.
-            features.active[size] = cell
-            size += planes.flat[cell] != 0
-        features.starts[i + 1] = size
-        for move in range(row.first_move, row.first_move + row.move_count):
-            features.moves[move, 0] = batch.moves[move]
-            for column in range(1, PER_MOVE):
-                features.moves[move, column] = NUM_ACTIONS

@@ -1,8 +1,9 @@
 """The contract between a game and the rest of the engine."""
 
+import inspect
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -16,9 +17,12 @@ from azasync.games.own.one_by_one import encode_each, step_each
 from azasync.games.pictures.cells import Cell
 from azasync.games.position import Position, moves_made
 from azasync.games.symmetry import Symmetry
+from azasync.games.traits import SEARCHED_SEEDS, Traits
 from azasync.support.checks import require
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
+_NUMBER = re.compile(r"-?\d{1,19}")
+_STATE = re.compile(r"\[[-\d,\s]*\]")
 
 
 class StartKind(NamedTuple):
@@ -29,7 +33,7 @@ class StartKind(NamedTuple):
 
 
 class Game(ABC):
-    """A game for two players who take turns and see everything.
+    """A game for one or two players who see everything.
 
     Set `num_actions` and write the five abstract methods; all else has a default. A state is a
     one-dimensional integer array, always **seen from the side to move**. Passing is an action.
@@ -38,10 +42,12 @@ class Game(ABC):
     num_actions: int
     #: Whether the policy is `num_actions / cells` planes with an action on each cell, as in chess.
     spatial_policy = False
-    #: What the first and the second player are called.
-    sides = ("x", "o")
-    #: For a game in which a player may move again: the action that is then the other's only one. People never see it.
-    forced_pass: int | None = None
+    #: With 1, the game is a puzzle, which needs a `value_range`.
+    num_players = 2
+    #: The least and the most that a player can still gain from any state: all later rewards plus the result.
+    value_range: tuple[float, float] | None = None
+    #: How many outcomes chance has in all, if the game lists them. They are numbered from 0.
+    num_outcomes = 0
 
     def __new__(cls, *positional: Any, **named: Any) -> Self:
         """Note the constructor's arguments, which are stored with the game's nets."""
@@ -61,15 +67,39 @@ class Game(ABC):
 
     @abstractmethod
     def apply(self, state: State, action: int) -> State:
-        """A new state: the position after `action`, seen from the other player's side."""
+        """A new state: the position after `action`, seen from the side that then moves."""
 
     @abstractmethod
-    def terminal_value(self, state: State) -> int | None:
-        """1, 0 or -1 if the side to move has won, drawn or lost; None while the game goes on."""
+    def terminal_value(self, state: State) -> float | None:
+        """1, 0 or -1 if the side to move has won, drawn or lost, or its score; None while the game goes on."""
 
     @abstractmethod
     def encode(self, state: State) -> Array:
         """The net's input, of shape [planes, height, width]."""
+
+    def player_to_move(self, state: State) -> int:
+        """0 or 1. Without this, a player's move passes the turn and chance's does not."""
+        raise NotImplementedError
+
+    def move_reward(self, state: State, action: int) -> float:
+        """What the side to move gains by an action, or by an outcome of chance."""
+        return 0
+
+    def is_chance_turn(self, state: State) -> bool:
+        """Whether chance moves next. A game with this has either `chance_outcomes` or `sample_chance`."""
+        return False
+
+    def chance_outcomes(self, state: State) -> Mapping[int, float]:
+        """The probability of each outcome that can come. `apply` gets one in the place of an action."""
+        raise NotImplementedError
+
+    def sample_chance(self, state: State, rng: np.random.Generator) -> State:
+        """A new state: the position after chance's move, all of whose randomness comes from `rng`."""
+        raise NotImplementedError
+
+    def random_start(self, rng: np.random.Generator) -> State:
+        """A new first state for each game, all of whose randomness comes from `rng`."""
+        return self.initial_state()
 
     def symmetries(self) -> list[Symmetry]:
         """The game's symmetries, other than doing nothing."""
@@ -87,7 +117,38 @@ class Game(ABC):
         """A 64-bit number that is equal for positions that repeat each other."""
         return hash(tuple((2 * state).tolist()))  # Doubled, since Python hashes -1 and -2 alike.
 
+    # What follows from the above.
+
+    @cached_property
+    def traits(self) -> Traits:
+        """Which of the optional parts this game has."""
+        return Traits(
+            is_solo=self.num_players == 1,
+            names_mover=self.has_own("player_to_move"),
+            has_chance=self.has_own("is_chance_turn"),
+            samples_chance=self.has_own("sample_chance") or self.has_own("play_chance"),
+            has_rewards=self.has_own("move_reward"),
+            has_random_start=self.has_own("random_start"),
+            value_range=self.value_range,
+        )
+
+    def has_own(self, method: str) -> bool:
+        """Whether the game writes this method itself."""
+        owner = next((kind for kind in type(self).__mro__ if method in vars(kind)), Game)
+        return not inspect.isabstract(owner) or not owner.__module__.startswith("azasync.")
+
+    def advance(self, state: State, action: int) -> State:
+        """`apply`, or else the sample of chance whose seed is `action`."""
+        if self.traits.samples_chance and self.is_chance_turn(state):
+            return self.sample_chance(state, np.random.default_rng([action, self.key(state) % 2**64]))
+        return self.apply(state, action)
+
     # Notation, for people.
+
+    @cached_property
+    def sides(self) -> tuple[str, str]:
+        """What the first and the second player are called. In a puzzle, the second only looks on."""
+        return ("player", "onlooker") if self.traits.is_solo else ("x", "o")
 
     @property
     def name(self) -> str:
@@ -101,6 +162,10 @@ class Game(ABC):
     def action_label(self, state: State, action: int) -> str:
         """A move as people write it."""
         return self.action_name(state, action)
+
+    def outcome_name(self, state: State, outcome: int) -> str:
+        """An outcome of chance, for people and programs: by default its number or its seed, after a `#`."""
+        return f"#{outcome}"
 
     def parse_action(self, state: State, text: str) -> int:
         """The legal action that `text` names. Raises `NotationError` if there is none."""
@@ -117,17 +182,22 @@ class Game(ABC):
     def parse_position(self, text: str) -> Position:
         """A position as people give it: by default the moves from the start, with spaces or commas between.
 
-        Moves that are single digits need nothing between them. Raises `NotationError` if a move is not legal.
+        Moves that are single digits need nothing between them. A game with a `random_start` may have its first state
+        before them, as numbers in square brackets. Raises `NotationError` if a move is not legal.
         """
         require(isinstance(text, str), "a position", "text", text)
+        text = re.sub(r"""^(["'])(.*)\1$""", r"\2", text.strip(), flags=re.DOTALL)
         position = Position.start(self)
-        for word in re.sub(r"""^(["'])(.*)\1$""", r"\2", text.strip(), flags=re.DOTALL).split():
+        if self.traits.has_random_start and (given := _STATE.match(text)):
+            position = Position.start(self, np.array([int(number) for number in _NUMBER.findall(given[0])]))
+            text = text[given.end() :]
+        for word in text.split():
             position = position.play_all(self._moves_in(word, position))
         return position
 
     def _moves_in(self, word: str, position: Position) -> list[str]:
         """The moves in text that has no spaces. A move's own name may have commas or several digits."""
-        names = {self.action_name(position.state, action).lower() for action in position.legal_actions}
+        names = {position.name_of(action).lower() for action in position.legal_actions}
         for whole in (word, word.strip(",")):
             if whole.lower() in names:
                 return [whole]
@@ -137,12 +207,17 @@ class Game(ABC):
 
     def position_name(self, position: Position) -> str:
         """The reverse of `parse_position`."""
-        names = [self.action_name(before.state, action) for before, action in moves_made(position)]
+        names = [before.name_of(action) for before, action in moves_made(position)]
         are_digits = self.num_actions < 10 and all(len(name) == 1 and name.isdigit() for name in names)
-        return ("" if are_digits else " ").join(names)
+        moves = ("" if are_digits else " ").join(names)
+        if not self.traits.has_random_start:
+            return moves
+        return f"[{','.join(map(str, position.history()[0].state.tolist()))}] {moves}".strip()
 
     def ending(self, state: State) -> str:
         """Why the game is over."""
+        if self.traits.has_scores:
+            return "the end"
         return "win" if self.terminal_value(state) else "draw"
 
     def picture(self, state: State, mover: int) -> Sequence[Cell]:
@@ -156,8 +231,8 @@ class Game(ABC):
 
     @property
     def max_moves(self) -> int:
-        """No position has more legal moves than this."""
-        return self.num_actions
+        """No position has more legal moves, or outcomes of chance, than this."""
+        return max(self.num_actions, self.num_outcomes, SEARCHED_SEEDS * self.traits.samples_chance)
 
     @cached_property
     def plane_shape(self) -> tuple[int, ...]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -13,9 +15,12 @@ import numpy as np
 
 from azasync.batch import DRAW, NO_ACTION, ONGOING, State, wave_of
 from azasync.errors import NotationError
+from azasync.games.traits import SEARCHED_SEEDS, SEEDS
 
 if TYPE_CHECKING:
     from azasync.games.game import Game
+
+SHOWN_OUTCOMES = 6  # In a message.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,12 +30,14 @@ class Position:
     game: Game
     state: State
     mover: int  # An index into `game.sides`.
-    legal_actions: list[int]  # Empty when the game is over.
-    result: int | None  # For the mover; None while the game goes on.
+    legal_actions: list[int]  # Empty when the game is over. Where chance moves, its outcomes.
+    result: float | None  # For the mover, with all rewards; None while the game goes on.
     key: int  # Equal for positions that repeat each other.
     reversible_plies: int  # Since the last move that cannot be undone.
     parent: Position | None
     last_action: int
+    chances: tuple[float, ...] = ()  # Where chance moves, the probability of each of `legal_actions`.
+    rewards: float = 0  # Those that the mover has had so far, less the opponent's.
 
     def __repr__(self) -> str:
         return f"<Position of {self.game.name}: {self.game.position_name(self) or 'the start'}>"
@@ -50,7 +57,24 @@ class Position:
         else:
             state = as_state(game, state)
             game.terminal_value(state)  # A compiled game checks a state here, but not in `step`.
+        if game.traits.names_mover or game.traits.is_solo:
+            mover = int(game.player_to_move(state)) if game.traits.names_mover else 0
         return cls._reach(game, state, NO_ACTION, mover, None)
+
+    @classmethod
+    def new_game(cls, game: Game, rng: np.random.Generator) -> Position:
+        """Where a game's first move is made: after its `random_start`, and whatever chance does first."""
+        position = cls.start(game)
+        if game.traits.has_random_start:
+            position = cls.start(game, game.random_start(rng))
+        return position.past_chance(rng)
+
+    def past_chance(self, rng: np.random.Generator) -> Position:
+        """This position or, if chance moves next, the one after it has made all its moves."""
+        position = self
+        while position.chances:
+            position = position.play_on(draw_outcome(self.game, position.legal_actions, position.chances, rng))
+        return position
 
     def play(self, action: int | str) -> Position:
         """The position after an action, or after a move's name as in `play_all`.
@@ -62,16 +86,21 @@ class Position:
         return self._play_legal(action)
 
     def _play_legal(self, action: int) -> Position:
-        if action not in self.legal_actions:
+        is_seed = self._takes_seed and isinstance(action, Integral) and 0 <= action < SEEDS
+        if not (is_seed or action in self.legal_actions):
             raise NotationError(f"{action!r} is not one of the position's legal actions")
         return self.play_on(action)
 
+    @property
+    def _takes_seed(self) -> bool:
+        return bool(self.chances) and self.game.traits.samples_chance
+
     def play_on(self, action: int) -> Position:
         """`play` without its check, for a recorded game that went on after a draw that nobody claimed."""
-        return self._reach(self.game, self.state, int(action), 1 - self.mover, self)
+        return self._reach(self.game, self.state, int(action), self.mover, self)
 
     def play_all(self, moves: Iterable[str]) -> Position:
-        """The position after moves given as text, and after the forced passes between them.
+        """The position after moves given as text, those of chance among them.
 
         Raises `NotationError` if a move is not legal.
         """
@@ -79,14 +108,35 @@ class Position:
         for text in moves:
             if position.result is not None:
                 raise NotationError(f"the game is over before the move {text!r}")
-            position = past_pass(position.play(self.game.parse_action(position.state, text)))
+            position = position.play(position._action_named(text))
         return position
+
+    def _action_named(self, text: str) -> int:
+        if not self.chances:
+            return self.game.parse_action(self.state, text)
+        if self._takes_seed and (seed := re.fullmatch(r"#(\d{1,10})", text.strip())):
+            return int(seed[1])
+        for outcome in () if self._takes_seed else self.legal_actions:
+            if self.name_of(outcome).lower() == text.strip().lower():
+                return outcome
+        raise NotationError(f"{text!r} is not an outcome, and {self.chance_in_words()}")
+
+    def chance_in_words(self) -> str:
+        """That chance moves next, and how to name what it does."""
+        names = ", ".join(self.name_of(outcome) for outcome in self.legal_actions[:SHOWN_OUTCOMES])
+        return f"chance moves next: give its outcome, such as {names}"
+
+    def name_of(self, action: int, for_people: bool = False) -> str:
+        """One action or outcome of this position, as programs write it or as people do."""
+        if self.chances:
+            return f"#{action}" if self._takes_seed else self.game.outcome_name(self.state, action)
+        return (self.game.action_label if for_people else self.game.action_name)(self.state, action)
 
     def play_randomly(self, plies: int, rng: np.random.Generator) -> Position:
         """The position after random moves. It stops short of one that would end the game."""
-        position = self
+        position = self.past_chance(rng)
         for draw in rng.random(plies).tolist():
-            child = position.play(position.legal_actions[int(draw * len(position.legal_actions))])
+            child = position.play(position.legal_actions[int(draw * len(position.legal_actions))]).past_chance(rng)
             if child.result is not None:
                 break
             position = child
@@ -117,17 +167,15 @@ class Position:
         return [each.last_action for each in later]
 
     def names(self, actions: Iterable[int], for_people: bool = False) -> list[str]:
-        """A line of play from here, as programs write it or as people do. Forced passes are left out.
+        """A line of play from here, as programs write it or as people do.
 
         The line may go on past a draw that nobody claimed. Raises `NotationError` if an action is not legal.
         """
-        name_of = self.game.action_label if for_people else self.game.action_name
         names = []
         position = self
         for action in actions:
             child = position.play_on(action) if position.can_play_past_draw(action) else position._play_legal(action)
-            if action != self.game.forced_pass:
-                names.append(name_of(position.state, action))
+            names.append(position.name_of(action, for_people))
             position = child
         return names
 
@@ -140,7 +188,12 @@ class Position:
 
     def can_play_past_draw(self, action: int) -> bool:
         """Whether this is a draw, and `action` would be legal if it were not. Only the notation knows such moves."""
-        if self.result != DRAW or not isinstance(action, Integral) or not 0 <= action < self.game.num_actions:
+        if (
+            self.result != DRAW
+            or not self.game.traits.is_provable
+            or not isinstance(action, Integral)
+            or not 0 <= action < self.game.num_actions
+        ):
             return False
         try:
             return self.game.parse_action(self.state, self.game.action_name(self.state, action)) == action
@@ -149,15 +202,35 @@ class Position:
 
     @classmethod
     def _reach(cls, game: Game, state: State, action: int, mover: int, parent: Position | None) -> Position:
+        """`mover` is that of `state`."""
         batch = game.step(wave_of(state, action))
-        key, reversible_plies, outcome, *_ = batch.rows.item(0)
-        result = None if outcome == ONGOING else outcome
-        if result is None and reversible_plies:
-            same_mover = islice(_last_positions(parent, reversible_plies), 1, None, 2)
-            if sum(each.key == key for each in same_mover) >= 2:
+        row, after = batch.row(0), batch.states[0]
+        rewards: float = 0
+        if parent:
+            rewards = parent.rewards + game.move_reward(state, action) if game.traits.has_rewards else 0
+            mover, rewards = (mover, rewards) if row.keeps_turn else (1 - mover, -rewards)
+        result: float | None = None if row.outcome == ONGOING else row.outcome
+        if result is not None and game.traits.has_scores:
+            result = float(rewards + (game.terminal_value(after) or 0))
+        if result is None and row.clock:
+            same_mover = islice(_last_positions(parent, row.clock), 1, None, 2)
+            if sum(each.key == row.key for each in same_mover) >= 2:
                 result = DRAW
         legal = batch.moves.tolist() if result is None else []
-        return cls(game, batch.states[0], mover, legal, result, key, reversible_plies, parent, action)
+        chances = tuple(np.exp(batch.logits).tolist()) if row.is_chance else ()
+        return cls(game, after, mover, legal, result, row.key, row.clock, parent, action, chances, rewards)
+
+    def first_players(self, number: float) -> float:
+        """A number that is for the mover, such as `result`, as the first player sees it."""
+        return -number if self.mover and number else number
+
+
+def draw_outcome(game: Game, outcomes: Sequence[int], weights: Iterable[float], rng: np.random.Generator) -> int:
+    """What chance really does. Where the game samples, that is a seed which no search has seen."""
+    if game.traits.samples_chance:
+        return int(rng.integers(SEARCHED_SEEDS, SEEDS))
+    sums = list(accumulate(weights))
+    return int(outcomes[bisect(sums, rng.random() * sums[-1])])
 
 
 def _last_positions(position: Position | None, count: int) -> Iterator[Position]:
@@ -193,25 +266,6 @@ def as_state(game: Game, numbers: object) -> State:
     raise NotationError(f"a state of {game.name} is a row of {width} integers")
 
 
-# Where a player moves again, searches see the other side's forced pass in between, and people do not.
-
-
-def must_pass(position: Position) -> bool:
-    """Whether the mover's only action is the game's forced pass."""
-    return position.legal_actions == [position.game.forced_pass]
-
-
-def past_pass(position: Position) -> Position:
-    """`position` or, if its mover must pass, the position after that."""
-    return position.play(position.legal_actions[0]) if must_pass(position) else position
-
-
-def turns(end: Position) -> list[Position]:
-    """The positions of a game that people see: those in which a move was made, and the last."""
-    return [*(before for before, _ in moves_made(end)), end]
-
-
 def moves_made(end: Position) -> list[tuple[Position, int]]:
-    """Each move that led to `end`, as the position before it and its action, without the forced passes."""
-    plies = [(before, after.last_action) for before, after in pairwise(end.history())]
-    return [(before, action) for before, action in plies if action != end.game.forced_pass]
+    """Each move or outcome that led to `end`, as the position before it and its action."""
+    return [(before, after.last_action) for before, after in pairwise(end.history())]

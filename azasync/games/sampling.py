@@ -10,9 +10,9 @@ SAMPLE_PLIES = 200  # Of each game, at most.
 
 
 def sample_positions(game: Game) -> Batch:
-    """The positions of some random games in which a player has a move, always the same ones. May raise `GameError`."""
+    """The positions of some random games that go on, always the same ones. May raise `GameError`."""
     rng = np.random.default_rng(0)
-    batch = game.describe(np.tile(game.initial_state(), (SAMPLE_GAMES, 1)))
+    batch = game.describe(np.array([game.random_start(rng) for _ in range(SAMPLE_GAMES)]))
     states = []
     for _ in range(SAMPLE_PLIES):
         goes_on = batch.rows["move_count"] > 0

@@ -6,7 +6,7 @@ from itertools import accumulate, repeat
 
 import numpy as np
 
-from azasync.batch import Answer, Evaluator, Wave
+from azasync.batch import Answer, Evaluator, Wave, evaluate_batch
 from azasync.games.game import Game
 from azasync.inference.batcher import Batcher
 
@@ -25,8 +25,7 @@ class InferenceQueue(Batcher[Wave, Answer]):
 
     async def _step_and_evaluate(self, waves: list[Wave]) -> Iterable[Answer]:
         batch = self.game.step(np.concatenate(waves))
-        if len(batch.moves):  # The net has nothing to say about finished games.
-            await self.evaluator.evaluate(batch)
+        await evaluate_batch(self.evaluator, batch, self.game.traits.has_chance)
         first_rows = accumulate(map(len, waves[:-1]), initial=0)
         return zip(repeat(batch), first_rows)
 
@@ -41,6 +40,5 @@ class DirectQueue:
     async def expand(self, wave: Wave) -> Answer:
         """The positions of a wave, evaluated."""
         batch = self.game.step(wave)
-        if len(batch.moves):
-            await self.evaluator.evaluate(batch)
+        await evaluate_batch(self.evaluator, batch, self.game.traits.has_chance)
         return batch, 0

@@ -123,7 +123,8 @@ def is_rated(net: Net) -> bool:
 
 def _is_opening(position: Position, plies: int) -> bool:
     history = position.history()
-    return len(history) <= plies and history[0].key == Position.start(position.game).key
+    is_varied = position.game.traits.is_solo or position.game.traits.has_chance
+    return not is_varied and len(history) <= plies and history[0].key == Position.start(position.game).key
 
 
 def _good_moves(position: Position, analysis: Analysis) -> list[int]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from azasync.batch import Array, Batch, EvalFn, Evaluator, State
+from azasync.batch import Array, Batch, EvalFn, Evaluator, State, evaluate_batch
 from azasync.errors import AzasyncError
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
@@ -66,8 +66,10 @@ def function_of(net: Net) -> EvalFn:
 
     def eval_fn(state: State) -> tuple[Array, float]:
         batch = net.game.describe(np.asarray(state)[None])
-        run(evaluator.evaluate(batch))
+        run(evaluate_batch(evaluator, batch, net.game.traits.has_chance))
         priors = np.zeros(net.game.num_actions)
+        if batch.row(0).is_chance:
+            return priors, batch.row(0).value
         priors[batch.moves] = np.exp(batch.logits.astype(np.float64) - batch.logits.max())
         return priors / priors.sum(), batch.row(0).value
 

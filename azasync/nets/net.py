@@ -92,7 +92,7 @@ class Net:
     @property
     def play_settings(self) -> SearchSettings:
         """How to search with this net in play and in analysis."""
-        return self.own_settings or settings_for_play(self.provenance.config)
+        return self.own_settings or settings_for_play(self.provenance.config, self.game.traits)
 
     @property
     def digest(self) -> str:
@@ -129,7 +129,8 @@ class Net:
             **StoredGame.of(self.game).model_dump(exclude_defaults=True),
             "architecture": self.architecture.model_dump(),
             "play": self.play_settings.model_dump(),
-            "is_tuned": self.play_settings != settings_for_play(self.provenance.config),  # The usual ones can change.
+            "is_tuned": self.play_settings
+            != settings_for_play(self.provenance.config, self.game.traits),  # The usual ones can change.
             "provenance": self.provenance.to_share().model_dump(),
         }
         write_arrays(user_path(path_text("path", path)), "net", header, self.weights)

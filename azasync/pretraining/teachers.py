@@ -56,7 +56,7 @@ class NetTeacher(Source):
         for action in record.actions:
             positions.append(position)
             position = position.play_on(to_pupils(position, action))
-        searched = positions[-taught.size :]
+        searched = [each for each in positions if not each.chances][-taught.size :]
         actions = np.zeros_like(taught.actions)
         for row, column in zip(*np.nonzero(taught.weights), strict=True):
             actions[row, column] = to_pupils(searched[row], int(taught.actions[row, column]))

@@ -19,6 +19,7 @@ CURVES = {
     "simulations_per_second": "Simulations a second, learning included",
     "game_length": "Plies a game",
 }
+ELO = "Elo above the first run's last net, in direct matches"
 MINUTES = "Minutes of training"
 
 
@@ -30,7 +31,7 @@ class DrawnRun(NamedTuple):
     rounds: Rounds
 
 
-def draw_comparison(runs: Sequence[DrawnRun], path: Path) -> None:
+def draw_comparison(runs: Sequence[DrawnRun], is_solo: bool, path: Path) -> None:
     """Draw strength against time and against games, above the runs' curves. Raises `AzasyncError` on a full disk."""
     figure = Figure(figsize=(15, 9), layout="constrained")
     layout = [["minutes", "minutes", "games", "games"], list(CURVES)]
@@ -43,7 +44,7 @@ def draw_comparison(runs: Sequence[DrawnRun], path: Path) -> None:
         for name in CURVES:
             panels[name].plot(*series(run.rounds, name), ".-", color=colour, markersize=3)
     for name, label in (("minutes", MINUTES), ("games", "Games of self-play")):
-        panels[name].set(title="Elo above the first run's last net, in direct matches", xlabel=label)
+        panels[name].set(title="Mean score, on the same starts" if is_solo else ELO, xlabel=label)
     for name, title in CURVES.items():
         panels[name].set(title=title, xlabel=MINUTES)
     for axes in panels.values():

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from azasync.batch import Array
 from azasync.errors import ConfigError
+from azasync.games.game import Game
 from azasync.reports.history import Round, curve
 from azasync.reports.labels import LONGEST_TITLE, drawable
 from azasync.reports.piece_values import PIECES, on_book_scale
@@ -38,7 +39,7 @@ def check_picture_file(path: Path) -> None:
 
 
 def draw_report(
-    title: str, stages: Sequence[RatedNet], rounds: Rounds, pieces: PieceValues, sides: tuple[str, str], path: Path
+    title: str, stages: Sequence[RatedNet], rounds: Rounds, pieces: PieceValues, game: Game, path: Path
 ) -> None:
     """Draw six panels against minutes of training, and a seventh for `pieces`. Raises `AzasyncError` on a full disk."""
     layout = [["strength", "losses", "speed"], ["length", "results", "openings"]]
@@ -48,11 +49,15 @@ def draw_report(
     (title,), fonts = drawable([title], LONGEST_TITLE)
     figure.suptitle(title, parse_math=False, fontfamily=fonts)
     panels = figure.subplot_mosaic(layout, sharex=True)  # type: ignore[arg-type]
-    _strength(panels["strength"], stages)
+    _strength(panels["strength"], stages, "Mean score" if game.traits.is_solo else "Elo above the first net")
     _losses(panels["losses"], rounds)
     _curve(panels["speed"], rounds, "simulations_per_second", "Simulations a second, learning included")
     _curve(panels["length"], rounds, "game_length", "Plies a game")
-    _results(panels["results"], rounds, sides)
+    if game.traits.is_solo:
+        panels["results"].plot(*series(rounds, "mean_score"), ".-", markersize=3)
+        panels["results"].set_title("Mean score of self-play")
+    else:
+        _results(panels["results"], rounds, game.sides)
     _openings(panels["openings"], stages)
     if pieces:
         _pieces(panels["pieces"], stages, pieces)
@@ -77,11 +82,11 @@ def series(rounds: Rounds, name: str) -> tuple[Array, Array]:
     return seconds / 60, values
 
 
-def _strength(axes: Axes, stages: Sequence[RatedNet]) -> None:
+def _strength(axes: Axes, stages: Sequence[RatedNet], title: str) -> None:
     minutes, elo, margin = np.array([(stage.seconds / 60, stage.elo, stage.margin) for stage in stages]).T
     axes.plot(minutes, elo, "o-", clip_on=False)
     axes.fill_between(minutes, elo - margin, elo + margin, alpha=0.2)
-    axes.set_title("Elo above the first net")
+    axes.set_title(title)
     axes.grid(alpha=0.3)
 
 

@@ -12,6 +12,8 @@ from typing import Any
 from azasync.engine.analysis import MoveAnalysis
 from azasync.engine.pawn_scale import pawn_scale
 from azasync.engine.searcher import TreeSearcher, simulations_for, usable_threads
+from azasync.errors import ConfigError
+from azasync.games.game import Game
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position, moves_made
 from azasync.inference.queue import DirectQueue
@@ -55,6 +57,7 @@ async def review_game(
     end: Position, net: Net, simulations: int | None = None, device: str = "cpu", threads: int = 1
 ) -> AsyncIterator[MoveReview]:
     """Review each move that led to `end`, the last one first. Raises `ConfigError` for a bad number of simulations."""
+    check_reviewable(net.game)
     budget = simulations_for_review(net, simulations)
     end = carry_over(end, net.game)
     scale = await pawn_scale(net, device)
@@ -94,6 +97,12 @@ async def review_game(
         for task in tasks:
             task.cancel()
         await asyncio.gather(all_work, *tasks, return_exceptions=True)
+
+
+def check_reviewable(game: Game) -> None:
+    """Raise `ConfigError` for a game with scores or chance, whose moves a review cannot judge by winning chances."""
+    if not game.traits.is_provable:
+        raise ConfigError("a review needs a game without scores or chance: analyse its positions one by one")
 
 
 def simulations_for_review(net: Net, wanted: int | None) -> int:

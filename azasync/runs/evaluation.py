@@ -8,6 +8,7 @@ from azasync.arena.players.mcts import MCTS
 from azasync.arena.players.programs import STOCKFISH
 from azasync.arena.players.strength import Strength
 from azasync.arena.setup import set_up_match
+from azasync.arena.solo import MeanScore
 from azasync.config import Config
 from azasync.errors import EngineError
 from azasync.games.profiles import profile_of
@@ -27,7 +28,7 @@ async def evaluate_progress(net: Net, config: Config) -> dict[str, float]:
             net,
             games=config.eval_games,
             simulations=config.num_simulations,
-            strength=strengths.get(profile_of(net.game).opponent),
+            strength=None if net.game.traits.is_solo else strengths.get(profile_of(net.game).opponent),
             seed=config.seed,
             device=config.device,
         )
@@ -41,5 +42,8 @@ async def evaluate_progress(net: Net, config: Config) -> dict[str, float]:
     if not score.games:
         log.warning("no game of the evaluation ended within eval_seconds (%g)", config.eval_seconds)
         return {}
+    if net.game.traits.is_solo:
+        log.info("Evaluation: %s", MeanScore.of(match))
+        return {"mean_score": MeanScore.of(match).mean}
     log.info("Against %s: %s", match.second.name, score)
     return {"wins": score.wins, "draws": score.draws, "losses": score.losses, "score": score.score}

@@ -61,7 +61,7 @@ class Monitor:
         self._games_used = games_used
         self.run = run
         self.budget = budget
-        self.tally = Tally(run.seconds, 0)
+        self.tally = Tally(run.seconds, 0, run.game.traits.is_solo)
         self.results = Counter[int | None]()  # Of this call's games, for the first player.
         self._journal = journal
         self._on_progress = on_progress
@@ -142,7 +142,7 @@ class Monitor:
         if is_last or seconds - self.tally.since > max(SHORTEST_TIMING, seconds / 1000):
             rate = {"learning_rate": self.run.learner.optimizer.param_groups[0]["lr"]} if self.tally.has_steps else {}
             self.record("round", self.tally.means(seconds, pool.simulations) | rate)
-            self.tally = Tally(seconds, pool.simulations)
+            self.tally = Tally(seconds, pool.simulations, self.run.game.traits.is_solo)
         if is_last:
             self._journal.write("stop", self._counters(), {})
 

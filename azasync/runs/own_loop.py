@@ -1,10 +1,12 @@
 """Self-play for a training loop that the user writes: games as plain arrays, with no run behind them."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
 from azasync.batch import Array
 from azasync.config import Config, SelfPlayConfig
+from azasync.games.position import Position, moves_made
 from azasync.inference.queue import InferenceQueue
 from azasync.migrations import migrated
 from azasync.nets.devices import pick_device
@@ -27,14 +29,14 @@ class SelfPlayGame(NamedTuple):
     planes: Array
     policy: Array
     value: Array  # The targets that `train` would use.
-    result: int | None  # For the mover of the last of these positions; None if the game was cut off.
+    result: float | None  # Or the score. For the mover of the last of these positions; None if the game was cut off.
 
 
 async def play_games(net: Net, games: int, changes: Mapping[str, Any]) -> list[SelfPlayGame]:
     """Raises `ConfigError` for a setting in `changes` that cannot be used."""
     stored = net.provenance.config
     kept = {key: value for key, value in migrated(stored, Config).items() if key not in PER_CALL} if stored else {}
-    config = Recipe.read(net.game.name, None, changes).resolve(kept)
+    config = Recipe.read(net.game.name, None, changes).suited_to(net.game).resolve(kept)
     require(changes.keys() <= KEYS, "settings", "those of self-play", sorted(changes.keys() - KEYS))
     check_starts(net.game, config)
     numbers = iter(range(games))
@@ -55,6 +57,11 @@ async def play_games(net: Net, games: int, changes: Mapping[str, Any]) -> list[S
 
 
 def _as_game(net: Net, record: GameRecord) -> SelfPlayGame:
-    first_player_moved_last = len(record.actions) % 2
-    result = record.result if first_player_moved_last else record.result and -record.result
-    return SelfPlayGame(*as_arrays(net.game, record.examples), result)
+    start = Position.start(net.game, record.start)
+    if net.game.traits.alternates:
+        last_mover = (len(record.actions) - 1) % 2
+    else:
+        end = reduce(Position.play_on, record.actions, start)
+        last_mover = [before.mover for before, _ in moves_made(end) if not before.chances][-1]
+    result = record.result if record.result is None or record.score is None else record.score
+    return SelfPlayGame(*as_arrays(net.game, record.examples), -result if last_mover and result else result)

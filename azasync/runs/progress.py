@@ -10,9 +10,10 @@ _SELF_PLAY = {
     "simulations_per_second": "{:,.0f} simulations/s",
     "game_length": "{:.0f} plies a game",
     "draws": "{:.0%} drawn",
+    "mean_score": "mean score {:,.6g}",
 }
 _LEARNING = {"policy_loss": "policy loss {:.3f}", "value_loss": "value loss {:.3f}"}
-_EVALUATION = {"score": "evaluation {:.0%}"}
+_EVALUATION = {"score": "evaluation {:.0%}", "mean_score": "evaluation {:,.6g}"}
 _HELD_OUT = {"move_accuracy": "{:.1%} of held-out moves right"}
 
 

@@ -109,6 +109,11 @@ def _fit_resident(game: Game, config: Config) -> Config:
     """One process plays and learns, on CUDA or else as a loop on the CPU."""
     if config.search != "gumbel":
         raise ConfigError('resident self-play needs search = "gumbel": use a preset that is not classic')
+    if not game.traits.is_classic:
+        lacks = "one player, scores, chance or player_to_move"
+        raise ConfigError(
+            f"resident self-play cannot play {game.name}, a game with {lacks}: leave self_play at coroutines"
+        )
     wanted = config.device if config.device != "auto" else "cuda" if usable_gpu() == "cuda" else "cpu"
     if wanted == "mps":
         raise ConfigError("resident self-play needs CUDA: on mps, leave self_play at coroutines")

@@ -41,12 +41,15 @@ class Lookahead:
             part = wave[start : start + size]
             await self._spend(len(part) / self._rules.steps_per_simulation)
             children = self._rules.step(part)
+            is_attacker_next = children.rows["keeps_turn"] == is_attackers_move
             outcomes = children.rows["outcome"]  # For the side that moves next.
-            is_part_won = outcomes == (LOSS if is_attackers_move else WIN)
-            if plies > 1:
-                ongoing = np.flatnonzero(outcomes == ONGOING)
-                look_further = self._every_reply_loses if is_attackers_move else self._some_move_wins
-                is_part_won[ongoing] = await look_further(children, ongoing, plies - 1)
+            is_part_won = outcomes == np.where(is_attacker_next, WIN, LOSS)
+            for look_further, is_turn in (
+                (self._some_move_wins, is_attacker_next),
+                (self._every_reply_loses, ~is_attacker_next),
+            ):
+                if plies > 1 and len(ongoing := np.flatnonzero((outcomes == ONGOING) & is_turn)):
+                    is_part_won[ongoing] = await look_further(children, ongoing, plies - 1)
             is_won[start : start + size] = is_part_won
         return is_won
 

@@ -78,8 +78,8 @@ class MateSearch:
         def has_enough() -> bool:
             return int(np.count_nonzero(proofs >= MATE - plies)) >= count
 
-        if has_enough():
-            return True
+        if has_enough() or plies < 1:
+            return has_enough()
         moves = np.flatnonzero((proofs >= 0) & (proofs < MATE - plies))
         if plies <= LOOKAHEAD_PLIES:
             state = self._tree.arrays.states[node]
@@ -91,12 +91,14 @@ class MateSearch:
         for move in moves[np.lexsort((replies, proofs[moves] == 0))]:  # Proven wins first, then forcing moves.
             if has_enough():
                 break
-            await self._loses(self._tree.enter(node, move), plies - 1)
+            await self._is_won_below(node, move, plies - 1, by_its_mover=True)
         return has_enough()
 
     async def _loses(self, node: int, plies: int) -> bool:
         """Whether every move of a node loses within `plies`."""
         edges = self._tree.edges(node)
+        if plies < 1:
+            return False
         if plies < LOOKAHEAD_PLIES:  # The lookahead has seen that all lose, so all are needed.
             await self._expand_moves(node, np.arange(len(edges)))
         for move in np.lexsort((-edges["prior"], -edges["visits"], edges["proof"] < 0)):  # The likeliest escape first.
@@ -110,7 +112,13 @@ class MateSearch:
         edge = self._tree.edges(node)[move]
         if edge["proof"] <= plies - MATE:
             return True
-        return edge["child"] > ROOT and await self._wins(self._tree.enter(node, move), plies - 1)
+        return edge["child"] > ROOT and await self._is_won_below(node, move, plies - 1, by_its_mover=False)
+
+    async def _is_won_below(self, node: int, move: int, plies: int, by_its_mover: bool) -> bool:
+        """Whether, after one of a node's moves, its mover or else the other player wins within `plies`."""
+        child, sides = self._tree.enter(node, move), self._tree.arrays.nodes["side"]
+        winner_moves_next = (sides[child] == sides[node]) == by_its_mover
+        return await (self._wins if winner_moves_next else self._loses)(child, plies)
 
     async def _expand_moves(self, node: int, moves: Array) -> None:
         """Add to the tree those of a node's `moves` [n] that are neither in it nor proven."""

@@ -1,9 +1,11 @@
 """The tunable constants of the search, in one record. A net's file carries those that it plays with."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from azasync.games.traits import Traits
 
 MAX_WAVE = 64  # The most leaves that a tree can have in flight.
 
@@ -35,6 +37,8 @@ class SearchSettings(BaseModel):
     """The best move has the highest value, less this over the square root of its visits. With None, the most visits."""
     mate_proofs: bool = False
     """Whether forced wins and losses are proven, and carried up the tree."""
+    scaled_values: bool = False
+    """Whether values are measured against their spread among a position's moves. Set for games of scores or chance."""
     transpositions: bool = False
     """Whether move orders that reach the same position share its node."""
     values_across_depths: bool = False
@@ -54,9 +58,21 @@ class SearchSettings(BaseModel):
     virtual_loss: float = Field(0.35, ge=0, le=2)
     """What a simulation in flight takes off its moves' values. With 0, a wave crowds into one line."""
 
+    def for_game(self, traits: Traits) -> Self:
+        """With scores or chance nothing is proven, a reward belongs to one path, and a value of 0 means nothing."""
+        if traits.is_provable:
+            return self
+        off = {"mate_proofs": False, "transpositions": False, "values_across_depths": False, "history_weight": 0.0}
+        no_reduction = {} if self.first_play_is_parent else {"first_play_is_parent": True, "first_play_reduction": 0.0}
+        return self.model_copy(update={**off, **no_reduction, "scaled_values": True})
 
-def settings_for_play(training: Mapping[str, Any]) -> SearchSettings:
+
+def settings_for_play(training: Mapping[str, Any], traits: Traits) -> SearchSettings:
     """The settings that suit a net that was trained with the config `training`, until they are tuned."""
+    if not traits.is_provable:  # The best value decides, since a reward or an average is often sure after few visits.
+        return SearchSettings(
+            first_play_is_parent=True, policy_temperature=1.5, root_share=1 / 4, value_margin=0.0
+        ).for_game(traits)
     common: dict[str, Any] = {
         "first_play_is_parent": True,
         "mate_proofs": True,

@@ -1,4 +1,7 @@
-"""AlphaZero's search in plain Python. Read this first: the fast search is tested to equal it."""
+"""AlphaZero's search in plain Python. Read this first: the fast search is tested to equal it.
+
+It is for two players who take turns. `textbook_general` adds one player, rewards and chance.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ class Rules(Protocol):
 
     def legal_actions(self, state: Any) -> Sequence[int]: ...
     def apply(self, state: Any, action: int) -> Any: ...
-    def terminal_value(self, state: Any) -> int | None: ...
+    def terminal_value(self, state: Any) -> float | None: ...
 
 
 @dataclass

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from azasync.batch import EvalFn
+from azasync.games.game import Game
 from azasync.search.gumbel import halving_schedule
 from azasync.search.kernels.gumbel import C_VISIT
-from azasync.search.textbook import Node, Rules, simulate
+from azasync.search.textbook import Node
+from azasync.search.textbook_general import GeneralNode, simulate, spread, visit
 
 
 class GumbelResult(NamedTuple):
@@ -22,7 +24,7 @@ class GumbelResult(NamedTuple):
 
 
 def gumbel_search(
-    game: Rules,
+    game: Game,
     state: Any,
     eval_fn: EvalFn,
     g: Mapping[int, float],
@@ -32,14 +34,14 @@ def gumbel_search(
     c_puct: float = 1.5,
 ) -> GumbelResult:
     """Algorithm 2: sequential halving of `m` moves. `g` has Gumbel noise for each legal action."""
-    root = Node()
+    root = GeneralNode()
     simulate(game, state, root, eval_fn, c_puct)  # This only expands the root.
     moves = root.children
     logits = {a: math.log(move.prior) for a, move in moves.items()}
 
     def sigma(q: float) -> float:
-        """Equation 8: the longer the search, the more its values count against the priors."""
-        return (C_VISIT + max(move.visits for move in moves.values())) * c_scale * q
+        """Equation 8: the longer the search, the more values count against the priors. In a classic game, `spread` is 1."""
+        return (C_VISIT + max(move.visits for move in moves.values())) * c_scale * q / spread(game, root)
 
     def score(a: int) -> float:
         """Before any visit Q is 0. The best by this score are then a draw from the priors, without replacement."""
@@ -49,7 +51,7 @@ def gumbel_search(
     for width in halving_schedule(simulations, m):
         remaining = sorted(remaining, key=score, reverse=True)[:width]
         for a in remaining:
-            simulate(game, game.apply(state, a), moves[a], eval_fn, c_puct)  # Below the root, PUCT chooses.
+            visit(game, state, root, a, eval_fn, c_puct)  # Below the root, PUCT chooses.
 
     # Equation 10. The paper completes Q with a mix of this mean and the net's own value (its equation 33).
     tried = [move for move in moves.values() if move.visits]

@@ -73,11 +73,12 @@ class GameRecord(NamedTuple):
     examples: Examples  # One for each position that was searched.
     result: int | None  # For the first player; None if the game was cut off.
     actions: Sequence[int] = ()  # From `start` on, those that were not searched included.
-    tree_examples: Examples | None = None  # From inside its searches.
+    tree_examples: Examples | None = None  # Those with only a value: from inside its searches, or before chance.
     start: State | None = None  # If it is not the game's first position.
     surprise: int = 0  # The example at which the search differed most from the net's value.
     is_resigned: bool = False
     is_ending: bool = False  # See `StartKind`.
+    score: float | None = None  # In a game with scores, the first player's. With two players, `result` is its sign.
 
 
 def examples_of(games: Sequence[GameRecord]) -> Examples:
@@ -85,17 +86,23 @@ def examples_of(games: Sequence[GameRecord]) -> Examples:
     return Examples.join([part for game in games for part in (game.examples, game.tree_examples) if part is not None])
 
 
-def lambda_returns(searched: Sequence[float], last: float, td_lambda: float, step: float) -> list[float]:
-    """Each ply's target: its own search's figure, blended with the next ply's target times `step`.
+def lambda_returns(
+    searched: Sequence[float], last: float, td_lambda: float, step: float | Array, rewards: float | Array = 0.0
+) -> list[float]:
+    """Each ply's target: its own search's figure, blended with its reward plus the next ply's target times `step`.
 
-    `last` stands for what follows the last ply. With `td_lambda` at 1, all targets are the game's result, as in the
+    `last` stands for that sum at the last ply. With `td_lambda` at 1, all targets are the game's result, as in the
     paper. A lower one trusts the searches that follow a position more than the distant end of one noisy game.
+    `step` and `rewards` are the same for all plies, or else arrays [plies].
     """
+    steps, gains = (
+        each.tolist() if isinstance(each, np.ndarray) else [each] * len(searched) for each in (step, rewards)
+    )
     targets = []
     later = last
-    for own in reversed(searched):
-        targets.append((1 - td_lambda) * own + td_lambda * later)
-        later = step * targets[-1]
+    for ply in reversed(range(len(searched))):
+        targets.append((1 - td_lambda) * searched[ply] + td_lambda * later)
+        later = gains[ply - 1] + steps[ply - 1] * targets[-1]
     return targets[::-1]
 
 

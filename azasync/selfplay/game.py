@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from azasync.batch import NO_ACTION, Answer, Expand, Row, State, wave_of
-from azasync.config import SelfPlayConfig
+from azasync.config import SearchConfig, SelfPlayConfig
 from azasync.games.game import Game
-from azasync.games.position import extend_keys, game_result
+from azasync.games.position import draw_outcome, extend_keys, game_result
 from azasync.search.gumbel import GumbelSelfPlay
 from azasync.search.puct import PuctSelfPlay
 from azasync.search.settings import SearchSettings
@@ -15,7 +15,7 @@ from azasync.search.tree import Choice, Tree
 from azasync.selfplay.examples import GameRecord
 from azasync.selfplay.plans import Plan, plan_game
 from azasync.selfplay.targets import record_of
-from azasync.selfplay.trajectory import Trajectory, blank_trajectory, record_search
+from azasync.selfplay.trajectory import Trajectory, blank_trajectory, record_chance, record_search
 from azasync.support.jit import direct
 
 SelfPlaySearch = PuctSelfPlay | GumbelSelfPlay
@@ -46,7 +46,7 @@ class SelfPlay:
     async def play(self, number: int, tree: Tree, previous: GameRecord | None = None) -> GameRecord:
         """Play one game. What happens in it depends only on the net, the seed, its number and the `previous` one."""
         plan = plan_game(self.game, self.config, number, previous)
-        return record_of(plan, *await self.play_out(plan, tree), self.config)
+        return record_of(plan, *await self.play_out(plan, tree), self.config, self.game.traits)
 
     async def play_out(self, plan: Plan, tree: Tree) -> tuple[Trajectory, int | None, bool]:
         """Search, note, move, until the game ends. Returns the trajectory, the result, and whether it was resigned."""
@@ -54,15 +54,30 @@ class SelfPlay:
         trajectory = blank_trajectory(self.config, self._state_width)
         turn = await self._reach(plan.state, NO_ACTION, ())
         for ply in range(self.config.max_plies):
-            tree.set_root(turn.answer, turn.keys)
-            choice = await self.choose(search, tree, len(plan.opening_actions) + ply)
-            action, is_decided = _record_search(trajectory, tree.arrays, *choice, turn.row.clock, turn.row.value)
+            if turn.row.is_chance:
+                action, is_decided = self._let_chance_move(trajectory, turn, plan), False
+            else:
+                tree.set_root(turn.answer, turn.keys)
+                choice = await self.choose(search, tree, len(plan.opening_actions) + ply)
+                action, is_decided = _record_search(trajectory, tree.arrays, *choice, turn.row.clock, turn.row.value)
             turn = await self._reach(turn.state, action, turn.keys)
+            if turn.row.reward or turn.row.keeps_turn:
+                trajectory.plies["reward"][ply], trajectory.plies["keeps_turn"][ply] = (
+                    turn.row.reward,
+                    turn.row.keeps_turn,
+                )
             if turn.result is not None:
                 return trajectory, turn.result, False
             if is_decided and plan.may_resign:
                 return trajectory, None, True
         return trajectory, None, False
+
+    def _let_chance_move(self, trajectory: Trajectory, turn: Turn, plan: Plan) -> int:
+        batch, row = turn.answer[0], turn.row
+        own = slice(row.first_move, row.first_move + row.move_count)
+        outcome = draw_outcome(self.game, batch.moves[own].tolist(), np.exp(batch.logits[own]).tolist(), plan.rng)
+        record_chance(trajectory, turn.state, row, outcome)
+        return outcome
 
     async def _reach(self, state: State, action: int, keys: tuple[int, ...]) -> Turn:
         """Have the queue play a move, and ask the net about the position after it."""
@@ -85,14 +100,19 @@ class SelfPlay:
         return self._past_simulations + sum(tree.visits for tree in self._searching)
 
 
-def new_tree(game: Game, config: SelfPlayConfig) -> Tree:
-    """A tree with the settings of self-play, and room for any move's search."""
-    settings = SearchSettings(
+def self_play_settings(config: SearchConfig) -> SearchSettings:
+    """How self-play's searches choose below the root."""
+    return SearchSettings(
         c_puct=config.c_puct,
         policy_temperature=config.policy_temperature,
         first_play_is_parent=config.first_play == "parent",
         mate_proofs=config.mate_proofs,
     )
+
+
+def new_tree(game: Game, config: SelfPlayConfig) -> Tree:
+    """A tree with the settings of self-play, and room for any move's search."""
+    settings = self_play_settings(config).for_game(game.traits)
     return Tree(settings, len(game.initial_state()), game.max_moves, nodes=config.most_simulations + 1)
 
 

@@ -30,12 +30,15 @@ class Plan(NamedTuple):
     is_ending: bool  # See `StartKind`.
     may_resign: bool
     seed: int  # Of its searches' noise.
+    mover: int  # In `state`.
+    rewards: float  # Those of its mover, in the opening.
+    rng: np.random.Generator  # For the moves of chance.
 
 
 def plan_game(game: Game, config: SelfPlayConfig, number: int, previous: GameRecord | None = None) -> Plan:
     """The game with this number. It may branch off the `previous` one of its player."""
     kind, rng = _choose_kind(config, number)
-    may_resign = config.decided_value < 1 and rng.random() > PLAYED_OUT_SHARE
+    may_resign = config.decided_value < 1 and game.traits.is_provable and rng.random() > PLAYED_OUT_SHARE
     start, actions, is_ending = None, [], False
     if previous and kind in (FORK, SURPRISE):
         ply = previous.surprise if kind == SURPRISE else int(rng.integers(previous.examples.size))
@@ -50,11 +53,16 @@ def plan_game(game: Game, config: SelfPlayConfig, number: int, previous: GameRec
             raise GameError(f"{type(game).__name__}.start_kinds: a start of the kind {kind!r} is a finished game")
         start, is_ending = opening.state, own.is_ending
     else:
-        opening = Position.start(game).play_randomly(int(rng.integers(config.random_plies + 1)), rng)
+        opening = Position.new_game(game, rng).play_randomly(int(rng.integers(config.random_plies + 1)), rng)
+        start = opening.history()[0].state if game.traits.has_random_start else None
     actions += [position.last_action for position in opening.history()[1:]]
     simulations = config.simulations_after(number % NUMBERS_PER_RANK)
     seed = int(rng.integers(2**62))
-    return Plan(number, start, actions, opening.state, simulations, is_ending, may_resign and not is_ending, seed)
+    mover = len(actions) % 2 if game.traits.alternates else opening.mover
+    may_resign &= not is_ending
+    return Plan(
+        number, start, actions, opening.state, simulations, is_ending, may_resign, seed, mover, opening.rewards, rng
+    )
 
 
 def branches_off(config: SelfPlayConfig, number: int) -> bool:
@@ -64,10 +72,10 @@ def branches_off(config: SelfPlayConfig, number: int) -> bool:
 
 def check_starts(game: Game, config: SelfPlayConfig) -> None:
     """Raise `ConfigError` if the config names a kind of start that the game does not have."""
-    known = [FORK, SURPRISE, *game.start_kinds()]
+    known = [FORK, SURPRISE] * game.traits.is_provable + list(game.start_kinds())
     for kind in config.start_shares:
         if kind not in known:
-            raise ConfigError(f"{game.name} has no starts of the kind {kind!r}: it has {', '.join(known)}")
+            raise ConfigError(f"{game.name} has no starts of the kind {kind!r}: it has {', '.join(known) or 'none'}")
 
 
 def _choose_kind(config: SelfPlayConfig, number: int) -> tuple[str, np.random.Generator]:

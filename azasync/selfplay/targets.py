@@ -1,45 +1,71 @@
 """From the trajectory of a finished game to the examples that the net learns from."""
 
+import math
+
 import numpy as np
 
 from azasync.batch import Array
 from azasync.config import TargetConfig
+from azasync.games.traits import Traits
 from azasync.selfplay.examples import Examples, GameRecord, lambda_returns
 from azasync.selfplay.plans import Plan
 from azasync.selfplay.trajectory import Trajectory
 
 
 def record_of(
-    plan: Plan, trajectory: Trajectory, result: int | None, is_resigned: bool, config: TargetConfig
+    plan: Plan, trajectory: Trajectory, result: int | None, is_resigned: bool, config: TargetConfig, traits: Traits
 ) -> GameRecord:
     """`result` is for the side to move at the end, or None if the game was not played out."""
     count, inner_count = int(trajectory.header["plies"][0]), int(trajectory.header["inner_nodes"][0])
-    plies = trajectory.plies[:count]
+    plies, zero = trajectory.plies[:count], traits.value_of(0)
     positions = trajectory.states[:count].copy(), trajectory.actions[:count].copy(), trajectory.weights[:count].copy()
-    examples = Examples(*positions, *value_targets(plies, result, lambda_of(plan, config), config.discount))
+    examples = Examples(*positions, *value_targets(plies, result, lambda_of(plan, config), config.discount, zero))
 
     inner = Examples.blank(inner_count, trajectory.states.shape[1], config.policy_top_k)
     inner.states[:] = trajectory.inner_states[:inner_count]
-    inner.values[:] = config.discount * trajectory.inner_values[:inner_count, 0]
+    inner.values[:] = (zero + config.discount * (trajectory.inner_values[:inner_count, 0] - zero)).clip(-1, 1)
     inner.draws[:] = 1 - config.discount * (1 - trajectory.inner_values[:inner_count, 1])
+    searched = plies
+    if traits.has_chance:
+        is_chance = plies["is_chance"]
+        inner = Examples.join([inner, examples.pick(np.flatnonzero(is_chance))])
+        examples, searched = examples.pick(np.flatnonzero(~is_chance)), plies[~is_chance]
 
-    actions = [*plan.opening_actions, *plies["action"].tolist()]
-    if is_resigned:
-        result = -1 if plies["value"][-1] > 0 else 1
-    first_players_result = -result if result and len(actions) % 2 else result
-    surprise = int(np.abs(plies["value"] - plies["net_value"]).argmax())
-    tree_examples = inner if config.tree_example_visits else None
+    first_players_result, score = _first_players_result(plan, plies, result, is_resigned, traits)
     return GameRecord(
         plan.number,
         examples,
         first_players_result,
-        actions,
-        tree_examples,
-        plan.start,
-        surprise,
-        is_resigned,
-        plan.is_ending,
+        actions=[*plan.opening_actions, *plies["action"].tolist()],
+        tree_examples=inner if config.tree_example_visits or traits.has_chance else None,
+        start=plan.start,
+        surprise=int(np.abs(searched["value"] - searched["net_value"]).argmax()),
+        is_resigned=is_resigned,
+        is_ending=plan.is_ending,
+        score=score,
     )
+
+
+def _first_players_result(
+    plan: Plan, plies: Array, result: int | None, is_resigned: bool, traits: Traits
+) -> tuple[int | None, float | None]:
+    """The `result` and the `score` of the game's record."""
+    # For each ply and then for the end: 1 if the first player is to move, else -1.
+    signs = np.cumprod(np.concatenate([[-1 if plan.mover else 1], np.where(plies["keeps_turn"], 1, -1)]))
+    if is_resigned:
+        return int(signs[-2] * np.sign(plies["value"][-1])), None
+    if not traits.has_scores:
+        return result and int(signs[-1] * result), None
+    values = float(signs[:-1] @ plies["reward"].astype(np.float64))
+    gained = values * traits.score_per_value if result is None else traits.score_of(values)
+    score = round(signs[0] * plan.rewards + gained, _decimals(traits))
+    winner = 0 if traits.is_solo else int(np.sign(score))
+    return None if result is None else winner, float(score)
+
+
+def _decimals(traits: Traits) -> int:
+    """How many decimals of a score are left right, after its rewards have been values in 32 bits."""
+    return 6 - math.ceil(math.log10(traits.score_per_value))
 
 
 def lambda_of(plan: Plan, config: TargetConfig) -> float:
@@ -47,11 +73,21 @@ def lambda_of(plan: Plan, config: TargetConfig) -> float:
     return max(config.td_lambda, config.ending_lambda) if plan.is_ending else config.td_lambda
 
 
-def value_targets(plies: Array, result: int | None, td_lambda: float, discount: float) -> tuple[Array, Array]:
-    """The value of each ply for its mover, and its chance of a draw. Without a result, the last search stands in."""
+def value_targets(
+    plies: Array, result: int | None, td_lambda: float, discount: float, zero: float = 0.0
+) -> tuple[Array, Array]:
+    """The value of each ply for its mover, and its chance of a draw. `zero` is the value of a score of 0."""
     values, decisive = plies["value"].tolist(), (1 - plies["draw"]).tolist()
-    last_value, last_decisive = (values[-1], decisive[-1]) if result is None else (-result, abs(result))
-    # The next ply is the opponent's, so its value counts the other way. What the discount takes goes to the draw.
-    value_returns = lambda_returns(values, last_value, td_lambda, -discount)
+    last_value, last_decisive = (
+        (values[-1], decisive[-1]) if result is None else (final_value(plies, result), abs(result))
+    )
+    # Where the next ply is the opponent's, its value counts the other way. What the discount takes goes to the draw.
+    steps = np.where(plies["keeps_turn"], discount, -discount)
+    value_returns = lambda_returns(values, last_value, td_lambda, steps, plies["reward"] + (1 - discount) * zero)
     decisive_returns = lambda_returns(decisive, last_decisive, td_lambda, discount)
-    return np.array(value_returns, np.float32), 1 - np.array(decisive_returns, np.float32)
+    return np.array(value_returns, np.float32).clip(-1, 1), 1 - np.array(decisive_returns, np.float32)
+
+
+def final_value(plies: Array, result: int) -> float:
+    """What the move that ended a game was worth to its mover."""
+    return float(plies["reward"][-1] + (result if plies["keeps_turn"][-1] else -result))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from azasync.batch import Array, copy_into
+from azasync.batch import Array, Row, State, copy_into
 from azasync.config import SelfPlayConfig
 from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_draw, edge_value, edges_of, mean_outcome
 from azasync.selfplay.examples import store_policy
@@ -25,6 +25,10 @@ PLY = record_type(
     net_value=np.float32,
     value=np.float32,  # After the search.
     draw=np.float32,
+    # As in `ROW`, but the first two are of the move that is played here.
+    reward=np.float32,
+    keeps_turn=np.bool_,
+    is_chance=np.bool_,
 )
 
 
@@ -68,6 +72,7 @@ def record_search(
     ply = trajectory.plies[number]
     ply.action = tree.edges[played].action
     ply.clock = clock
+    ply.reward = ply.keeps_turn = ply.is_chance = False
     ply.net_value = net_value
     ply.value = edge_value(tree.edges[best])
     ply.draw = edge_draw(tree, tree.edges[best])
@@ -80,6 +85,15 @@ def record_search(
     header.agreeing = (header.agreeing * agrees + 1) * (abs(ply.value) > header.decided_value)
     header.plies += 1
     return int(ply.action), bool(header.agreeing >= DECIDED_PLIES)
+
+
+def record_chance(trajectory: Trajectory, state: State, row: Row, outcome: int) -> None:
+    """Note a position in which chance has moved. There was no search, so the net's value stands for one."""
+    number = int(trajectory.header["plies"][0])
+    trajectory.plies[number] = outcome, row.clock, row.value, row.value, row.draw, 0.0, False, True
+    trajectory.states[number] = state
+    trajectory.actions[number] = trajectory.weights[number] = 0
+    trajectory.header["plies"] = number + 1
 
 
 @kernel
@@ -105,6 +119,8 @@ def _searched_value(tree: TreeArrays, index: int) -> tuple[float, float]:
     node = tree.nodes[index]
     if node.proof:
         return float(np.sign(node.proof)), 0.0
+    if node.is_chance:
+        return mean_outcome(node)
     edges = edges_of(tree, node)
     best = 0
     for move in range(len(edges)):

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from azasync.support.jit import Function
+from azasync.support.jit import Function, kernel
 
 Bitboard = Any  # An int64, or a Python int that fits in one.
 
@@ -122,3 +122,13 @@ _next_square.__module__ = __name__  # numba-cuda takes over only those lowerings
 def squares(board: Bitboard) -> Iterator[int]:
     """The board's squares, lowest first."""
     return (square for square in range(64) if int(board) >> square & 1)
+
+
+_MIX_A, _MIX_B = bitboard(0xBF58476D1CE4E5B9), bitboard(0x94D049BB133111EB)
+
+
+@kernel
+def mix(bits: int) -> int:
+    """A hash of 64 bits, as in SplitMix64."""
+    bits = wrapping_product(bits ^ shift_down(bits, 30), _MIX_A)
+    return wrapping_product(bits ^ shift_down(bits, 27), _MIX_B)

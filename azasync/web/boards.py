@@ -1,6 +1,7 @@
 """Positions as the browser names them, and as it needs them described."""
 
 import re
+from functools import reduce
 from itertools import groupby
 from typing import Any
 
@@ -21,12 +22,12 @@ from azasync.games.pictures.diagram import (
     winning_cells,
 )
 from azasync.games.pictures.drawing import layout
-from azasync.games.position import Position, moves_made, past_pass, turns
+from azasync.games.position import Position, moves_made
 from azasync.games.records import parse_record
 
 Json = dict[str, Any]
 
-MAX_PLIES = 2_000
+MAX_PLIES = 20_000  # With those of chance, a good game of 2048 has a quarter of that.
 _MOVE_NUMBER = re.compile(r"\b\d+\s*\.+")
 
 
@@ -35,7 +36,7 @@ class Message(pydantic.BaseModel, frozen=True, allow_inf_nan=False):
 
 
 class Line(Message, frozen=True):
-    """A position as text, and the moves that were played from it. Forced passes may be left out."""
+    """A position as text, and the moves that were played from it."""
 
     start: str = ""
     actions: tuple[int, ...] = pydantic.Field((), max_length=MAX_PLIES)
@@ -48,11 +49,7 @@ class Line(Message, frozen=True):
         is_only_moves = text and "/" not in text and "moves" not in text and text != "startpos"
         if isinstance(game, Chess) and is_only_moves:
             text = f"startpos moves {_MOVE_NUMBER.sub(' ', text)}"
-        position = parse_record(game, text).position
-        for action in self.actions:
-            if action != game.forced_pass:
-                position = past_pass(position.play(action))
-        return position
+        return reduce(Position.play, self.actions, parse_record(game, text).position)
 
 
 def line_of(position: Position) -> Json:
@@ -64,6 +61,7 @@ def line_of(position: Position) -> Json:
 def describe_game(game: Game) -> Json:
     """What it takes to draw the empty board. `places` are those of the game's own picture, if it has one."""
     description = {"name": game.name, "sides": game.sides, "shape": diagram_shape(game)}
+    description |= {"isSolo": game.traits.is_solo, "isProvable": game.traits.is_provable}
     if cells := cells_of(Position.start(game)):
         places = [{"y": row, "x": column, "isLabel": is_label} for row, column, is_label in layout(cells)]
         shape = [max(place[axis] for place in places) + 1 for axis in "yx"]
@@ -82,7 +80,7 @@ def picture(position: Position) -> Json:
 
 def film(end: Position) -> Json:
     """The moves of a game, and the pictures before and after each."""
-    return {**line_of(end), "pictures": [picture(position) for position in turns(end)]}
+    return {**line_of(end), "pictures": [picture(position) for position in end.history()]}
 
 
 def describe(position: Position) -> Json:
@@ -90,7 +88,7 @@ def describe(position: Position) -> Json:
     game = position.game
     history = position.history()
     moves = [
-        {"action": action, "label": game.action_label(position.state, action), **picture(position.play(action))}
+        {"action": action, "label": position.name_of(action, for_people=True), **picture(position.play(action))}
         | {"rook": castling_rook_cell(position, action)}
         for action in position.legal_actions
     ]
@@ -100,6 +98,8 @@ def describe(position: Position) -> Json:
         "moves": moves,
         "ending": position.ending,
         "result": position.result,
+        "isChance": bool(position.chances),
+        "score": _score_so_far(position),
         "name": game.position_name(position),
         "line": line_of(position),
         "firstPly": to_board(history[0].state).ply() if isinstance(game, Chess) else 0,
@@ -110,7 +110,17 @@ def describe(position: Position) -> Json:
 def _turn_labels(end: Position) -> list[str]:
     """The moves so far. Those that one player made in a row share a label, so that the sides alternate."""
     by_turn = groupby(moves_made(end), key=lambda move: move[0].mover)
-    return [" ".join(end.game.action_label(before.state, action) for before, action in moves) for _, moves in by_turn]
+    return [" ".join(_label(before, action) for before, action in moves) for _, moves in by_turn]
+
+
+def _label(before: Position, action: int) -> str:
+    return f"({before.name_of(action)})" if before.chances else before.name_of(action, for_people=True)
+
+
+def _score_so_far(position: Position) -> float | None:
+    """The first player's, in a game with scores."""
+    score = position.rewards if position.result is None else position.result
+    return float(position.first_players(score)) if position.game.traits.has_scores else None
 
 
 def piece_picture(name: str) -> str:

@@ -5,9 +5,8 @@ import numpy as np
 from azasync import Cell, Game
 
 PITS = 6
-PASS = PITS
-# A state has the mover's pits and store, then the opponent's, and last whether the mover must pass.
-MY_STORE, THEIR_STORE, MUST_PASS = PITS, 2 * PITS + 1, 2 * PITS + 2
+# A state has the mover's pits and store, then the opponent's, and last who the mover is.
+MY_STORE, THEIR_STORE, MOVER = PITS, 2 * PITS + 1, 2 * PITS + 2
 THEIR_FIRST = MY_STORE + 1
 
 
@@ -18,8 +17,7 @@ class Kalah(Game):
     you store it and those. When either row is empty, each player adds what is left in its own row, and the most win.
     """
 
-    num_actions = PITS + 1
-    forced_pass = PASS
+    num_actions = PITS + 1  # The mover's pits, and the store, which is never legal.
     sides = ("south", "north")
 
     def __init__(self, seeds=4):
@@ -31,35 +29,34 @@ class Kalah(Game):
         side = [self.seeds] * PITS + [0]
         return np.array([*side, *side, 0])
 
+    def player_to_move(self, state):
+        return state[MOVER]
+
     def legal_actions(self, state):
-        board = state.tolist()
-        return [PASS] if board[MUST_PASS] else [pit for pit in range(PITS) if board[pit]]
+        return state[:PITS].nonzero()[0].tolist()
 
     def apply(self, state, action):
         board = state.tolist()
-        moves_again = action != PASS and sow(board, action) == MY_STORE
-        return np.array([*board[THEIR_FIRST:MUST_PASS], *board[:THEIR_FIRST], int(moves_again)])
+        if sow(board, action) == MY_STORE:
+            return np.array(board)
+        return np.array([*board[THEIR_FIRST:MOVER], *board[:THEIR_FIRST], 1 - board[MOVER]])
 
     def terminal_value(self, state):
         board = state.tolist()
         if any(board[:MY_STORE]) and any(board[THEIR_FIRST:THEIR_STORE]):
             return None
-        return int(np.sign(sum(board[:THEIR_FIRST]) - sum(board[THEIR_FIRST:MUST_PASS])))
+        return int(np.sign(sum(board[:THEIR_FIRST]) - sum(board[THEIR_FIRST:MOVER])))
 
     def encode(self, state):
-        """A plane of counts, and one that says whether the mover must pass."""
+        """A plane of counts, and an empty one, which keeps the shape that stored nets have."""
         planes = np.zeros((2, 2, PITS + 1), np.float32)
-        planes[0] = state[:MUST_PASS].reshape(2, PITS + 1)
-        planes[1] = state[MUST_PASS]
+        planes[0] = state[:MOVER].reshape(2, PITS + 1)
         return planes
 
     # The rest is optional.
 
-    def action_name(self, state, action):
-        return "pass" if action == PASS else str(action + 1)
-
     def picture(self, state, mover):
-        mine, theirs = state[:MUST_PASS].reshape(2, PITS + 1)
+        mine, theirs = state[:MOVER].reshape(2, PITS + 1)
         counts = [theirs, mine] if mover else [mine, theirs]
         cells = []
         for side, way in enumerate((1, -1)):  # South sows to the right along the bottom, and north the other way.

@@ -28,7 +28,7 @@ def started(*arguments):
 def test_train_watch_shows_its_own_games_and_the_page_stays_until_the_trainer_is_gone(open_tab):
     with started("train", "tictactoe", "--watch", "--games", "200", "--workers", "1") as (trainer, address):
         tab = open_tab(address)
-        expect(tab.locator(".seat[data-seconds]")).to_have_count(4)
+        expect(tab.locator(".game-board[data-seconds]")).to_have_count(4)
         assert any("The page stays open" in line for line in trainer.stderr)
         expect(tab.locator("#run-state")).to_have_text("finished")
         expect(tab.locator(".counters dd").nth(1)).to_have_text("200")
@@ -43,7 +43,7 @@ def test_ui_opens_the_newest_run_and_ends_quietly_on_ctrl_c(open_tab):
     with started("ui") as (server, address):
         tab = open_tab(address)
         expect(tab.locator("#run-name option:checked")).to_have_text("runs/mine")
-        expect(tab.locator(".seat[data-seconds]")).to_have_count(4)
+        expect(tab.locator(".game-board[data-seconds]")).to_have_count(4)
         server.send_signal(signal.SIGINT)
         assert "Traceback" not in server.communicate(timeout=60)[1] and server.returncode == 0
 

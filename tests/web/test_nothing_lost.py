@@ -138,7 +138,7 @@ def test_the_page_finds_a_run_that_begins_later_and_switches_between_games(open_
     tab = open_view(CHESS, None, "watch")
     expect(tab.get_by_text("There is no run yet")).to_be_visible()
     finished_run(Path("runs/connect4"), CONNECT4)
-    expect(tab.locator(".seat[data-seconds]")).to_have_count(4)
+    expect(tab.locator(".game-board[data-seconds]")).to_have_count(4)
     tab.get_by_label("Run or game").select_option(label="tictactoe, bundled")
     expect(tab).to_have_title("azasync: Tic-tac-toe")
     tab.get_by_label("Run or game").select_option(label="chess, bundled")
@@ -148,15 +148,15 @@ def test_the_page_finds_a_run_that_begins_later_and_switches_between_games(open_
 def test_after_a_fresh_start_no_old_game_plays_and_a_resigned_game_says_so(open_view, tmp_path):
     folder = finished_run(tmp_path / "run", TICTACTOE)
     tab = open_view(TICTACTOE, folder, "watch")
-    expect(tab.locator(".seat[data-seconds='60']")).to_have_count(4)
+    expect(tab.locator(".game-board[data-seconds='60']")).to_have_count(4)
     new = RunFolder(tmp_path / "new")
     add_stage(new, random_net(TICTACTOE), 70)
     new.games.unlink()
     SampleKeeper(new.games, 70).offer([random_game(TICTACTOE, 0, 1)._replace(result=1, is_resigned=True)], 70)
     folder.set_aside()
     shutil.copytree(new.path, folder.path, dirs_exist_ok=True)
-    expect(tab.locator(".seat[data-seconds='70']")).to_contain_text("X wins: resignation")
-    expect(tab.locator(".seat[data-seconds='60']")).to_have_count(0)
+    expect(tab.locator(".game-board[data-seconds='70']")).to_contain_text("X wins: resignation")
+    expect(tab.locator(".game-board[data-seconds='60']")).to_have_count(0)
 
 
 def test_a_taught_net_is_not_called_untrained_or_untold(open_view, tmp_path):

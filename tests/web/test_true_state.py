@@ -52,7 +52,7 @@ def test_a_renamed_run_is_gone_and_a_folder_that_is_reused_shows_its_new_game(op
     expect(tab.locator("#run-state")).to_have_text("gone")
     finished_run(tmp_path / "run", CONNECT4)
     expect(tab.locator("body")).to_have_attribute("data-look", "connect4")
-    expect(tab.locator(".seat[data-seconds='60']")).to_have_count(4)
+    expect(tab.locator(".game-board[data-seconds='60']")).to_have_count(4)
 
 
 def test_watch_has_a_whole_band_a_slider_that_keeps_to_games_and_a_save_that_can_fail(open_view, tmp_path, monkeypatch):
@@ -69,7 +69,7 @@ def test_watch_has_a_whole_band_a_slider_that_keeps_to_games_and_a_save_that_can
     tab.get_by_label("Time of training").fill("400")
     tab.reload()
     expect(tab.locator(".watch h2").first).to_contain_text("Its games after 1 s")
-    expect(tab.locator(".seat[data-seconds='1']")).to_have_count(4)
+    expect(tab.locator(".game-board[data-seconds='1']")).to_have_count(4)
     press(tab, "Save PGN")
     expect(tab.locator(".watch .problem")).to_have_text("The games were not saved: no room")
 

@@ -47,14 +47,14 @@ def run_simulations(tab, button, total):
 def test_watch_plays_the_newest_games_and_the_slider_goes_back_to_the_first(open_view, tmp_path, game):
     folder = trained_run(tmp_path, game)
     tab = open_view(game, folder, "watch")
-    expect(tab.locator(".seat[data-seconds='60']")).to_have_count(4)
+    expect(tab.locator(".game-board[data-seconds='60']")).to_have_count(4)
     expect(tab.locator(".counters")).to_contain_text("6,000")
     expect(tab.locator(".chart[data-points='2']")).to_have_count(4)
     assert tab.evaluate("Chart.getChart(document.querySelector('canvas')).data.datasets[0].data[1].y") > 100  # Elo.
 
     tab.get_by_label("Time of training").fill("0")
-    expect(tab.locator(".seat[data-seconds='1']")).to_have_count(4)
-    seat = tab.locator(".seat").first
+    expect(tab.locator(".game-board[data-seconds='1']")).to_have_count(4)
+    seat = tab.locator(".game-board").first
     expect(seat).to_contain_text(re.compile("ply [1-5] "))
     press(tab, "Pause")
     number, ply = map(int, re.search(r"game (\d+)\s+ply (\d+)", seat.inner_text()).groups())
@@ -80,7 +80,7 @@ def test_a_run_that_is_empty_fills_while_the_page_is_open_and_its_name_stays_tex
     add_stage(folder, random_net(CONNECT4), 5)
     says(folder, "training")
     expect(tab.locator("#run-state")).to_have_text("training")
-    expect(tab.locator(".seat[data-seconds='5']")).to_have_count(4)
+    expect(tab.locator(".game-board[data-seconds='5']")).to_have_count(4)
 
 
 def test_search_shows_the_numbers_of_the_textbook_for_the_worked_example(open_view):
@@ -143,7 +143,7 @@ def test_learnt_sets_an_early_net_beside_a_late_one(open_view, tmp_path, game):
     early, late = tab.locator(".opinion").first, tab.locator(".opinion").last
     expect(late).to_contain_text(re.compile(rf"{'Nxh4' if game is CHESS else '4'}: (\d\d|100)%"))
     assert early.inner_text() != late.inner_text()
-    expect(tab.locator(".openings .seat")).to_have_count(4)
+    expect(tab.locator(".openings .game-board")).to_have_count(4)
     expect(tab.locator(".chart[data-points='3']")).to_have_count(2 if game is CHESS else 1)
     if game is CHESS:
         pawn, knight, bishop, rook, queen = map(float, tab.locator(".piece-values b").all_inner_texts())
@@ -173,7 +173,7 @@ def test_an_old_run_without_games_opens_and_every_view_fits_a_phone(open_view, t
         "Watch": "text=has kept no games",
         "Search": "tbody tr",
         "Learn": ".policy-loss",
-        "What it has": ".seat",
+        "What it has": ".game-board",
         "Play": "text=Your move",
     }
     for view, selector in ready.items():

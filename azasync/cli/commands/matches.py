@@ -51,29 +51,37 @@ def evaluate(
     device: Device = None,
     as_json: Json = False,
 ) -> None:
-    """Measure a net in a match. Ctrl-C prints the result so far."""
+    """Measure a net in a match or, with one player, by its mean score. Ctrl-C prints the result so far."""
     if ladder and sprt is not None:
         raise typer.BadParameter("give --ladder or --sprt, not both")
     from azasync.arena.players.strength import Strength
     from azasync.arena.setup import set_up_match
     from azasync.cli.evaluate import SEQUENTIAL_GAMES, Evaluation
+    from azasync.cli.evaluate_solo import evaluate_solo
     from azasync.cli.nets import choose_net
     from azasync.support.text import parse_assignments
 
     chosen = choose_net(game, checkpoint, device)
+    is_solo = chosen.net.game.traits.is_solo
+    if is_solo and (ladder or sprt is not None or pgn):
+        raise typer.BadParameter("--ladder, --sprt and --pgn need a game for two players")
     match = set_up_match(
         chosen.net,
-        opponent,
+        None if is_solo else opponent,
         games=SEQUENTIAL_GAMES if games is None and sprt is not None else games,
         simulations=simulations,
         clock=clock,
-        strength=Strength(elo, time_per_move, nodes, depth, parse_assignments(options, OPTION_FORM)),
+        strength=Strength(
+            elo, time_per_move, None if is_solo else nodes, depth, parse_assignments(options, OPTION_FORM)
+        ),
         openings=openings,
         seed=seed,
         workers=workers,
         device=device or "auto",
         name=f"azasync {chosen.name}",
     )
+    if is_solo:
+        raise typer.Exit(evaluate_solo(match, opponent, nodes, as_json))
     evaluation = Evaluation(match, pgn, as_json, workers)
     if sprt is not None:
         raise typer.Exit(evaluation.run_sequential_test(sprt))

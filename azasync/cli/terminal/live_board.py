@@ -6,7 +6,7 @@ from rich.text import Text
 
 from azasync.cli.terminal.boards import draw
 from azasync.games.game import Game
-from azasync.games.position import Position, turns
+from azasync.games.position import Position
 from azasync.runs.store.samples import Sample
 from azasync.support.text import duration
 
@@ -30,7 +30,7 @@ class LiveBoard:
             if newest is None:
                 return []
             self._sample = newest
-            self._positions = turns(newest.end(self._game))
+            self._positions = newest.end(self._game).history()
             self._frame = 0
         ply = self._ply(self._frame)
         self._frame += 1
@@ -43,6 +43,8 @@ class LiveBoard:
         return min(frame * plies_a_frame, len(self._positions) - 1)
 
     def _outcome(self, sample: Sample) -> str:
+        if self._game.traits.is_solo:
+            return f"score {sample.score:,g}" + ", cut off" * (sample.result is None)
         first, second = self._game.sides
         outcome = {1: f"{first} wins", 0: "a draw", -1: f"{second} wins", None: "cut off"}[sample.result]
         return f"{outcome} by resignation" if sample.is_resigned else outcome

@@ -11,16 +11,20 @@ from azasync.batch import State, wave_of
 from azasync.errors import GameError
 from azasync.games.fast import RULES, FastGame
 from azasync.games.game import Game
+from azasync.games.own.declarations import MAX_ACTIONS, check_declarations
 from azasync.games.own.faults import plain_errors
+from azasync.games.own.randomness import hidden_seed
 from azasync.games.own.symmetry_check import problem_with_form, problem_with_moves
 from azasync.games.pictures.drawing import layout, own_cells
+from azasync.games.position import Position
 from azasync.games.symmetry import Symmetry
 from azasync.support.checks import require, whole_number
 
-MAX_ACTIONS = 32_000  # Actions are stored in 16 bits.
 MAX_PLIES = 1_000
 CHECKED_GAMES = 256  # Of a `FastGame`.
 SYMMETRY_MOVES = 3  # How many of each position's moves are also played in its images.
+REPEATS = 8  # Of `initial_state`, to see whether it is random.
+DECLARE_CHANCE = "let chance move, with is_chance_turn"
 
 
 def check_game(game: Game, games: int = 5, seed: int = 0) -> None:
@@ -28,11 +32,13 @@ def check_game(game: Game, games: int = 5, seed: int = 0) -> None:
     require(isinstance(game, Game), "game", "an instance of a subclass of azasync.Game", game)
     rng = np.random.default_rng(seed if seed is None else whole_number("seed", seed))
     with plain_errors():
+        check_declarations(game)
         if isinstance(game, FastGame):
             _play_many_games(game, rng)
         checker = _Checker(game)
         for _ in range(whole_number("games", games)):
             checker.check_random_game(rng)
+        checker.check_for_seeds()
 
 
 def _play_many_games(game: FastGame, rng: np.random.Generator) -> None:
@@ -71,6 +77,9 @@ class _Checker:
         start = self.call("initial_state")
         self.require(_is_state(start), "initial_state", "must return a one-dimensional numpy array of integers")
         self.start = start.astype(np.int64)
+        is_fixed = all(np.array_equal(start, self.call("initial_state")) for _ in range(REPEATS))
+        self.require(is_fixed, "initial_state", "must not be random: for a new start in each game, write random_start")
+        self.seen = [self.start]
         self.require(self.call("terminal_value", self.start) is None, "terminal_value", "must be None at the start")
         self.plane_shape = np.shape(self.call("encode", self.start))
         self.require(len(self.plane_shape) == 3, "encode", "must return an array of shape [planes, height, width]")
@@ -82,47 +91,98 @@ class _Checker:
             self.require(not problem, f"symmetries()[{number}]", str(problem))
         cells = own_cells(game, self.start, 0)
         self.layout = layout(cells) if cells else []
-        if game.forced_pass is not None:
-            is_action = isinstance(game.forced_pass, int | np.integer) and 0 <= game.forced_pass < game.num_actions
-            self.require(is_action, "forced_pass", "must be an action from 0 to num_actions - 1, or None")
-            is_legal = game.forced_pass in self.check_position(self.start)
-            self.require(not is_legal, "forced_pass", "must not be legal at the start")
 
     def check_random_game(self, rng: np.random.Generator) -> None:
         """Check each position and move of one game."""
-        state = self.start
-        for ply in range(MAX_PLIES):
-            legal = self.check_position(state)
-            self.check_picture(state, ply % 2)
+        start = self.check_random_start(int(rng.integers(2**62)))
+        self.check_position(start)  # Each state is checked before a `Position` is made of it.
+        position = Position.start(self.game, start)
+        for _ in range(MAX_PLIES):
+            state = position.state
+            self.seen.append(state)
+            legal = position.legal_actions
+            self.check_picture(state, position.mover)
             if not legal:
-                return
-            if self.game.forced_pass in legal:
-                self.check_forced_pass(state, ply % 2, legal)
+                return self.check_range(position)
             moves = rng.permutation(legal)[:SYMMETRY_MOVES].tolist()
-            child = self.check_move(state, moves[0])
-            self.check_symmetries(state, moves)
-            state = child
+            self.check_position(self.check_move(position, moves[0]))
+            if not position.chances:
+                self.check_symmetries(state, moves)
+            position = position.play_on(moves[0])
 
-    def check_position(self, state: State) -> list[int]:
-        """Check all that is asked of one state, and return its legal actions."""
+    def check_random_start(self, seed: int) -> State:
+        """Check one first state, and return it."""
+        first, again = (
+            self.attempt("random_start", lambda: self.game.random_start(np.random.default_rng(seed))) for _ in range(2)
+        )
+        self.require(
+            _is_state(first) and first.shape == self.start.shape,
+            "random_start",
+            "must return a state like initial_state's",
+        )
+        self.require(np.array_equal(first, again), "random_start", "must take all its randomness from rng")
+        self.require(self.call("terminal_value", first) is None, "random_start", "must not return a finished game")
+        return np.asarray(first, np.int64)
+
+    def check_range(self, end: Position) -> None:
+        """Check that what was still to gain, from each position of a finished game, is in the `value_range`."""
+        if bounds := self.game.value_range:
+            assert end.result is not None
+            for position in end.history():
+                gain = (end.result if position.mover == end.mover else -end.result) - position.rewards
+                is_inside = abs(self.game.traits.value_of(gain)) <= 1 + 1e-6
+                self.require(is_inside, "value_range", f"is {bounds}, but a random game went on to gain {gain:g}")
+
+    def check_for_seeds(self) -> None:
+        """Check that no dice are hidden in the state."""
+        place = hidden_seed(self.game, np.array(self.seen))
+        problem = f"depends on the state's number {place}, which encode does not show. A search would foresee such dice"
+        self.require(place is None, "apply", f"{problem}: {DECLARE_CHANCE}")
+
+    def check_position(self, state: State) -> None:
+        """Check all that is asked of one state."""
         planes = np.asarray(self.call("encode", state))
         is_sound = planes.shape == self.plane_shape and np.isfinite(planes).all()
         self.require(is_sound, "encode", f"must always return finite numbers of shape {self.plane_shape}")
-        if self.call("terminal_value", state) is None:
+        goes_on = self.call("terminal_value", state) is None
+        if goes_on and self.call("is_chance_turn", state):
+            if not self.game.traits.samples_chance:
+                self.repeat("chance_outcomes", state)
+        elif goes_on:
             given = self.call("legal_actions", state)
             is_list = hasattr(given, "__len__") and all(isinstance(action, int | np.integer) for action in given)
             self.require(is_list, "legal_actions", "must return a list of whole numbers")
             self.require(len(set(given)) == len(given), "legal_actions", "must not list an action twice")
-        return list(self.attempt("step", lambda: self.game.step(wave_of(state))).moves.tolist())
+        self.attempt("step", lambda: self.game.step(wave_of(state)))
 
-    def check_move(self, state: State, action: int) -> State:
-        """Check all that is asked of one move, and return the state after it."""
-        child = self.call("apply", state, action)
-        self.require(_is_state(child) and child.shape == state.shape, "apply", "must return a state like the first")
-        self.require(np.array_equal(child, self.call("apply", state, action)), "apply", "must not be random")
-        name = self.call("action_name", state, action)
-        self.require(self.call("parse_action", state, name) == action, "parse_action", "must undo action_name")
+    def check_move(self, position: Position, action: int) -> State:
+        """Check all that is asked of one move or outcome, and return the state after it."""
+        state = position.state
+        if position.chances and self.game.traits.samples_chance:
+            method = "sample_chance"
+            child, again = (self.attempt(method, lambda: self.game.advance(state.copy(), action)) for _ in range(2))
+            self.require(np.array_equal(child, again), method, "must take all its randomness from rng")
+        else:
+            method, child = "apply", self.repeat("apply", state, action)
+        self.require(_is_state(child) and child.shape == state.shape, method, "must return a state like the first")
+        if self.game.traits.has_rewards:
+            self.repeat("move_reward", state, action)
+        if not position.chances:
+            name = self.call("action_name", state, action)
+            self.require(self.call("parse_action", state, name) == action, "parse_action", "must undo action_name")
+        elif not self.game.traits.samples_chance:
+            names = [str(self.call("outcome_name", state, each)).lower() for each in position.legal_actions]
+            are_words = len(set(names)) == len(names) and all(len(name.split()) == 1 for name in names)
+            self.require(are_words, "outcome_name", "must give each outcome a name of its own, with no spaces")
         return np.asarray(child, np.int64)
+
+    def repeat(self, method: str, *arguments: Any) -> Any:
+        """`call` a method more than once, and check that it always gives the same."""
+        first = self.call(method, *arguments)
+        self.require(
+            np.array_equal(first, self.call(method, *arguments)), method, f"must not be random: {DECLARE_CHANCE}"
+        )
+        return first
 
     def check_symmetries(self, state: State, moves: list[int]) -> None:
         """Check that the rules treat `state` and each of its images alike, for these of its moves."""
@@ -135,17 +195,6 @@ class _Checker:
         if cells := own_cells(self.game, state, mover):
             rule = f"must always give the same places in the same order, but differs in the state {state.tolist()}"
             self.require(layout(cells) == self.layout, "picture", rule)
-
-    def check_forced_pass(self, state: State, mover: int, legal: list[int]) -> None:
-        """Check a state in which the forced pass is legal: people must be able to do without seeing it."""
-        where = f"in the state {state.tolist()}"
-        self.require(len(legal) == 1, "forced_pass", f"must be the only legal action, but is one of {legal} {where}")
-        child = self.check_move(state, legal[0])
-        rule = f"must give the turn back to a player who has a move, but is followed by another {where}"
-        self.require(self.game.forced_pass not in self.check_position(child), "forced_pass", rule)
-        before, after = own_cells(self.game, state, mover), own_cells(self.game, child, 1 - mover)
-        is_unseen = all((old.text, old.side) == (new.text, new.side) for old, new in zip(before, after, strict=False))
-        self.require(is_unseen, "forced_pass", f"must only change the viewpoint, but changes the picture {where}")
 
     def call(self, method: str, *arguments: Any) -> Any:
         """Call one of the game's methods, which must leave the state that it is given alone."""

@@ -31,10 +31,21 @@ class OpenSpielGame(Game):
     def __init__(self, game: str) -> None:
         self._game = _load(game)
         self._text = game
-        self.forced_pass: int = self._game.num_distinct_actions()
-        self.num_actions = self.forced_pass + 1
-        self._longest = min(self._game.max_game_length() + SPARE_MOVES, MAX_MOVES)
+        self.num_actions = self._game.num_distinct_actions() + 1  # The last is never legal, but stored nets have it.
+        self.num_players = self._game.num_players()
+        self.num_outcomes = self._game.max_chance_outcomes()
+        self.value_range = _value_range(self._game)
+        plies = self._game.max_game_length() * (1 + 2 * bool(self.num_outcomes))  # That leaves out chance's moves.
+        self._longest = min(plies + SPARE_MOVES, MAX_MOVES)
         self._positions = OrderedDict[bytes, Any]()
+
+    def has_own(self, method: str) -> bool:
+        uses = {
+            "player_to_move": self.num_players == 2,
+            "move_reward": self.value_range is not None,
+            **dict.fromkeys(["is_chance_turn", "chance_outcomes"], self.num_outcomes > 0),
+        }
+        return uses.get(method, super().has_own(method))
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return type(self), (self._text,)
@@ -45,46 +56,62 @@ class OpenSpielGame(Game):
 
     def initial_state(self) -> State:
         state = np.zeros(_MOVES + (self._longest + 3) // 4, np.int64)
-        state[_SIDE] = self._game.new_initial_state().current_player()
+        state[_SIDE] = max(self._game.new_initial_state().current_player(), 0)
         return state
 
+    def player_to_move(self, state: State) -> int:
+        return int(state[_SIDE])
+
+    def is_chance_turn(self, state: State) -> bool:
+        return bool(self.num_outcomes and self._position(state).is_chance_node())
+
+    def chance_outcomes(self, state: State) -> dict[int, float]:
+        return dict(self._position(state).chance_outcomes())
+
     def legal_actions(self, state: State) -> list[int]:
-        position = self._position(state)
-        return position.legal_actions() if position.current_player() == state[_SIDE] else [self.forced_pass]
+        return self._position(state).legal_actions()
 
     def apply(self, state: State, action: int) -> State:
-        child = np.array(state, np.int64)
-        child[_SIDE] ^= 1
-        if action != self.forced_pass:
-            child[_MOVES:].view(np.uint16)[state[_LENGTH]] = action
-            child[_LENGTH] += 1
-            self._keep(child, self._position(state).child(action))
+        child, position = np.array(state, np.int64), self._position(state).child(action)
+        if position.is_player_node():  # Before chance's move, and at the end, the view stays the last player's.
+            child[_SIDE] = position.current_player()
+        child[_MOVES:].view(np.uint16)[state[_LENGTH]] = action
+        child[_LENGTH] += 1
+        self._keep(child, position)
         return child
+
+    def move_reward(self, state: State, action: int) -> float:
+        if not self.value_range:
+            return 0
+        position, side = self._position(state), state[_SIDE]
+        return float(position.child(action).returns()[side] - position.returns()[side])
 
     def terminal_value(self, state: State) -> int | None:
         position = self._position(state)
-        if position.is_terminal():
+        if position.is_terminal() and not self.value_range:
             return int(np.sign(position.returns()[state[_SIDE]]))
-        return 0 if state[_LENGTH] == self._longest else None
+        return 0 if position.is_terminal() or state[_LENGTH] == self._longest else None
 
     def ending(self, state: State) -> str:
         return super().ending(state) if self._position(state).is_terminal() else f"the limit of {self._longest:,} moves"
 
     def encode(self, state: State) -> Array:
-        """OpenSpiel's observation, and two more planes: whose view this is, and whether that side must pass."""
+        """OpenSpiel's observation, and two more planes: whose view this is, and whether another moves next."""
         position, side = self._position(state), int(state[_SIDE])
         shape = self._game.observation_tensor_shape()
         seen = np.array(position.observation_tensor(side), np.float32).reshape(-1, *[1, 1, *shape][-2:])
         planes = np.concatenate([seen, np.zeros((2, *seen.shape[1:]), np.float32)])
         planes[-2, 0, 0] = side
-        planes[-1, 0, 0] = position.current_player() == 1 - side
+        planes[-1, 0, 0] = position.current_player() != side
         return planes
 
     def action_name(self, state: State, action: int) -> str:
-        if action == self.forced_pass:
-            return "pass"
         position = self._position(state)
         return "".join(position.action_to_string(position.current_player(), action).split())
+
+    def outcome_name(self, state: State, outcome: int) -> str:
+        names = {each: self.action_name(state, each) for each in self.chance_outcomes(state)}
+        return names[outcome] if len(set(names.values())) == len(names) else super().outcome_name(state, outcome)
 
     def as_text(self, state: State) -> str:
         """OpenSpiel's own drawing of the board."""
@@ -109,6 +136,14 @@ def _key_of(state: State) -> bytes:
     return state[_LENGTH].tobytes() + state[_MOVES:].tobytes()
 
 
+def _value_range(game: Any) -> tuple[float, float] | None:
+    """None for a game that is won or lost. Between two players, only chance makes the size of a win count."""
+    low, high = game.min_utility(), game.max_utility()
+    if game.num_players() == 1:
+        return min(low, 0.0), max(high, 0.0)
+    return (-high, high) if game.max_chance_outcomes() and high > 1 else None
+
+
 def _load(text: str) -> Any:
     try:
         import pyspiel
@@ -127,11 +162,11 @@ def _load(text: str) -> Any:
         raise GameError(f"OpenSpiel cannot load {text}: {first_line(error)}") from error
     kind, kinds = game.get_type(), pyspiel.GameType
     obstacles = {
-        f"it is for {game.num_players()} players, not two": game.num_players() != 2,
+        f"it is for {game.num_players()} players, not one or two": game.num_players() > 2,
         "its players move at once": kind.dynamics != kinds.Dynamics.SEQUENTIAL,
         "its players do not see everything": kind.information != kinds.Information.PERFECT_INFORMATION,
-        "it has chance": kind.chance_mode != kinds.ChanceMode.DETERMINISTIC,
-        "one player's win is not the other's loss": kind.utility != kinds.Utility.ZERO_SUM,
+        "it does not list the outcomes of its chance": kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC,
+        "one player's win is not the other's loss": game.num_players() == 2 and kind.utility != kinds.Utility.ZERO_SUM,
         "it gives a net no observation": not kind.provides_observation_tensor,
     }
     for reason, holds in obstacles.items():

@@ -42,6 +42,8 @@ def problem_with_moves(game: Game, symmetry: Symmetry, state: State, moves: Sequ
         images_child = game.apply(image, int(symmetry.actions[action]))
         if not _is_image(game, symmetry, child, images_child):
             return f"maps the action {action} to {symmetry.actions[action]}, which has another effect"
+        if game.move_reward(state, action) != game.move_reward(image, int(symmetry.actions[action])):
+            return f"changes the reward of the action {action}"
         if game.terminal_value(child) != game.terminal_value(images_child):
             results = f"{game.terminal_value(child)} to {game.terminal_value(images_child)}"
             return f"changes the result after the action {action} from {results}"

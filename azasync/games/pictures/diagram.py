@@ -58,15 +58,15 @@ def diagram(position: Position) -> str:
 
 
 def last_move_cells(position: Position) -> MoveCells:
-    """Where the move that led to `position` happened. A forced pass does not count as one."""
+    """Where the move that led to `position` happened. A move of chance has no place."""
     parent = position.parent
     if parent is None:
         return MoveCells(None, None)
     if isinstance(position.game, Chess):
         move = to_move(parent.state, position.last_action)
         return MoveCells(_cell_of(move.from_square), _cell_of(move.to_square))
-    if position.last_action == position.game.forced_pass:
-        return last_move_cells(parent)
+    if parent.chances:
+        return MoveCells(None, None)
     actions = [cell.action for cell in cells_of(parent)]
     if position.last_action in actions:
         return MoveCells(None, actions.index(position.last_action))

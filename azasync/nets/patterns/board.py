@@ -86,10 +86,11 @@ def find_action_layout(game: Game) -> ActionLayout:
         return "by_plane"
     batch = sample_positions(game)
     marks = marks_of(game.planes(batch.states))
+    is_action = ~batch.rows["is_chance"][batch.move_owners()]
     layouts: tuple[ActionLayout, ...] = ("by_plane", "by_cell")
     for layout in layouts if game.num_actions >= marks.shape[1] else ():
-        cells = action_cells(game, layout)[0][batch.moves]
-        marks_at_actions = marks[batch.move_owners(), cells][cells >= 0]
+        cells = action_cells(game, layout)[0][batch.moves * is_action]
+        marks_at_actions = marks[batch.move_owners(), cells][(cells >= 0) & is_action]
         if len(np.unique(marks_at_actions)) < len(np.unique(marks)):
             return layout
     return "none"

@@ -34,7 +34,7 @@ def explain_net(game: Game, config: Config) -> None:
     """Say why a game of the user's has got its kind of net."""
     if config.net == "patterns":
         log.info("The game's planes are a board, so it gets the pattern net. For the sparse one: --config fast")
-    elif reason := why_no_board(game):
+    elif reason := why_no_board(game) if game.traits.is_provable else "it has scores or chance":
         log.info("The game gets the sparse net, and not the pattern net, since %s", reason)
 
 
@@ -42,6 +42,8 @@ def advise_on_endings(game: Game, config: Config, results: Counter[int | None]) 
     """Warn if no game of a call has ended, or if most were cut off. `results` counts those as None."""
     limit = f"max_plies ({config.max_plies})"
     cause = "If play can go on for ever, give the game reversible_plies, so that a repetition is a draw"
+    if not game.traits.is_provable:
+        cause = "If play can go on for ever, let the rules end it"
     if game.name in BUILT_IN:
         if not results:
             log.warning("no game has ended in this time: give it more, or lower concurrent_games")

@@ -26,7 +26,9 @@ _RESULTS = {1: "first_player_wins", 0: "draws", -1: "second_player_wins", None: 
 class Tally:
     """Sums over the rounds since the last entry."""
 
-    def __init__(self, seconds: float, simulations: int) -> None:
+    def __init__(self, seconds: float, simulations: int, is_solo: bool = False) -> None:
+        self._is_solo = is_solo
+        self._scores: list[float] = []
         self.since = seconds
         self._simulations = simulations
         self._results = Counter[int | None]()
@@ -37,6 +39,7 @@ class Tally:
         """Count some games or steps."""
         self._results.update(game.result for game in games)
         self._positions += sum(game.examples.size for game in games)
+        self._scores += [game.score for game in games if game.score is not None]
         self._losses += losses
 
     @property
@@ -54,7 +57,10 @@ class Tally:
             means["positions_per_second"] = self._positions / elapsed
         if games := self._results.total():
             means["game_length"] = self._positions / games
-            means |= {name: self._results[result] / games for result, name in _RESULTS.items()}
+            shown = {None: _RESULTS[None]} if self._is_solo else _RESULTS
+            means |= {name: self._results[result] / games for result, name in shown.items()}
+        if self._scores:
+            means["mean_score"] = sum(self._scores) / len(self._scores)
         if self._losses:
             policy, value, entropy = (sum(column) / len(column) for column in zip(*self._losses, strict=True))
             means |= {"policy_loss": policy, "value_loss": value, "policy_entropy": entropy}

@@ -18,6 +18,7 @@ import pydantic
 
 from azasync.games.game import Game
 from azasync.games.position import Position
+from azasync.migrations import migrated_actions
 from azasync.selfplay.examples import GameRecord
 from azasync.support.storage import append_whole, keep_aside, write_atomically
 
@@ -40,11 +41,12 @@ class Sample(pydantic.BaseModel, frozen=True, allow_inf_nan=False):
     actions: tuple[int, ...]  # From the start.
     start: tuple[int, ...] | None = None  # Its state, if it is not the game's first.
     is_resigned: bool = False
+    score: float | None = None  # As in `GameRecord`.
 
     def end(self, game: Game) -> Position:
         """The last position, with the game as its history. Raises `NotationError` if a move is not legal."""
         position = Position.start(game, np.array(self.start) if self.start else None)
-        for action in self.actions:
+        for action in migrated_actions(game, self.actions):
             position = position.play_on(action) if position.can_play_past_draw(action) else position.play(action)
         return position
 
@@ -116,7 +118,12 @@ def thinned(samples: Sequence[Sample]) -> list[Sample]:
 
 def _sample_of(game: GameRecord, seconds: float) -> Sample:
     actions = [int(action) for action in game.actions]
-    record = {"number": game.number, "seconds": math.floor(seconds * 100) / 100, "result": game.result}
+    record = {
+        "number": game.number,
+        "seconds": math.floor(seconds * 100) / 100,
+        "result": game.result,
+        "score": game.score,
+    }
     start = None if game.start is None else game.start.tolist()
     return Sample.model_validate({**record, "actions": actions, "start": start, "is_resigned": game.is_resigned})
 

@@ -43,8 +43,11 @@ NODE = record_type(
     parent_edge=np.int32,
     ply=np.int32,  # How far it is below the first root.
     new_index=np.int32,  # Only used while pruning.
+    reward=np.float32,  # That of the move that led here.
     last_action=np.int16,  # The move that led here.
     proof=np.int8,
+    side=np.bool_,  # Whether its mover differs from the first root's.
+    is_chance=np.bool_,  # Whether its edges are outcomes, with their probabilities as priors.
 )
 LEAF = record_type(node=np.int32, edge=np.int32)
 #: The `SearchSettings` that kernels read.
@@ -62,6 +65,7 @@ KERNEL_SETTINGS: dict[str, type] = {
     "sharp_share_after": np.int64,
     "first_play_is_parent": np.bool_,
     "mate_proofs": np.bool_,
+    "scaled_values": np.bool_,
     "transpositions": np.bool_,
     "values_across_depths": np.bool_,
 }
@@ -117,3 +121,9 @@ def edge_draw(tree: TreeArrays, edge: Any) -> float:
 def mean_outcome(node: Any) -> tuple[float, float]:
     """A node's mean value, and its mean chance of a draw."""
     return float(node.value_sum / node.visits), float(node.draw_sum / node.visits)
+
+
+@kernel
+def seen_from(node: Any, child: Any, value: float) -> float:
+    """A value for the mover of `child`, as the mover of `node` sees it. What is good for one is bad for the other."""
+    return value if child.side == node.side else -value

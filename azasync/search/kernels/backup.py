@@ -5,7 +5,17 @@ from typing import Any
 import numpy as np
 
 from azasync.batch import DRAW, ONGOING, Array, Batch, copy_into, moves_of
-from azasync.search.kernels.arrays import FINISHED, MATE, REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of, mean_outcome
+from azasync.search.kernels.arrays import (
+    FINISHED,
+    MATE,
+    REPEATED,
+    ROOT,
+    UNEXPANDED,
+    TreeArrays,
+    edges_of,
+    mean_outcome,
+    seen_from,
+)
 from azasync.search.kernels.history import add_history, update_history
 from azasync.search.kernels.transpositions import (
     LONG_CLOCK,
@@ -37,8 +47,9 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
         edge = tree.edges[leaf.edge]
         if row.outcome != ONGOING:
             edge.child = FINISHED
-            value, draw = float(row.outcome), 1.0 if row.outcome == DRAW else 0.0
-            edge.proof = -row.outcome * (MATE - 1)
+            outcome = row.outcome if row.keeps_turn else -row.outcome
+            value, draw = float(outcome + row.reward), 1.0 if outcome == DRAW else 0.0
+            edge.proof = 0 if tree.header[0].scaled_values else outcome * (MATE - 1)
             if edge.proof and tree.header[0].mate_proofs:
                 _spread_proof(tree, leaf.node)
         elif _is_repeat(tree, leaf.node, row, seen_twice):
@@ -49,8 +60,9 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
             if edge.child == UNEXPANDED:
                 edge.child = expand(tree, leaf.node, leaf.edge, batch, first_row + i)
             value, draw = mean_outcome(tree.nodes[edge.child])
+            value = seen_from(tree.nodes[leaf.node], tree.nodes[edge.child], value)
             _take_proof(tree, leaf.node, edge)
-        add_visit(tree, leaf.node, leaf.edge, -value, draw)
+        add_visit(tree, leaf.node, leaf.edge, value, draw)
         _release(tree, leaf)
     tree.header[0].leaf_count = 0
 
@@ -68,6 +80,9 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     node.visits = 1
     node.squared_errors = node.tried_prior = node.proof = 0
     node.ply = 0 if added == ROOT else tree.nodes[parent].ply + 1
+    node.side = added != ROOT and tree.nodes[parent].side == row.keeps_turn
+    node.reward = row.reward
+    node.is_chance = row.is_chance
     node.signature = signature_of(row, int(node.ply))
     node.last_action = 0 if added == ROOT else tree.edges[parent_edge].action
     node.parent = parent
@@ -83,7 +98,7 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
 
     moves = moves_of(row, batch.moves)
     priors = moves_of(row, batch.logits)
-    temperature = header.policy_temperature * (1 + header.temperature_slope * row.value)
+    temperature = 1.0 if row.is_chance else header.policy_temperature * (1 + header.temperature_slope * row.value)
     if header.history_weight:
         add_history(tree, node, moves, priors, header.history_weight * temperature)
     scale = _exponentiate(priors, np.float32(1 / temperature))
@@ -124,17 +139,31 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
         edge.visits += 1
         node.draw_sum += draw
         gain = value
-        if settings.transpositions and edge.child > ROOT and not edge.proof:
+        if (settings.transpositions or settings.scaled_values) and edge.child > ROOT and not edge.proof:
             child = tree.nodes[edge.child]
-            if child.visits >= edge.visits:  # The edge takes over what other lines have learnt about its child.
-                gain = -child.value_sum / child.visits * edge.visits - edge.value_sum
-        node.value_sum += gain
+            if (
+                child.visits >= edge.visits
+            ):  # The edge takes its child's mean, which other lines or chance may have set.
+                q = child.reward + seen_from(node, child, child.value_sum / child.visits)
+                gain = q * edge.visits - edge.value_sum
         edge.value_sum += gain
+        node.value_sum = node.visits * _expectation(tree, node) if node.is_chance else node.value_sum + gain
         if node_index == ROOT:
             return
         node_index = node.parent
         edge_index = node.parent_edge
-        value = -value  # What is good for one player is bad for the other.
+        value = seen_from(tree.nodes[node_index], node, value)
+
+
+@kernel
+def _expectation(tree: TreeArrays, node: Any) -> float:
+    """The average of a chance node's outcomes. Until all are tried it keeps the net's value: some alone would be luck."""
+    average = 0.0
+    for edge in edges_of(tree, node):
+        if not edge.visits:
+            return float(node.value_sum / (node.visits - 1))
+        average += edge.prior * edge.value_sum / edge.visits
+    return average
 
 
 @kernel
@@ -166,22 +195,22 @@ def _spread_proof(tree: TreeArrays, node_index: int) -> None:
         node.proof = best
         if best == 0 or node_index == ROOT:
             return
-        tree.edges[node.parent_edge].proof = _proof_before(best)
+        tree.edges[node.parent_edge].proof = _proof_before(tree.nodes[node.parent], node)
         node_index = node.parent
 
 
 @kernel
-def _proof_before(proof: int) -> int:
-    """The proof of the move that leads to a proven position: one ply longer, and for the other player."""
-    return int(-np.sign(proof) * max(abs(proof) - 1, 1))
+def _proof_before(node: Any, child: Any) -> int:
+    """The proof of the move from a node to a proven child: one ply longer, and for the node's mover."""
+    return int(seen_from(node, child, float(np.sign(child.proof) * max(abs(int(child.proof)) - 1, 1))))
 
 
 @kernel
 def _take_proof(tree: TreeArrays, node_index: int, edge: Any) -> None:
     """Give a node's edge the proof of its child, which may have been found by way of another parent."""
-    proof = int(tree.nodes[edge.child].proof)
-    if proof and edge.proof != _proof_before(proof):
-        edge.proof = _proof_before(proof)
+    node, child = tree.nodes[node_index], tree.nodes[edge.child]
+    if child.proof and edge.proof != _proof_before(node, child):
+        edge.proof = _proof_before(node, child)
         _spread_proof(tree, node_index)
 
 

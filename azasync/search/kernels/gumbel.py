@@ -9,14 +9,13 @@ import numpy as np
 
 from azasync.batch import Array
 from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_value, edges_of
-from azasync.search.kernels.selection import descend
-from azasync.support.bits import GOLDEN_RATIO, bitboard, shift_down, wrapping_product
+from azasync.search.kernels.selection import descend, value_spread
+from azasync.support.bits import GOLDEN_RATIO, mix, shift_down, wrapping_product
 from azasync.support.jit import kernel, record_type
 
 C_VISIT = 50
 PROOF_BONUS = 0.25  # In logits, for each ply by which a forced win is shorter.
 TINY = 1e-12
-_MIX_A, _MIX_B = bitboard(0xBF58476D1CE4E5B9), bitboard(0x94D049BB133111EB)  # SplitMix64's.
 
 CANDIDATE = record_type(
     edge=np.int64,
@@ -28,9 +27,7 @@ CANDIDATE = record_type(
 @kernel
 def exponential(seed: int, ply: int, move: int) -> float:
     """A random number whose log, negated, is Gumbel noise. It is a hash, so every processor draws the same."""
-    bits = wrapping_product(ply * 65_536 + move + 1, GOLDEN_RATIO) ^ seed
-    bits = wrapping_product(bits ^ shift_down(bits, 30), _MIX_A)
-    bits = wrapping_product(bits ^ shift_down(bits, 27), _MIX_B)
+    bits = mix(wrapping_product(ply * 65_536 + move + 1, GOLDEN_RATIO) ^ seed)
     return float(-np.log((shift_down(bits, 24) + 0.5) / 2.0**40))
 
 
@@ -52,7 +49,7 @@ def draw_candidates(tree: TreeArrays, seed: int, ply: int, odds: Array, candidat
 @kernel
 def visit_best(tree: TreeArrays, candidates: Array, width: int, c_scale: float) -> int:
     """Start a simulation below each of the `width` best candidates. Returns the size of the wave."""
-    _sort_candidates(tree, candidates, c_scale)
+    _sort_candidates(tree, candidates, c_scale / value_spread(tree, ROOT))
     for candidate in candidates[:width]:  # Their subtrees are apart, so no two can collide.
         descend(tree, ROOT, candidate.edge)
     return int(tree.header[0].leaf_count)
@@ -61,6 +58,7 @@ def visit_best(tree: TreeArrays, candidates: Array, width: int, c_scale: float) 
 @kernel
 def improve_policy(tree: TreeArrays, candidates: Array, c_scale: float, policy: Array) -> int:
     """Write equation 11's policy into `policy` [root moves], not yet divided by its sum. Returns the winning move."""
+    c_scale /= value_spread(tree, ROOT)
     _sort_candidates(tree, candidates, c_scale)
     winner = int(candidates[0].edge)
     most_visits = int(tree.edges[winner].visits)
@@ -70,11 +68,11 @@ def improve_policy(tree: TreeArrays, candidates: Array, c_scale: float, policy: 
         edge = tree.edges[candidate.edge]
         weighted_q += (edge.prior + TINY) * edge_value(edge)
         prior_sum += edge.prior + TINY
-        highest = max(highest, _sigma_of(edge, most_visits, c_scale))
+        highest = max(highest, _sigma_of(tree, edge, most_visits, c_scale))
     # Equation 10 completes Q: a move that was not tried is taken to be as good as the average one that was.
     untried = np.exp(_sigma(weighted_q / prior_sum, most_visits, c_scale) - highest)
     for i, edge in enumerate(edges_of(tree, tree.nodes[ROOT])):
-        factor = np.exp(_sigma_of(edge, most_visits, c_scale) - highest) if edge.visits else untried
+        factor = np.exp(_sigma_of(tree, edge, most_visits, c_scale) - highest) if edge.visits else untried
         policy[i] = (edge.prior + TINY) * factor
     return winner
 
@@ -90,7 +88,7 @@ def _sort_candidates(tree: TreeArrays, candidates: Array, c_scale: float) -> Non
         noisy_logit = candidates[i].noisy_logit
         if tree.edges[edge].visits < most_visits:
             return
-        score = noisy_logit + _sigma_of(tree.edges[edge], most_visits, c_scale)
+        score = noisy_logit + _sigma_of(tree, tree.edges[edge], most_visits, c_scale)
         while i > 0 and candidates[i - 1].score < score:
             candidates[i] = candidates[i - 1]
             i -= 1
@@ -106,5 +104,5 @@ def _sigma(q: float, most_visits: int, c_scale: float) -> float:
 
 
 @kernel
-def _sigma_of(edge: Any, most_visits: int, c_scale: float) -> float:
-    return _sigma(edge_value(edge), most_visits, c_scale) + PROOF_BONUS * float(edge.proof)
+def _sigma_of(tree: TreeArrays, edge: Any, most_visits: int, c_scale: float) -> float:
+    return _sigma(edge_value(edge), most_visits, c_scale) + PROOF_BONUS * float(edge.proof) * tree.header[0].mate_proofs

@@ -20,7 +20,7 @@ _SCATTER = 40_503  # Spreads the replies to different moves over the table.
 def _slots(tree: TreeArrays, node: Any, action: int) -> tuple[int, int]:
     """Where a move's two entries are. Moves may share an entry, which only blurs it."""
     last = tree.history.shape[1] - 1
-    move = 2 * int(action) + int(node.ply) % 2
+    move = 2 * int(action) + int(node.side)
     return move & last, (move + _SCATTER * int(node.last_action)) & last
 
 

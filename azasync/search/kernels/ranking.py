@@ -50,7 +50,7 @@ def write_line(tree: TreeArrays, move: int, margin: float, line: Array) -> int:
     edge = tree.edges[tree.nodes[ROOT].first_edge + move]
     line[0] = edge.action
     for length in range(1, len(line)):
-        if edge.child <= ROOT:
+        if edge.child <= ROOT or tree.nodes[edge.child].is_chance:  # What comes then is unknown.
             return length
         most_visits = _most_visits(tree, edge.child)
         replies = edges_of(tree, tree.nodes[edge.child])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from azasync.batch import Array, copy_into
-from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays, edges_of
+from azasync.search.kernels.arrays import REPEATED, ROOT, UNEXPANDED, TreeArrays, edge_value, edges_of
 from azasync.search.kernels.backup import add_visit, enter
 from azasync.search.kernels.transpositions import record_path_step
 from azasync.support.jit import inlined, kernel
@@ -14,6 +14,7 @@ PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
 NO_EDGE = -1
 GROWTH_VISITS = 200  # Exploration starts to grow at about so many visits.
 USUAL_SPREAD = 0.2  # Of the results of a position's simulations. It counts as two of them.
+LEAST_SPREAD = 1e-4  # Of the values of a position's moves, where they are scaled by it.
 
 
 @inlined
@@ -34,13 +35,26 @@ def _exploration_weight(settings: Any, node: Any) -> float:
     return float(weight)
 
 
+@kernel
+def value_spread(tree: TreeArrays, node_index: int) -> float:
+    """The unit of a node's values: 1 or, with `scaled_values`, how far apart its mean and its tried moves lie."""
+    if not tree.header[0].scaled_values:
+        return 1.0
+    node = tree.nodes[node_index]
+    low = high = node.value_sum / node.visits
+    for edge in edges_of(tree, node):
+        if edge.visits:
+            low, high = min(low, edge_value(edge)), max(high, edge_value(edge))
+    return float(max(high - low, LEAST_SPREAD))
+
+
 @inlined
-def first_play_urgency(settings: Any, node: Any) -> float:
+def first_play_urgency(settings: Any, node: Any, unit: float) -> float:
     """What a move that has not been tried is taken to be worth."""
     if not settings.first_play_is_parent:
         return 0.0
     reduction = settings.first_play_reduction + settings.tried_prior_reduction * np.sqrt(node.tried_prior)
-    return float(node.value_sum / node.visits - reduction)
+    return float(node.value_sum / node.visits - unit * reduction)
 
 
 @inlined
@@ -52,10 +66,10 @@ def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
     settings = tree.header[0]
     node = tree.nodes[node_index]
     # This loop is the search's hottest. It keeps to float32, since most GPUs are very slow at float64.
-    exploration, untried = (
-        np.float32(_exploration_weight(settings, node)),
-        np.float32(first_play_urgency(settings, node)),
-    )
+    unit = value_spread(tree, node_index)
+    exploration = np.float32(unit * _exploration_weight(settings, node))
+    untried = np.float32(first_play_urgency(settings, node, unit))
+    virtual_loss = np.float32(unit * settings.virtual_loss)
     proof_weight = np.float32(PROOF_WEIGHT if settings.mate_proofs else 0)
     best, best_score = 0, np.float32(-1e30)
     for i, edge in enumerate(edges_of(tree, node)):
@@ -64,7 +78,7 @@ def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
             if edge.visits:
                 value = np.float32(edge.value_sum) / np.float32(edge.visits) + proof_weight * np.float32(edge.proof)
             if edge.in_flight:
-                value -= np.float32(settings.virtual_loss) * np.float32(edge.in_flight) / visits
+                value -= virtual_loss * np.float32(edge.in_flight) / visits
             score = value + exploration * edge.prior / (np.float32(1) + visits)
         else:
             score = untried + exploration * edge.prior
@@ -75,8 +89,20 @@ def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
 
 @kernel
 def best_edge(tree: TreeArrays, node_index: int) -> int:
-    """The index of the edge that PUCT chooses at a node."""
-    return _puct(tree, node_index, False)
+    """The index of the edge that a simulation takes at a node."""
+    return _next_outcome(tree, node_index) if tree.nodes[node_index].is_chance else _puct(tree, node_index, False)
+
+
+@kernel
+def _next_outcome(tree: TreeArrays, node_index: int) -> int:
+    """Each outcome of chance is tried once, and then as often as it is likely. How good it is has no part in this."""
+    best, best_need = 0, 0.0
+    for i, edge in enumerate(edges_of(tree, tree.nodes[node_index])):
+        visits = edge.visits + edge.in_flight
+        need = edge.prior / (1 + visits) + (visits == 0)
+        if need > best_need:
+            best, best_need = i, need
+    return int(tree.nodes[node_index].first_edge) + best
 
 
 @kernel
@@ -136,7 +162,8 @@ def descend(tree: TreeArrays, node_index: int, edge_index: int) -> bool:
         edge_index = best_edge(tree, node_index)
         edge = tree.edges[edge_index]
     if edge.child != UNEXPANDED or edge.proof:  # The result is known: no need to ask the net.
-        add_visit(tree, node_index, edge_index, float(np.sign(edge.proof)), 0.0 if edge.proof else 1.0)
+        value = 0.0 if edge.child == REPEATED and not edge.proof else edge_value(edge)
+        add_visit(tree, node_index, edge_index, value, 0.0 if value else 1.0)
     elif edge.in_flight:
         return False
     else:

@@ -1,6 +1,6 @@
 // The parts that several views have.
 
-import { button, duration, html, put, worth } from "./dom.js";
+import { button, duration, html, put, scoreText, worth } from "./dom.js";
 
 export const START = { start: "", actions: [] };
 
@@ -131,6 +131,8 @@ export function numbered(labels, firstPly = 0) {
 
 /** Whose turn it is, or how the game ended. */
 export function stateOfPlay(board, sides) {
+  if (board.isChance) return "Chance moves: choose its outcome";
+  if (board.result != null && board.score != null) return `${sides[0]} has scored ${scoreText(board.score)}`;
   if (board.result == null) return `${sides[board.mover]} to move`;
   const outcome = board.result === 0 ? "A draw" : `${sides[board.result > 0 ? board.mover : 1 - board.mover]} wins`;
   return ["win", "draw"].includes(board.ending) ? outcome : `${outcome}: ${board.ending}`;
@@ -156,7 +158,8 @@ export class ValueBar {
 
   show(value, estimate = {}) {
     const text = worth({ ...estimate, value });
-    const unit = estimate.centipawns == null ? "where +1 is a sure win and −1 a sure loss" : "in pawns";
+    const usualUnit = estimate.centipawns == null ? "where +1 is a sure win and −1 a sure loss" : "in pawns";
+    const unit = estimate.score == null ? usualUnit : "as the final score to expect";
     this.element.style.setProperty("--share", `${50 + 50 * value}%`);
     this.element.ariaValueNow = value;
     const winner = this.sides[value > 0 ? 0 : 1];

@@ -55,6 +55,8 @@ export function download(name, text) {
 
 export const whole = (number) => Math.round(number).toLocaleString("en");
 
+export const scoreText = (score) => score.toLocaleString("en", { maximumSignificantDigits: 6 });
+
 export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
@@ -65,8 +67,9 @@ export function signed(value, digits = 2) {
   return Number(size) === 0 ? size : (value > 0 ? "+" : "−") + size;
 }
 
-/** An estimate for the first side: a result, a mate, pawns in chess, or else its value. */
-export function worth({ value, mate, centipawns }) {
+/** An estimate for the first side: a score, a result, a mate, pawns in chess, or else its value. */
+export function worth({ value, mate, centipawns, score }) {
+  if (score != null) return score.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
   if (mate === 0) return value > 0 ? "1–0" : "0–1";
   if (mate) return `#${mate}`.replace("-", "−");
   return signed(centipawns == null ? value : centipawns / 100);

@@ -1,4 +1,4 @@
-"""One position of a real self-play game, followed from its search to its gradient. All work is training's own."""
+"""One position of a real self-play game, followed from its search to its targets. All work is training's own."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -7,21 +7,20 @@ import numpy as np
 
 from azasync.batch import Array
 from azasync.config import Config
-from azasync.engine.net_output import NetOutput, net_output
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
-from azasync.migrations import migrated
 from azasync.nets.net import Net
-from azasync.presets import Recipe
+from azasync.presets import config_of
 from azasync.search.tree import Choice, Tree
 from azasync.selfplay.examples import Examples, GameRecord, lambda_returns
 from azasync.selfplay.game import SelfPlay, SelfPlaySearch, new_tree
 from azasync.selfplay.plans import plan_game
-from azasync.selfplay.targets import lambda_of, record_of
-from azasync.training.learner import FINAL_RATE, Learner, Losses
+from azasync.selfplay.targets import final_value, lambda_of, record_of
 
 FEWEST_POSITIONS = 5
 ATTEMPTS = 8
+FEWEST_MOVES = 3  # A real choice has so many,
+SURE_PRIOR = 0.9  # and no prior above this.
 
 
 class Part(NamedTuple):
@@ -42,14 +41,6 @@ class _Watched(SelfPlay):
         return choice
 
 
-def config_of(net: Net) -> Config:
-    """The settings that the net was trained with, or else today's, on one core of the CPU."""
-    stored = net.provenance.config
-    values = migrated(stored, Config) if "search" in stored else Recipe.read(net.game.name).resolve().model_dump()
-    here = {"device": "cpu", "inference": "shards", "self_play": "coroutines", "batches_per_step": 1}
-    return Config(**values | net.architecture.model_dump() | here)
-
-
 @dataclass(frozen=True)
 class WorkedGame:
     """A game of self-play, with all that its examples were made from."""
@@ -58,7 +49,7 @@ class WorkedGame:
     config: Config
     record: GameRecord
     positions: list[Position]  # One for each example, and then the last.
-    plies: Array  # Of `PLY`.
+    plies: Array  # Of `PLY`, with chance's.
     roots: list[Array]  # Of `EDGE`.
     result: int | None  # For the last position's mover, if the game was played out.
 
@@ -66,7 +57,7 @@ class WorkedGame:
     async def play(cls, net: Net, number: int) -> Self:
         """One of the games that the run would play next, but none that ends soon after its opening."""
         for attempt in range(ATTEMPTS):
-            game = await cls._play(net, net.provenance.games + ATTEMPTS * number + attempt)
+            game = await cls._play(net, net.provenance.all_games + ATTEMPTS * number + attempt)
             if game.record.examples.size >= FEWEST_POSITIONS:
                 break
         return game
@@ -79,13 +70,31 @@ class WorkedGame:
             self_play = _Watched(net.game, config, queue.expand)
             self_play.roots = []
             trajectory, result, is_resigned = await self_play.play_out(plan, new_tree(net.game, config))
-        record = record_of(plan, trajectory, result, is_resigned, config)
+        record = record_of(plan, trajectory, result, is_resigned, config, net.game.traits)
         end = Position.start(net.game, record.start)
         for action in record.actions:
             end = end.play_on(action)
-        size = record.examples.size
+        plies = trajectory.plies[: trajectory.header["plies"][0]]
+        positions = [each for each in end.history()[-len(plies) - 1 : -1] if not each.chances]
         config = config.model_copy(update={"td_lambda": lambda_of(plan, config)})  # As it holds in this game.
-        return cls(net, config, record, end.history()[-size - 1 :], trajectory.plies[:size], self_play.roots, result)
+        return cls(net, config, record, [*positions, end], plies, self_play.roots, result)
+
+    @property
+    def searched(self) -> Array:
+        """Which of `plies` each example is."""
+        return np.flatnonzero(~self.plies["is_chance"])
+
+    def most_instructive(self) -> int:
+        """The example whose target has the most to teach the policy, among those with a real choice if there are any."""
+
+        def merit(ply: int) -> tuple[bool, float]:
+            example, edges = self.example(ply), self.roots[ply]
+            priors = dict(edges[["action", "prior"]].tolist())
+            shares = zip(example.actions[0].tolist(), example.weights[0] / example.weights[0].sum(), strict=True)
+            moved = sum(max(share - priors.get(action, 1), 0) for action, share in shares)
+            return len(edges) >= FEWEST_MOVES and max(priors.values()) < SURE_PRIOR, float(moved)
+
+        return max(range(self.record.examples.size), key=merit)
 
     def example(self, ply: int) -> Examples:
         """The one example that goes into replay for this position."""
@@ -93,46 +102,20 @@ class WorkedGame:
 
     def value_parts(self, ply: int) -> dict[str, Part]:
         """The blend of a value target. It is linear, so each part is the target with all other figures at zero."""
-        values, td_lambda, discount = self.plies["value"], self.config.td_lambda, self.config.discount
-        last = float(values[-1]) if self.result is None else -self.result
-        is_own = np.arange(len(values)) == ply
+        plies, td_lambda, discount = self.plies, self.config.td_lambda, self.config.discount
+        values, index = plies["value"], self.searched[ply]
+        last = float(values[-1]) if self.result is None else final_value(plies, self.result)
+        steps = np.where(plies["keeps_turn"], discount, -discount)
+        is_own = np.arange(len(values)) == index
 
         def part(is_counted: Array, counts_end: bool) -> Part:
-            weight = lambda_returns(is_counted.tolist(), counts_end, td_lambda, discount)[ply]
+            weight = lambda_returns(is_counted.tolist(), counts_end, td_lambda, discount)[index]
             return Part(
-                weight, lambda_returns((is_counted * values).tolist(), counts_end * last, td_lambda, -discount)[ply]
+                weight, lambda_returns((is_counted * values).tolist(), counts_end * last, td_lambda, steps)[index]
             )
 
-        return {"own": part(is_own, False), "later": part(~is_own, False), "end": part(is_own & False, True)}
-
-
-class ExampleLearner:
-    """A copy of a game's net that learns one example alone, at the rate at which a call of `train` ends."""
-
-    def __init__(self, game: WorkedGame, ply: int) -> None:
-        steady = {
-            "warmup_steps": 0,
-            "slowdown_steps": 0,
-            "decay_share": 0.0,
-            "weight_averaging": 0.0,
-            "averaging_share": 0.0,
-        }
-        config = game.config.model_copy(update=steady | {"learning_rate": FINAL_RATE * game.config.learning_rate})
-        self._example = game.example(ply)
-        self.learner = Learner(game.net.game, config)
-        self.learner.start_from(game.net.weights)
-        self.learner.module.eval()  # One position is no batch to normalise by.
-
-    async def learn_until(self, steps: int) -> None:
-        """Take gradient steps until there have been so many."""
-        while self.learner.steps < steps:
-            await self.learner.step(self._example, budget_used=0.0)
-
-    def losses(self) -> Losses:
-        """Of the example, as the net now stands."""
-        return self.learner.find_gradients(self._example)
-
-    async def opinions(self, *positions: Position) -> list[NetOutput]:
-        """What the net now thinks of them."""
-        evaluator = self.learner.published_net().evaluator()
-        return [await net_output(position, evaluator) for position in positions]
+        parts = {"own": part(is_own, False), "later": part(~is_own, False), "end": part(is_own & False, True)}
+        if self.net.game.traits.has_scores:
+            rest = float(self.record.examples.values[ply]) - sum(each.amount for each in parts.values())
+            parts["rewards"] = Part(0.0, rest)
+        return parts

@@ -8,11 +8,12 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from azasync.batch import Array, Evaluator, Expand, wave_of
+from azasync.batch import Evaluator, Expand, wave_of
 from azasync.errors import ConfigError, NotationError
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
-from azasync.search.kernels.arrays import REPEATED, ROOT
+from azasync.search.kernels.arrays import REPEATED, ROOT, TreeArrays, edges_of
+from azasync.search.kernels.selection import first_play_urgency, value_spread
 from azasync.search.puct import puct_search
 from azasync.search.settings import SearchSettings
 from azasync.search.tree import Tree
@@ -27,8 +28,8 @@ class ScoredMove:
     action: int
     prior: float
     visits: int
-    q: float  # The mean value of its simulations; 0 if it has none.
-    exploration: float  # c_puct * prior * sqrt(the position's visits) / (1 + visits)
+    q: float  # The mean value of its simulations or, if it has none, the first play urgency.
+    exploration: float  # c_puct * prior * sqrt(the position's visits) / (1 + visits), times any spread of the values
     child: int | None  # The node that it leads to, if the tree has one.
 
     @property
@@ -43,24 +44,24 @@ class Simulation:
 
     path: list[ScoredMove]  # From the root down, each as it stood when it was chosen.
     choices: list[list[ScoredMove]]  # For each step of the path, all moves as they then stood.
-    leaf: Literal["new", "finished", "repeated"]  # The kind of position that it came to.
-    value: float  # Of that position, for the player who moved into it.
+    leaf: Literal["new", "finished", "repeated", "proven"]  # The kind of position that it came to.
+    value: float  # Of that position, for the player who moved into it, with any reward of that move.
 
 
 class TracedSearch:
-    """One tree that grows on request. Raises `NotationError` if the game is over at `position`."""
+    """One tree that grows on request. Raises `NotationError` if no player has a move at `position`."""
 
     limit = MAX_SIMULATIONS
 
-    def __init__(self, position: Position, evaluator: Evaluator, c_puct: float = 1.5, temperature: float = 1.0) -> None:
-        if position.result is not None:
-            raise NotationError("the game is over, so there is nothing to search")
+    def __init__(self, position: Position, evaluator: Evaluator, settings: SearchSettings | None = None) -> None:
+        if position.result is not None or position.chances:
+            raise NotationError("the game is over or chance moves, so there is nothing to search")
         self.position = position
         self.net_value = 0.0  # Of the root, for its mover.
         self.last: Simulation | None = None
         self._evaluator = evaluator
         self._has_root = False
-        self.settings = SearchSettings(c_puct=c_puct, policy_temperature=temperature)
+        self.settings = (settings or SearchSettings()).for_game(position.game.traits)
         self._tree = Tree(self.settings, len(position.state), position.game.max_moves, nodes=MAX_SIMULATIONS + 1)
 
     @property
@@ -76,8 +77,7 @@ class TracedSearch:
 
     def moves(self, node: int = ROOT) -> list[ScoredMove]:
         """The moves of a node, as they stand now."""
-        visits = int(self._tree.arrays.nodes[node].visits)
-        return [self._score(edge, visits) for edge in self._tree.edges(node)]
+        return _scored_moves(self._tree.arrays, node)
 
     async def grow_to(self, simulations: int) -> None:
         """Search on until there are this many simulations, and trace the last. Raises `ConfigError` past the limit."""
@@ -95,39 +95,47 @@ class TracedSearch:
             self.last = None
             try:
                 await self._search(queue.expand, simulations - 1)
-                edges_before = tree.arrays.edges[: tree.arrays.header[0].edge_count].copy()
+                before = _copy_of(tree.arrays)
                 await self._search(queue.expand, simulations)
             finally:
                 tree.abandon_wave()  # A search that was cancelled can go on later.
-        self.last = self._trace(edges_before)
+        self.last = self._trace(before)
 
     async def _search(self, expand: Expand, simulations: int) -> None:
         await puct_search(self._tree, expand, simulations)
 
-    def _trace(self, edges_before: Array) -> Simulation:
+    def _trace(self, before: TreeArrays) -> Simulation:
         """Follow the edges that have gained a visit."""
-        path, choices = [], []
+        path, choices, nodes = [], [], self._tree.arrays.nodes
         node = ROOT
         while True:
-            record = self._tree.arrays.nodes[node]
-            after = self._tree.edges(node)
-            before = edges_before[record.first_edge : record.first_edge + record.edge_count]
-            taken = int((after["visits"] - before["visits"]).argmax())
-            choices.append([self._score(edge, int(record.visits) - 1) for edge in before])
+            old, new = edges_of(before, before.nodes[node]), self._tree.edges(node)
+            taken = int((new["visits"] - old["visits"]).argmax())
+            choices.append(_scored_moves(before, node))
             path.append(choices[-1][taken])
-            if path[-1].child is None:
+            child = path[-1].child
+            if child is None or nodes[child].visits == before.nodes[child].visits:
                 break
-            node = path[-1].child
-        value = float(after[taken]["value_sum"] - before[taken]["value_sum"])
-        child = after[taken]["child"]
-        if child > ROOT:
-            return Simulation(path, choices, "new", value)
-        return Simulation(path, choices, "repeated" if child == REPEATED else "finished", value)
+            node = child
+        value = float(new[taken]["value_sum"] - old[taken]["value_sum"])
+        if new[taken]["child"] > ROOT:
+            return Simulation(path, choices, "new" if child is None else "proven", value)
+        return Simulation(path, choices, "repeated" if new[taken]["child"] == REPEATED else "finished", value)
 
-    def _score(self, edge: Array, node_visits: int) -> ScoredMove:
-        prior = float(edge["prior"])
-        visits = int(edge["visits"])
-        q = float(edge["value_sum"]) / visits if visits else 0.0
-        exploration = self.settings.c_puct * prior * math.sqrt(node_visits) / (1 + visits)
-        child = int(edge["child"]) if edge["child"] > ROOT else None
-        return ScoredMove(int(edge["action"]), prior, visits, q, exploration, child)
+
+def _copy_of(tree: TreeArrays) -> TreeArrays:
+    header = tree.header[0]
+    return tree._replace(nodes=tree.nodes[: header.node_count].copy(), edges=tree.edges[: header.edge_count].copy())
+
+
+def _scored_moves(tree: TreeArrays, node: int) -> list[ScoredMove]:
+    record, settings, unit = tree.nodes[node], tree.header[0], value_spread(tree, node)
+    weight = unit * float(settings.c_puct) * math.sqrt(record.visits)
+    untried = first_play_urgency(settings, record, unit)
+    moves = []
+    for value_sum, prior, visits, child, action, _, proof in edges_of(tree, record).tolist():
+        q = math.copysign(1, proof) if proof else value_sum / visits if visits else untried
+        moves.append(
+            ScoredMove(action, prior, visits, q, weight * prior / (1 + visits), child if child > ROOT else None)
+        )
+    return moves

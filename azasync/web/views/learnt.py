@@ -1,7 +1,9 @@
 """What it has learnt: each saved net's openings and piece values, and two nets' opinions of one position."""
 
 from collections.abc import AsyncIterator
+from functools import reduce
 
+import numpy as np
 import pydantic
 
 from azasync.engine.net_output import favourite_openings, net_output
@@ -10,7 +12,7 @@ from azasync.games.chess import Chess
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
 from azasync.reports.piece_values import on_book_scale, piece_values
-from azasync.web.boards import Json, Line, Message, describe, picture
+from azasync.web.boards import Json, Line, Message, describe, line_of, picture
 from azasync.web.source import FileVersion, Source
 
 OPENINGS = 4
@@ -34,7 +36,7 @@ class LearntCache:
     async def answer(self, _request: Message) -> AsyncIterator[Json]:
         """One answer for each net that is not damaged, the newest first."""
         files = self._source.net_files()
-        self._known = known = {file: lesson for file, lesson in self._known.copy().items() if file in files.values()}
+        self._known = known = {file: learnt for file, learnt in self._known.copy().items() if file in files.values()}
         for name, file in reversed(files.items()):
             try:
                 known[file] = known.get(file) or await self._examine(name)
@@ -46,20 +48,20 @@ class LearntCache:
     async def _examine(self, name: str) -> Json:
         game = self._source.game_of(name)
         evaluator = self._source.evaluator(name)
-        start = Position.start(game)
+        start = Position.new_game(game, np.random.default_rng(0))
         priors = (await net_output(start, evaluator)).priors
-        lesson: Json = {"firstMoves": {game.action_label(start.state, move): priors[move] for move in priors}}
-        lesson["openings"] = []
+        learnt: Json = {"firstMoves": {game.action_label(start.state, move): priors[move] for move in priors}}
+        learnt["openings"] = []
         for opening in await favourite_openings(start, evaluator, OPENINGS, OPENING_PLIES):
-            end = Line(actions=tuple(opening.actions)).position(game)
+            end = reduce(Position.play, opening.actions, start)
             labels = start.names(opening.actions, for_people=True)
-            shown = {"prior": opening.prior, "actions": opening.actions, "played": labels}
-            lesson["openings"].append({**shown, **picture(end)})
+            shown = {"prior": opening.prior, "line": line_of(end), "played": labels}
+            learnt["openings"].append({**shown, **picture(end)})
         if isinstance(game, Chess):
             values = await piece_values(evaluator)
-            lesson["pieces"] = values
-            lesson["onBookScale"] = on_book_scale(values)
-        return lesson
+            learnt["pieces"] = values
+            learnt["onBookScale"] = on_book_scale(values)
+        return learnt
 
 
 async def compare_nets(source: Source, request: CompareRequest) -> AsyncIterator[Json]:

@@ -18,14 +18,15 @@ from azasync.review.judgements import SHOWN_PLIES, Estimate, MoveReview
 from azasync.review.pgn import annotated_text, games_to_review, player_names
 from azasync.review.pgn_tree import game_tree
 from azasync.review.reasons import reason_for
-from azasync.review.search import review_game
+from azasync.review.search import check_reviewable, review_game
 from azasync.review.summary import summaries_of
 from azasync.support.machine import usable_cores
 from azasync.support.text import printable
-from azasync.web.boards import MAX_PLIES, Json, Line, Message, describe, film, picture
+from azasync.web.boards import Json, Line, Message, describe, film, picture
 from azasync.web.source import Source
 
 MAX_LISTED_GAMES = 1_000
+MAX_PLIES = 2_000
 
 
 class ReviewRequest(Message, frozen=True):
@@ -58,6 +59,7 @@ async def review(source: Source, request: ReviewRequest) -> AsyncIterator[Json]:
         choice = {"titles": titles, "number": number, "players": player_names(recorded)}
     else:
         raise AzasyncError(f"PGN is for chess, not for {source.game.name}")
+    check_reviewable(end.game)
     yield {"game": _describe_game(end), **choice}  # Nothing after this refuses it.
     reviews: list[MoveReview] = []
     threads = 1 if source.is_training() else usable_cores()
@@ -109,8 +111,7 @@ def _describe_review(reviewed: MoveReview) -> Json:
     position = reviewed.before
     for action in line:
         child = position.play_on(action)
-        if action != position.game.forced_pass:
-            steps.append({"label": position.game.action_label(position.state, action), **picture(child)})
+        steps.append({"label": position.game.action_label(position.state, action), **picture(child)})
         position = child
     return {
         "ply": reviewed.ply,

@@ -11,14 +11,15 @@ import pydantic
 from azasync.config import Config
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
+from azasync.presets import config_of
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.settings import SearchSettings
+from azasync.selfplay.game import self_play_settings
 from azasync.web.boards import Json, Line, Message, describe, picture
 from azasync.web.source import NO_NET, Source
-from azasync.web.tracing.gumbel import TracedGumbel
+from azasync.web.tracing.gumbel import Candidate, TracedGumbel
 from azasync.web.tracing.puct import MAX_SIMULATIONS, ScoredMove, TracedSearch
 
-GUMBEL_SIMULATIONS, GUMBEL_CANDIDATES = 32, 16  # As at the start of a default run.
 MOST_RIVALS = 3
 MOST_DRAWN_A_NODE = 7
 REPORT_SECONDS = 0.15  # A long search shows its tree about this often.
@@ -34,6 +35,10 @@ class SearchSetup(Message, frozen=True):
     c_puct: float | None = pydantic.Field(None, gt=0, le=100)  # With None, what the net plays with.
     temperature: float | None = pydantic.Field(None, ge=0.1, le=100)
     gumbel_seed: int | None = pydantic.Field(None, ge=0, le=10**9)  # With None, the search is the paper's.
+    # These are Gumbel search's. With None, each is as in the net's self-play.
+    budget: int | None = pydantic.Field(None, ge=1, le=MAX_SIMULATIONS)
+    candidates: int | None = pydantic.Field(None, ge=2, le=64)
+    c_scale: float | None = pydantic.Field(None, gt=0, le=100)
 
 
 class Room(Message, frozen=True):
@@ -63,7 +68,7 @@ class SearchView:
         """The board, and then the tree as it grows. Raises `AzasyncError` for a bad position or net."""
         setup = request.setup
         position = setup.line.position(self._source.game)
-        if position.result is not None:
+        if position.result is not None or position.chances:
             yield {"board": describe(position)}
             return
         search = self._search if setup == self._setup else None
@@ -92,20 +97,24 @@ class SearchView:
         net = None if setup.net == NO_NET else self._source.net(setup.net)
         if setup.gumbel_seed is None:
             usual = net.play_settings if net else SearchSettings()
-            return TracedSearch(
-                position, evaluator, setup.c_puct or usual.c_puct, setup.temperature or usual.policy_temperature
-            )
-        trained = Config().model_dump() | (net.provenance.config if net else {})
-        c_scale = trained["gumbel_value_scale"]
-        base = (
+            papers = SearchSettings(c_puct=usual.c_puct, policy_temperature=usual.policy_temperature)
+            return TracedSearch(position, evaluator, _with_changes(papers, setup))
+        config = config_of(net) if net else Config()
+        usual_budget = min(config.simulations_after(net.provenance.all_games if net else 0), MAX_SIMULATIONS)
+        return TracedGumbel(
             position,
             evaluator,
-            setup.c_puct or trained["c_puct"],
-            setup.temperature or trained["policy_temperature"],
+            _with_changes(self_play_settings(config), setup),
+            simulations=setup.budget or usual_budget,
+            candidates=setup.candidates or config.gumbel_candidates,
+            c_scale=setup.c_scale or config.gumbel_value_scale,
+            seed=setup.gumbel_seed,
         )
-        return TracedGumbel(
-            *base, simulations=GUMBEL_SIMULATIONS, candidates=GUMBEL_CANDIDATES, c_scale=c_scale, seed=setup.gumbel_seed
-        )
+
+
+def _with_changes(settings: SearchSettings, setup: SearchSetup) -> SearchSettings:
+    changes = {"c_puct": setup.c_puct, "policy_temperature": setup.temperature}
+    return settings.model_copy(update={name: value for name, value in changes.items() if value})
 
 
 def _report(search: TracedSearch, room: Room) -> Json:
@@ -119,11 +128,16 @@ def _report(search: TracedSearch, room: Room) -> Json:
         "moves": [_numbers(move) for move in search.moves()],
         "limit": search.limit,
         "last": {"path": path, "leaf": last.leaf, "value": last.value, "choices": _choices(search)} if last else None,
-        "wins": [action for action in search.position.legal_actions if search.position.play(action).result == -1],
+        "wins": _winning_moves(search.position),
         "gumbel": _halving(search) if isinstance(search, TracedGumbel) else None,
         "parents": search.parents,
         "tree": _subtree(search, _moves_to_draw(search, room), (), ROOT, search.position),
     }
+
+
+def _winning_moves(position: Position) -> list[int]:
+    children = map(position.play, position.legal_actions if position.game.traits.is_provable else ())
+    return [each.last_action for each in children if each.result == (1 if each.mover == position.mover else -1)]
 
 
 def _choices(search: TracedSearch) -> list[Json]:
@@ -132,17 +146,25 @@ def _choices(search: TracedSearch) -> list[Json]:
     steps, position = [], search.position
     for taken, moves in zip(search.last.path, search.last.choices, strict=True):
         best = sorted(moves, key=lambda move: (move is not taken, -move.score))[:MOST_RIVALS]
-        rivals = [{**_numbers(move), "label": position.game.action_label(position.state, move.action)} for move in best]
-        steps.append(
-            {"rivals": rivals, "tied": sum(math.isclose(move.score, taken.score, abs_tol=1e-9) for move in moves)}
-        )
+        rivals = [{**_numbers(move), "label": position.name_of(move.action, for_people=True)} for move in best]
+        tied = sum(math.isclose(move.score, taken.score, abs_tol=1e-9) for move in moves)
+        steps.append({"rivals": rivals, "tied": tied, "mover": position.mover, "isChance": bool(position.chances)})
         position = position.play_on(taken.action)
     return steps
 
 
 def _halving(search: TracedGumbel) -> Json:
-    chosen_by = [[asdict(each) for each in left] for left in search.chosen_by]
-    return {"widths": search.widths, "runners": [asdict(each) for each in search.runners()], "chosenBy": chosen_by}
+    def numbers(some: list[Candidate]) -> list[Json]:
+        return [{**asdict(each), "score": each.score} for each in some]
+
+    return {
+        "widths": search.widths,
+        "weight": search.sigma_weight,
+        "isScaled": search.settings.scaled_values,
+        "settings": {"budget": search.budget[0], "candidates": search.budget[1], "c_scale": search.c_scale},
+        "moves": numbers(search.candidates()),
+        "chosenBy": list(map(numbers, search.chosen_by)),
+    }
 
 
 def _numbers(move: ScoredMove) -> Json:
@@ -180,6 +202,12 @@ def _subtree(search: TracedSearch, drawn: set[Path], path: Path, node: int | Non
     for move in sorted(tried, key=lambda move: -move.prior):
         if (*path, move.action) in drawn:
             child = _subtree(search, drawn, (*path, move.action), move.child, position.play(move.action))
-            label = position.game.action_label(position.state, move.action)
+            label = position.name_of(move.action, for_people=True)
             children.append({**_numbers(move), "label": label, **child})
-    return {**picture(position), "ending": position.ending, "children": children, "hidden": len(tried) - len(children)}
+    return {
+        **picture(position),
+        "ending": position.ending,
+        "mover": position.mover,
+        "children": children,
+        "hidden": len(tried) - len(children),
+    }

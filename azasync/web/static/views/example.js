@@ -1,6 +1,6 @@
 // The tables and sentences of Learn: an example's two targets, and its losses.
 
-import { html, percent, signed, whole } from "../dom.js";
+import { html, percent, scoreText, signed, whole } from "../dom.js";
 
 const bold = (text) => html("b", {}, text);
 const bar = (kind, share) => html(`td.bar.${kind}`, { style: `--share: ${100 * share}%` }, percent(share, 1));
@@ -55,7 +55,7 @@ export function endingWords({ end, plies, ply, settings }, sides) {
       ? `A result says little about an early position, so the target blends it with the searches on the way. Each ply passes on ${percent(settings.td_lambda)} of what follows it.${discount}`
       : "As in the paper, the target is the result alone.";
   return [
-    html("p", {}, plies - ply > 1 ? `${plies - ply} plies later, ` : "After this move, ", bold(outcome + reason), "."),
+    html("p", {}, plies - ply > 1 ? `${plies - ply} plies later, ` : "After this move, ", bold(end.score == null ? outcome + reason : `the score was ${scoreText(end.score)}`), "."),
     html("p.note", {}, blend),
   ];
 }
@@ -65,12 +65,13 @@ export function valueTable({ parts, valueTarget, drawTarget, end }) {
     own: "This position's search",
     later: "The searches after it",
     end: end.result == null || end.is_resigned ? "The last search, for the end" : "The result",
+    ...(parts.rewards && { rewards: "The rewards on the way" }),
   };
   const cells = (...texts) => texts.map((text) => html("td", {}, text));
   const row = ([part, name]) => {
     const { weight, amount } = parts[part];
     const value = weight > 1e-9 ? signed(amount / weight, 3) : "";
-    return html("tr", {}, html("th", {}, name), cells(value, percent(weight, 1), signed(amount, 3)));
+    return html("tr", {}, html("th", {}, name), cells(value, part === "rewards" ? "" : percent(weight, 1), signed(amount, 3)));
   };
   const total = (kind, name, text) => html(`tr.${kind}`, {}, html("th", {}, name), cells("", "", bold(text)));
   const totals = [
@@ -80,27 +81,35 @@ export function valueTable({ parts, valueTarget, drawTarget, end }) {
   return table(["For the side to move", "Value", "× Weight", "= Part"], [Object.entries(names).map(row), totals]);
 }
 
-export function lossWords({ netValue, valueTarget, moves, settings }, { losses, now }) {
-  const floor = moves.reduce((sum, { target }) => (target ? sum - target * Math.log(target) : sum), 0);
-  const valueLoss = settings.value_loss === "cross_entropy" ? "the cross-entropy" : "the squared error";
-  const line = (kind, name, loss, ...words) => [
-    html("p", {}, `${name} `, html(`b.${kind}`, {}, loss.toFixed(4))),
-    html("p.note", {}, words),
+export function lossWords({ netValue, valueTarget, drawTarget, settings }, { losses, floors, now, drawWeight }) {
+  const line = (term, name, ...words) => [
+    html("p", {}, `${name} `, html(`b.${term}-loss`, {}, losses[term].toFixed(4))),
+    html("p.note", {}, words, " At the target it would be ", html(`span.${term}-floor`, {}, floors[term].toFixed(4)), "."),
   ];
+  const formula =
+    settings.value_loss === "cross_entropy"
+      ? "−t log p − (1 − t) log (1 − p), where p = (1 + value) ÷ 2, and t is the same for the target."
+      : "(value − target)².";
+  const hasDraw = drawTarget != null;
+  const valueSum = hasDraw ? `(value loss + ${drawWeight} × draw loss)` : "value loss";
+  const total = losses.policy + settings.value_weight * (losses.value + drawWeight * losses.draw);
   return [
+    line("policy", "Policy loss", "−Σ target × log prior."),
     line(
-      "policy-loss",
-      "Policy loss",
-      losses.policy,
-      `−Σ target × log prior. Priors that equal the target give ${floor.toFixed(4)}.`,
-    ),
-    line(
-      "value-loss",
+      "value",
       "Value loss",
-      losses.value,
-      `This is ${valueLoss}, and counts ${settings.value_weight} times in the sum. The value was ${signed(netValue, 3)} and is now `,
+      `${formula} The value was ${signed(netValue, 3)} and is now `,
       html("b.value-now", {}, signed(now.value, 3)),
       `, for a target of ${signed(valueTarget, 3)}.`,
     ),
+    hasDraw &&
+      line(
+        "draw",
+        "Draw loss",
+        "−t log p − (1 − t) log (1 − p), where the chance of a draw p is ",
+        html("b.draw-now", {}, percent(now.draw, 2)),
+        `, for a target t of ${percent(drawTarget, 1)}.`,
+      ),
+    html("p", {}, `Policy loss + ${settings.value_weight} × ${valueSum} = `, html("b.total-loss", {}, total.toFixed(4))),
   ];
 }

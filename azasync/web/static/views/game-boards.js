@@ -1,7 +1,7 @@
 // The boards of Watch, which play through games of self-play.
 
 import { Board } from "../board.js";
-import { duration, html, put, whole } from "../dom.js";
+import { duration, html, put, scoreText, whole } from "../dom.js";
 
 const BOARDS = 4;
 const TICK_MS = 500; // All boards move together, so the browser paints seldom.
@@ -19,11 +19,11 @@ export class GameBoards {
   constructor(page, moment) {
     this.page = page;
     this.#moment = moment;
-    this.seats = Array.from({ length: BOARDS }, () => new GameBoard(page));
+    this.boards = Array.from({ length: BOARDS }, () => new GameBoard(page));
     this.element = html(
-      "div.theatre",
+      "div.game-boards",
       {},
-      this.seats.map((seat) => seat.element),
+      this.boards.map((board) => board.element),
     );
   }
 
@@ -47,24 +47,24 @@ export class GameBoards {
   goTo(moment) {
     this.#moment = moment;
     this.#seen = [];
-    for (const seat of this.seats) seat.isStale = true;
-    this.#fetchFor(this.seats);
+    for (const board of this.boards) board.isStale = true;
+    this.#fetchFor(this.boards);
   }
 
   #tick() {
     const { run, server } = this.page;
     const isHurried = run.isTraining && this.#moment == null;
-    if (!this.#isPaused) for (const seat of this.seats) seat.advance(isHurried);
-    const free = this.seats.filter((seat) => seat.isFree);
+    if (!this.#isPaused) for (const board of this.boards) board.advance(isHurried);
+    const free = this.boards.filter((board) => board.isFree);
     if (free.length && run.samples.count && !server.isBusy("games")) this.#fetchFor(free);
   }
 
-  #fetchFor(seats) {
-    const playing = this.seats.filter((seat) => !seats.includes(seat)).map((seat) => seat.game.number);
-    const request = { seconds: this.#moment, count: seats.length, seen: [...this.#seen, ...playing] };
+  #fetchFor(boards) {
+    const playing = this.boards.filter((board) => !boards.includes(board)).map((board) => board.game.number);
+    const request = { seconds: this.#moment, count: boards.length, seen: [...this.#seen, ...playing] };
     const data = ({ games }) => {
       const unseen = games.filter((game) => !playing.includes(game.number));
-      unseen.forEach((game, index) => seats[index].begin(game));
+      unseen.forEach((game, index) => boards[index].begin(game));
       this.#seen = [...this.#seen, ...unseen.map((game) => game.number)].slice(-GAMES_REMEMBERED);
     };
     this.page.server.ask("games", request, { data });
@@ -86,7 +86,7 @@ class GameBoard {
     const onclick = () =>
       this.game && page.open("search", { start: this.game.start, actions: this.game.actions.slice(0, this.#ply) });
     const caption = html("span.caption", {}, this.name, this.progress);
-    this.element = html("button.seat", { onclick, title: "Search this position" }, this.board.element, caption);
+    this.element = html("button.game-board", { onclick, title: "Search this position" }, this.board.element, caption);
   }
 
   get isFree() {
@@ -111,11 +111,11 @@ class GameBoard {
   }
 
   #show() {
-    const { actions, pictures, result, ending } = this.game;
+    const { actions, pictures, result, ending, score } = this.game;
     const outcome = { 1: `${this.sides[0]} wins`, 0: "Draw", "-1": `${this.sides[1]} wins`, null: "Cut off" }[result];
     const reason = [null, "win", "draw"].includes(ending) ? "" : `: ${ending}`;
     this.board.show(pictures[this.#ply]);
     const isOver = this.#ply === actions.length;
-    put(this.progress, isOver ? html("b.outcome", {}, outcome + reason) : `ply ${this.#ply} of ${actions.length}`);
+    put(this.progress, isOver ? html("b.outcome", {}, score == null ? outcome + reason : `Score ${scoreText(score)}`) : `ply ${this.#ply} of ${actions.length}`);
   }
 }

@@ -2,7 +2,7 @@
 
 import { Board } from "../board.js";
 import { NetPicker, card, field, problemLine, stateOfPlay } from "../controls.js";
-import { button, counted, html, percent, put, signed, whole } from "../dom.js";
+import { button, counted, html, percent, put, signed, svg, whole } from "../dom.js";
 import { markShares } from "../marks.js";
 import { endingWords, lossWords, policyTable, valueTable } from "./example.js";
 
@@ -16,7 +16,7 @@ export class LearnView {
     const { look } = page;
     const kept = page.recall("learn");
     this.page = page;
-    this.#asked = kept?.asked ?? { game: 0, ply: null, other: 0, steps: 0 };
+    this.#asked = kept?.asked ?? { game: 0, ply: null, other: null, steps: 0 };
     this.net = new NetPicker(() => this.#ask({ ply: null, steps: 0 }));
     this.net.choose(kept?.net);
     this.board = new Board(look);
@@ -55,7 +55,7 @@ export class LearnView {
     const choice = html("div.row.choice", {}, field("Net", this.net.element), another);
     const position = [this.board.element, html("div.timeline", {}, parts.turn, this.ply), parts.glance, parts.features];
     const target = "The search improves on the priors, and that is what the policy is taught.";
-    const copy = "Steps on this one example, on a copy of the net. Training takes them on hundreds at once.";
+    const copy = "Plain gradient steps on this one example, on a copy of the net. Each is cut short so that it cannot overshoot. Training takes AdamW's steps, on hundreds at once.";
     this.cards = [
       card("2. The search gives a policy target", target, parts.policy),
       card("3. The game gives a value target", null, beside(this.endBoard, parts.ending), parts.value),
@@ -88,7 +88,7 @@ export class LearnView {
     };
     const error = (message) => {
       this.#asked = before;
-      [this.ply.value, this.otherPly.value] = [before.ply ?? 0, before.other];
+      [this.ply.value, this.otherPly.value] = [before.ply ?? 0, before.other ?? 0];
       put(this.waiting);
       this.problem.show(message);
     };
@@ -101,7 +101,7 @@ export class LearnView {
     const { parts } = this;
     const { sides } = this.page.look;
     const example = this.#example;
-    const { board, ply, plies, features } = example;
+    const { board, ply, plies, features, planes } = example;
     Object.assign(this.#asked, { ply, other: learning.other.ply });
     this.page.keep("learn", { asked: this.#asked, net: this.net.choice });
     put(this.waiting);
@@ -121,9 +121,11 @@ export class LearnView {
       { tabindex: 0 },
       features.map((words) => html("li", {}, words)),
     );
-    const summary = html("summary", {}, `All that the net is told: ${counted(features.length, "active feature")}`);
+    const told = planes.length ? counted(planes.length, "input plane") : counted(features.length, "active feature");
+    const summary = html("summary", {}, `All that the net is told: ${told}`);
     const isOpen = parts.features.querySelector("details")?.open;
-    put(parts.features, features.length > 0 && html("details", { open: isOpen && "" }, summary, list));
+    const inputs = planes.length ? html("div.planes", {}, planes.map(planePicture)) : list;
+    put(parts.features, html("details", { open: isOpen && "" }, summary, inputs));
     put(parts.policy, policyTable(example, learning));
     this.endBoard.show(example.end);
     put(parts.ending, endingWords(example, sides));
@@ -156,4 +158,14 @@ function showPriors(board, position, priors) {
   const shares = priors.map(([action, prior]) => [moveOf(action), prior]);
   board.show(position);
   markShares(board, shares);
+}
+
+/** One input plane. The larger a cell's number, the brighter it is. */
+function planePicture(rows, index) {
+  const cell = (number, x, y) =>
+    number !== 0 && svg("rect", { x, y, width: 0.9, height: 0.9, opacity: Math.min(Math.abs(number), 1) });
+  const cells = rows.map((row, y) => row.map((number, x) => cell(number, x, y)));
+  const name = `Plane ${index + 1}`;
+  const box = { viewBox: `-0.1 -0.1 ${rows[0].length + 0.1} ${rows.length + 0.1}`, role: "img", "aria-label": name };
+  return svg("svg", box, svg("title", {}, name), cells);
 }

@@ -133,10 +133,10 @@ export class LearntView {
   #opening(opening) {
     const board = new Board(this.page.look, { hasCoordinates: false });
     board.show(opening);
-    const onclick = () => this.page.open("search", { start: "", actions: opening.actions });
+    const onclick = () => this.page.open("search", opening.line);
     const isChess = this.page.look.name === "chess";
     return html(
-      "button.seat",
+      "button.game-board",
       { onclick, title: "Search this position" },
       board.element,
       html("span.caption", {}, html("b", {}, opening.played[0]), percent(opening.prior, opening.prior < 0.1 ? 1 : 0)),

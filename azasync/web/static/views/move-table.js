@@ -9,23 +9,22 @@ const PUCT_COLUMNS = {
   Prior: PRIOR,
   Visits: VISITS,
   Q: "The mean value of those simulations, for the side to move",
-  "+ Explore": "c_puct × prior × √(visits of the position) ÷ (1 + visits of the move)",
+  "+ Explore": "c_puct × prior × √(visits of the position) ÷ (1 + visits of the move). With scores or chance, times the spread of Q",
   "= Next score": "As things stand now. The next simulation takes the highest, or the first of equals",
 };
 const GUMBEL_COLUMNS = {
   Move: "",
   Visits: VISITS,
+  Q: "The move's mean value. One with no visit gets the mean of the others, weighted by their priors",
   Logit: "The logarithm of the move's prior",
   "+ Noise": "Gumbel noise, which is drawn once for the whole search",
-  "+ σ(Q)": "The move's mean value, times a weight that grows with the search",
+  "+ σ(Q)": "Q times the weight that is given above. A proven win or loss has a bonus too, which is larger the sooner it comes",
   "= Score": "As things stand now. Each round keeps the best of the moves that are left",
   Target: "What the net is taught: the softmax of logit + σ(Q), with no noise",
 };
 
 const bar = (kind, share, text) => html(`td.bar.${kind}`, { style: `--share: ${100 * share}%` }, text);
 const cell = (text) => html("td", {}, text);
-
-export const gumbelScore = ({ logit, noise, sigma }) => logit + noise + sigma;
 
 export class MoveTable {
   /** `onPoint` gets the move under the pointer, or null. `onPlay` gets the action of a move that is clicked. */
@@ -67,17 +66,22 @@ function puctRows({ moves, simulations }) {
 }
 
 /** The moves that have stayed in longest come first. Those that are out are dimmed. */
-function gumbelRows({ moves, gumbel: { runners, chosenBy } }) {
-  const ranked = runners.toSorted(
-    (first, second) => second.waves - first.waves || gumbelScore(second) - gumbelScore(first),
-  );
-  return ranked.map((runner) => ({
-    action: runner.action,
-    kind: runner.waves < chosenBy.length ? "out" : "",
-    cells: [
-      cell(whole(moves.find((move) => move.action === runner.action).visits)),
-      ...[runner.logit, runner.noise, runner.sigma, gumbelScore(runner)].map((number) => cell(signed(number))),
-      runner.target == null ? cell("") : bar("visits", runner.target, percent(runner.target, 1)),
-    ],
-  }));
+function gumbelRows({ moves, gumbel }) {
+  const ranked = gumbel.moves.toSorted((first, second) => second.waves - first.waves || second.score - first.score);
+  return ranked.map(({ action, waves, logit, noise, q, sigma, bonus, score, target }) => {
+    const { visits } = moves.find((move) => move.action === action);
+    return {
+      action,
+      kind: waves < gumbel.chosenBy.length ? "out" : "",
+      cells: [
+        cell(whole(visits)),
+        html(visits ? "td" : "td.untried", {}, signed(q, gumbel.isScaled ? 6 : 3)),
+        cell(signed(logit)),
+        cell(signed(noise)),
+        cell([signed(sigma), bonus !== 0 && html("small", {}, ` ${signed(bonus)}`)]),
+        cell(signed(score)),
+        target == null ? cell("") : bar("visits", target, percent(target, 1)),
+      ],
+    };
+  });
 }

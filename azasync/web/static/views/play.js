@@ -1,7 +1,7 @@
 // Play: a game against any of the run's nets. The tab keeps the game, so it outlasts a reload.
 
 import { NetPicker, PositionBox, START, ValueBar, field, problemLine } from "../controls.js";
-import { button, download, html, put } from "../dom.js";
+import { button, download, html, put, scoreText } from "../dom.js";
 import { mark } from "../marks.js";
 import { MovingBoard } from "../moving.js";
 
@@ -37,21 +37,23 @@ export class PlayView {
       undo: button("Undo", (event) => event.detail < 2 && this.#send({}, "undo")),
       hint: button("Hint", () => this.#send({}, "hint")),
       flip: !look.hasGravity && button("Flip", () => this.#flip(!this.board.isFlipped)),
-      resign: button("Resign", () => this.#send({ resigned: true })),
+      resign: button(look.isSolo ? "Give up" : "Resign", () => this.#send({ resigned: true })),
       pgn:
         look.name === "chess" &&
         button("PGN", () => download("game.pgn", this.#state.pgn), { title: "Download the game" }),
       review: button("Review", () => this.#review(), { title: "See what each move gave away, and what was better" }),
     };
-    const newGames = look.sides.map((side, human) => button(`Play as ${side}`, () => this.#begin(START, human)));
+    this.buttons.review.hidden = !look.isProvable;
+    const starts = look.isSolo ? ["Play yourself", "Watch the net"] : look.sides.map((side) => `Play as ${side}`);
+    const newGames = starts.map((label, human) => button(label, () => this.#begin(START, human)));
     this.goBack = button("Back to the last game", () => this.#goBack(), { hidden: true });
     this.goOn = button("On to the next game", () => this.#goOn(), { hidden: true });
-    const opponent = html("div.row", {}, field("Opponent", this.net.element), field("Level", this.level));
+    const opponent = html("div.row", {}, field(look.isSolo ? "Net" : "Opponent", this.net.element), field("Level", this.level));
     const actions = html("div.row.even", {}, Object.values(this.buttons));
     this.element = html(
       "div.play",
       { style: `--shape: ${look.columns / look.rows}` },
-      html("div", {}, html("div.table", {}, this.bar.element, this.board.element), this.board.others),
+      html("div", {}, html("div.bar-and-board", {}, this.bar.element, this.board.element), this.board.others),
       html(
         "div.panel",
         {},
@@ -147,7 +149,7 @@ export class PlayView {
   #showState(state, game, settings, awaitsHint) {
     const { board, actions, resigned, human, verdict, isNetsTurn } = state;
     this.#state = state;
-    this.#game = { ...game, actions, resigned, human };
+    this.#game = { ...game, opening: state.opening ?? game.opening, actions, resigned, human };
     if (this.#wanted) {
       this.#earlier = this.#wanted.earlier;
       this.#wanted = null;
@@ -162,8 +164,9 @@ export class PlayView {
     this.board.show(board, { slide: true });
     this.board.allow(isYours ? board.moves : []);
     this.status.className = `status ${verdict ? "over" : isNetsTurn ? "thinking" : ""}`;
-    const prompt = isYours ? `Your move, as ${this.page.look.sides[human]}` : "The net is thinking…";
-    if (!awaitsHint) put(this.status, verdict ?? prompt);
+    const { isSolo, sides } = this.page.look;
+    const prompt = !isYours ? "The net is thinking…" : isSolo ? "Your move" : `Your move, as ${sides[human]}`;
+    if (!awaitsHint) put(this.status, verdict ?? [prompt, board.score ? ` (score ${scoreText(board.score)})` : ""]);
     this.buttons.undo.disabled = !state.canUndo;
     this.buttons.hint.disabled = !isYours;
     this.buttons.resign.disabled = Boolean(verdict);
@@ -179,7 +182,7 @@ export class PlayView {
       html(index === labels.length - 1 ? "span.move.latest" : "span.move", {}, label),
     ]);
     const help = this.page.look.name === "chess" ? "Click a piece or drag it." : "Click the board to move.";
-    put(this.moves, played.length ? cells : html("p.note", {}, `${help} The bar shows whom the net expects to win.`));
+    put(this.moves, played.length ? cells : html("p.note", {}, `${help} The bar shows what the net expects.`));
     this.moves.scrollTop = this.moves.scrollHeight;
   }
 

@@ -9,8 +9,15 @@ import { explainChoices, explainSteps } from "./steps.js";
 import { TreePicture } from "./tree.js";
 import { WholeTree } from "./whole-tree.js";
 
-const MAX_SIMULATIONS = 20_000; // As in trace.py.
-const [LEAST, MOST] = [0.1, 100]; // For c_puct and the temperature.
+const MAX_SIMULATIONS = 20_000; // As in tracing/puct.py.
+const LIMITS = {
+  c_puct: { min: 0.1, max: 100, step: 0.1 },
+  temperature: { min: 0.1, max: 100, step: 0.1 },
+  budget: { min: 1, max: MAX_SIMULATIONS, step: 1 },
+  candidates: { min: 2, max: 64, step: 1 },
+  c_scale: { min: 0.01, max: 100, step: 0.01 },
+};
+const DOCS_GUMBEL = { gumbel_seed: 9, budget: 8, candidates: 4, c_scale: 0.1 };
 
 export class SearchView {
   #setup = { line: START }; // What the server has taken. A setting that it lacks is the net's own.
@@ -29,11 +36,11 @@ export class SearchView {
     this.wholeTree = new WholeTree();
     this.treeNote = html("p.note", {});
     this.net = new NetPicker(() => this.#restart(), { offersNoNet: true });
-    this.inputs = { c_puct: this.#numberInput("c_puct"), temperature: this.#numberInput("temperature") };
-    this.runners = [1, 10, 100, 1000].map((count) =>
+    this.inputs = Object.fromEntries(Object.keys(LIMITS).map((name) => [name, this.#numberInput(name)]));
+    this.runButtons = [1, 10, 100, 1000].map((count) =>
       button(count === 1 ? "Run 1 simulation" : `+${whole(count)}`, () => this.#growTo(this.#goal + count)),
     );
-    this.runners[0].className = "primary";
+    this.runButtons[0].className = "primary";
     const methods = [
       html("option", { value: "puct" }, "The paper's"),
       html("option", { value: "gumbel" }, "Gumbel, as in self-play"),
@@ -51,7 +58,11 @@ export class SearchView {
     this.choices = html("ul.choices", { tabindex: 0, "aria-label": "The scores behind each choice" });
     this.problem = problemLine();
     this.settingProblem = problemLine();
-    if (page.look.name === "tictactoe") this.box.chips.append(button("The docs' example", () => this.#workedExample()));
+    if (page.look.name === "tictactoe")
+      this.box.chips.append(
+        button("The docs' example", () => this.#workedExample({ gumbel_seed: null })),
+        button("Their Gumbel search", () => this.#workedExample(DOCS_GUMBEL)),
+      );
 
     this.element = this.#layOut();
     const kept = page.recall("search");
@@ -61,14 +72,20 @@ export class SearchView {
   }
 
   #numberInput(name) {
+    const { min, max, step } = LIMITS[name];
     const onchange = ({ target }) => {
-      const { badInput, rangeUnderflow, rangeOverflow } = target.validity;
-      if (!(badInput || rangeUnderflow || rangeOverflow))
+      const { badInput, rangeUnderflow, rangeOverflow, stepMismatch } = target.validity;
+      if (!(badInput || rangeUnderflow || rangeOverflow || (stepMismatch && step === 1)))
         return this.#restart({ [name]: target.valueAsNumber || null });
-      target.value = this.#search?.[name] ?? "";
-      this.settingProblem.show(`the ${name} must be a number from ${LEAST} to ${MOST}, so it stays as it was`);
+      target.value = this.#setting(name) ?? "";
+      const kind = step === 1 ? "whole number" : "number";
+      this.settingProblem.show(`the ${name} must be a ${kind} from ${min} to ${max}, so it stays as it was`);
     };
-    return html("input", { type: "number", min: LEAST, max: MOST, step: 0.1, onchange });
+    return html("input", { type: "number", min, max, step, onchange });
+  }
+
+  #setting(name) {
+    return this.#search?.[name] ?? this.#search?.gumbel?.settings[name];
   }
 
   #layOut() {
@@ -80,7 +97,7 @@ export class SearchView {
     const buttons = html(
       "div.row",
       {},
-      this.runners,
+      this.runButtons,
       this.forGumbel,
       button("Reset", () => this.#restart()),
       this.stop,
@@ -95,8 +112,15 @@ export class SearchView {
       field("c_puct", this.inputs.c_puct, "The weight of exploration in a move's score"),
       field("Temperature", this.inputs.temperature, "Above 1, the net's priors are flattened"),
     );
+    this.gumbelSettings = html(
+      "div.settings.gumbel",
+      { hidden: true },
+      field("Budget", this.inputs.budget, "The simulations of the whole search"),
+      field("Candidates", this.inputs.candidates, "How many moves are drawn"),
+      field("c_scale", this.inputs.c_scale, "The weight of Q against the logits"),
+    );
     const trees = html("div.trees", {}, this.tree.element, this.wholeTree.element);
-    const growth = html("section.card.growth", {}, settings, this.settingProblem.element, this.treeNote, trees);
+    const growth = html("section.card.growth", {}, settings, this.gumbelSettings, this.settingProblem.element, this.treeNote, trees);
     return html(
       "div.search",
       {},
@@ -129,10 +153,10 @@ export class SearchView {
     this.#growTo(0, changes);
   }
 
-  #workedExample() {
+  #workedExample(method) {
     this.net.choose("none");
     this.net.update(this.page.run);
-    this.#restart({ line: { start: "1425", actions: [] }, c_puct: null, temperature: null, gumbel_seed: null });
+    this.#restart({ line: { start: "1425", actions: [] }, c_puct: null, temperature: null, ...method });
   }
 
   #endOfRound() {
@@ -192,11 +216,12 @@ export class SearchView {
     this.#search = search;
     this.stop.hidden = !search || this.#goal - simulations < 10;
     const isGumbel = this.#setup.gumbel_seed != null;
+    this.gumbelSettings.hidden = !isGumbel;
     this.method.value = isGumbel ? "gumbel" : "puct";
-    for (const [index, runner] of this.runners.entries()) runner.hidden = isGumbel && index > 0;
+    for (const [index, each] of this.runButtons.entries()) each.hidden = isGumbel && index > 0;
     for (const each of this.forGumbel) each.hidden = !isGumbel || !search?.gumbel;
-    for (const runner of [...this.runners, this.forGumbel[0]])
-      runner.disabled = isOver || simulations === search?.limit;
+    for (const each of [...this.runButtons, this.forGumbel[0]])
+      each.disabled = isOver || this.#position.isChance || simulations === search?.limit;
     put(this.count, isOver ? "The game is over" : counted(simulations, "simulation"));
     put(this.steps, explainSteps(search, this.#position, this.page.look.sides));
     put(this.choices, explainChoices(search, this.#position));
@@ -204,7 +229,7 @@ export class SearchView {
     this.tree.show(search, this.#position, isOneStep);
     this.wholeTree.show(search);
     for (const [name, input] of Object.entries(this.inputs)) {
-      if (search && input !== document.activeElement) input.value = search[name];
+      if (search && input !== document.activeElement) input.value = this.#setting(name) ?? "";
     }
     put(this.treeNote, noteOnTree(search, this.#position, this.page.look.sides));
     this.#preview(null);
@@ -217,13 +242,15 @@ export class SearchView {
     this.board.show(node ?? this.#position);
     this.board.allow(node ? [] : this.#position.moves);
     if (node || !search) return mark(this.board, []);
-    const share = (numbers) => (search.simulations ? numbers.visits / search.simulations : numbers.prior);
+    const targetOf = ({ action }) => search.gumbel?.moves.find((move) => move.action === action).target;
+    const share = (numbers) => targetOf(numbers) ?? (search.simulations ? numbers.visits / search.simulations : numbers.prior);
     const moveOf = (numbers) => this.#position.moves.find((move) => move.action === numbers.action);
     markShares(
       this.board,
       search.moves.map((numbers) => [moveOf(numbers), share(numbers)]),
     );
-    const meaning = search.simulations ? "share of visits" : "the net's priors";
+    const usualMeaning = search.simulations ? "share of visits" : "the net's priors";
+    const meaning = targetOf(search.moves[0]) == null ? usualMeaning : "the policy target";
     put(this.turn, stateOfPlay(this.#position, this.page.look.sides), html("small", {}, ` · ${meaning}`));
   }
 
@@ -242,6 +269,7 @@ export class SearchView {
 
 function noteOnTree(search, position, sides) {
   if (position.result != null) return "A finished game has nothing to search.";
+  if (position.isChance) return "Nobody chooses here. Pick an outcome under the board, and search from there.";
   if (!search) return "The net is looking at the position…";
   if (search.simulations)
     return "The tree's most visited moves, with their visits. Point at one to see its position, and click to go there.";

@@ -1,7 +1,6 @@
 // One sentence for each step of the last simulation.
 
 import { html, percent, signed } from "../dom.js";
-import { gumbelScore } from "./move-table.js";
 
 const bold = (text) => html("b", {}, text);
 
@@ -19,7 +18,7 @@ const GUMBEL_SELECT = "Each move that is still in the running gets a simulation 
 export function explainChoices(search, position) {
   if (!search) return [];
   const label = (action) => position.moves.find((move) => move.action === action).label;
-  const steps = (search.last?.choices ?? []).map(({ rivals: [taken, ...others], tied }, index) => [
+  const steps = (search.last?.choices ?? []).map(({ rivals: [taken, ...others], tied, isChance }, index) => isChance ? [`Ply ${index + 1}: chance's outcome `, bold(taken.label), ` (${percent(taken.prior, 1)}) has its turn`] : [
     `Ply ${index + 1}: `,
     bold(`${taken.label} ${signed(taken.score, 3)}`),
     ` (Q ${signed(taken.q, 3)} + ${taken.exploration.toFixed(3)})`,
@@ -33,22 +32,27 @@ export function explainChoices(search, position) {
 }
 
 /** The newest round first. */
-function halvings({ simulations, limit, gumbel: { widths, chosenBy, runners } }, label) {
-  if (!chosenBy.length) {
+function halvings({ simulations, limit, gumbel: { widths, chosenBy, moves, weight, isScaled } }, label) {
+  if (!simulations) {
     const plan = `Its rounds have ${widths.join(", ")} moves.`;
     return [
       `Each move has drawn its noise. The ${widths[0]} with the highest logit + noise are the candidates. ${plan}`,
     ];
   }
-  const named = (some) => some.map((runner) => `${label(runner.action)} ${signed(gumbelScore(runner))}`).join(", ");
+  const named = (some) => some.map((move) => `${label(move.action)} ${signed(move.score)}`).join(", ");
   const rounds = chosenBy.map((left, round) => [
-    bold(round ? `Round ${round + 1} keeps ` : "The candidates: "),
+    bold(round ? `Round ${round} keeps ` : "The candidates: "),
     named(left.slice(0, widths[round])),
     round > 0 && left.length > widths[round] && [bold(" and drops "), named(left.slice(widths[round]))],
   ]);
-  const finalists = runners.filter((runner) => runner.waves === widths.length);
-  const best = finalists.toSorted((first, second) => gumbelScore(second) - gumbelScore(first)).slice(0, 1);
-  return [simulations === limit && [bold("Self-play would play "), named(best)], ...rounds.toReversed()];
+  const finalists = moves.filter((move) => move.waves === widths.length);
+  const best = finalists.toSorted((first, second) => second.score - first.score).slice(0, 1);
+  const formula = `(50 + the most visits) × c_scale${isScaled ? " ÷ the spread of Q" : ""}`;
+  return [
+    simulations === limit && [bold("Self-play would play "), named(best)],
+    ["σ(Q) is ", html("b.sigma-weight", {}, weight.toFixed(2)), ` × Q. That weight is ${formula}.`],
+    ...rounds.toReversed(),
+  ];
 }
 
 function overlookedWin({ wins, moves, simulations }, label) {
@@ -79,8 +83,10 @@ export function lastPath(search) {
 function sentencesFor(search, position, sides) {
   const { path, leaf, value } = search.last;
   const nodes = lastPath(search);
-  const waiter = sides[(position.mover + path.length) % 2]; // Who is to move at the leaf.
-  const chooser = sides[(position.mover + path.length + 1) % 2];
+  const { mover } = search.last.choices.at(-1);
+  const [chooser, waiter] = [sides[mover], sides[1 - mover]];
+  const hasPassedTurn = nodes.at(-1).mover !== mover;
+  const isPlain = search.last.choices.every((step) => !step.isChance) && nodes.some((node) => node.mover !== position.mover);
 
   const later = nodes
     .slice(1, MOST_NAMED)
@@ -97,17 +103,19 @@ function sentencesFor(search, position, sides) {
     ".",
   ];
 
-  const worth = [bold(signed(-value)), ` for ${waiter}`];
+  const worth = hasPassedTurn ? [bold(signed(-value)), ` for ${waiter}`] : [bold(signed(value)), ` for ${chooser}, with any reward`];
   const ending = nodes.at(-1).ending;
-  const reason = ["win", "draw"].includes(ending) ? "" : ` (${ending})`;
+  const reason = ["win", "draw", "the end"].includes(ending) ? "" : ` (${ending})`;
   const expand = {
     new: ["That position is new, so the net gave its moves their priors, and valued it at ", worth, "."],
     finished: [`The game is over there${reason}, so the net is not asked: the result is `, worth, "."],
+    proven: ["That position is already proven, so the net is not asked: it is ", worth, "."],
     repeated: ["That position repeats an earlier one, so it counts as a draw: ", worth, "."],
   }[leaf];
 
+  const averaged = "Each move of the path gained a visit. Its Q is its reward plus the mean of the next position, which for chance is the average of all outcomes.";
   const backUp =
-    path.length === 1
+    path.length > 1 && !isPlain ? averaged : path.length === 1
       ? [
           `That is `,
           bold(signed(value)),
