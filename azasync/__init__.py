@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from azasync.api.matches import play_match
     from azasync.api.nets import Evaluation, evaluate_positions, load_net, new_net, onnx_inputs
     from azasync.api.search import Searcher, Solution, search_position, search_positions, solve, textbook_search
-    from azasync.api.training import experiment, load_replay, self_play, train
+    from azasync.api.training import experiment, load_replay, self_play, train, train_async
     from azasync.arena.score import Score
     from azasync.batch import ONGOING
     from azasync.engine.analysis import Analysis, MoveAnalysis
@@ -55,6 +55,7 @@ __all__ = [
     "square_symmetries",
     "textbook_search",
     "train",
+    "train_async",
     "uniform",
 ]
 

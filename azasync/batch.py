@@ -33,7 +33,7 @@ ROW = record_type(
     # These three are zero in a classic game.
     reward=np.float32,  # What the move that led here has earned its mover, as a value.
     keeps_turn=np.bool_,  # Whether that mover is this position's too.
-    is_chance=np.bool_,  # Whether chance moves next. Its moves are then outcomes, with their log probabilities as logits.
+    is_chance=np.bool_,  # Whether chance moves next. Its moves are outcomes, and its logits their log probabilities.
 )
 
 

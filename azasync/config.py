@@ -149,8 +149,10 @@ class LossConfig(_Group):
 class OptimizerConfig(_Group):
     """The optimiser, its learning rate's schedule, and the average of the weights."""
 
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    """AdamW, or the paper's stochastic gradient descent (SGD) with a momentum of 0.9, which needs a higher rate."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
-    """AdamW's learning rate."""
+    """The optimiser's learning rate."""
     warmup_steps: int = Field(0, ge=0)
     """Steps in which the learning rate rises from zero, at the start of a run."""
     slowdown_steps: int = Field(0, ge=0)
@@ -158,7 +160,7 @@ class OptimizerConfig(_Group):
     decay_share: float = Field(0.0, ge=0, le=1)
     """In this last share of a call's time or games, the learning rate falls to a twentieth."""
     weight_decay: float = Field(1e-4, ge=0, le=1)
-    """AdamW's weight decay."""
+    """How hard each step pulls the weights towards zero. With SGD, this is the paper's L2 penalty."""
     weight_averaging: float = Field(0.0, ge=0, lt=1)
     """The net that plays is an exponential moving average (EMA) of the trained weights, with this decay; 0 for none."""
     averaging_share: float = Field(0.0, ge=0, le=1)

@@ -45,6 +45,7 @@ ADDED_KEYS: dict[str, Any] = {
     # Later files of format 3.
     "values_across_depths": False,
     "action_layout": "auto",
+    "optimizer": "adamw",
 }
 
 #: The values that a preset once gave to a key. A run that has one of these got it from the preset, not from its user.

@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import itertools
 import random
 import sys
 
@@ -29,8 +30,11 @@ def seed_all(seed):
 
 def engine_state(name, s):
     if name == "tictactoe":
-        return np.array([(s[0] >> cell & 1) - (s[1] >> cell & 1) for cell in range(9)])
-    return np.array([sum((stones >> cell & 1) << 7 * (cell % 7) + cell // 7 for cell in range(42)) for stones in s])
+        return np.array(s.cells)
+    bits = [7 * (cell % 7) + 5 - cell // 7 for cell in range(42)]
+    return np.array(
+        [sum(1 << bit for bit, stone in zip(bits, s.cells, strict=True) if stone == side) for side in (1, -1)]
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,8 +64,8 @@ async def test_a_round_is_played_in_batches_and_learnt_from(monkeypatch, capsys)
     monkeypatch.setattr(alphazero, "gradient_step", lambda *given: losses.append(step(*given)) or losses[-1])
     seed_all(0)
     net = await alphazero.train(game, minutes=0.001)
-    assert sizes[1] == 16 and sizes[-1] == alphazero.BATCH_SIZE and "value loss" in capsys.readouterr().out
-    assert await alphazero.match(game, net, games=10, playouts=1) > 0.5
+    assert sizes[0] == 16 and alphazero.BATCH_SIZE in sizes and "value loss" in capsys.readouterr().out
+    assert (await alphazero.match(game, net, games=10, playouts=1))[1] > 5
     assert losses and not any(map(torch.equal, net.parameters(), first_net.parameters()))
 
 
@@ -84,9 +88,19 @@ async def test_three_games_a_round_are_learnt_from_and_an_error_in_the_net_ends_
         await asyncio.wait_for(alphazero.train(alphazero.GAMES["tictactoe"], minutes=0.001), 60)
 
 
+async def test_a_person_can_play_it_and_a_wrong_move_is_asked_for_again(monkeypatch, capsys):
+    typed = itertools.chain(["10", "x"], itertools.cycle("123456789"))
+    monkeypatch.setattr("builtins.input", lambda _: next(typed))
+    seed_all(0)
+    game = alphazero.GAMES["tictactoe"]
+    await alphazero.play_a_person(game, alphazero.Net(game))
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[3:6] == ["X . .", ". . .", ". . ."] and lines[-1] in ("You lose.", "A draw.")
+
+
 async def lines_lost(game, queue, s, is_nets_turn):
-    if (z := game.result(s)) is not None:
-        return int(is_nets_turn and z < 0)
+    if s.result is not None:
+        return int(is_nets_turn and s.result < 0)
     actions = [(await alphazero.search(game, s, queue.evaluate)).argmax()] if is_nets_turn else game.legal_actions(s)
     return sum([await lines_lost(game, queue, game.play(s, a), not is_nets_turn) for a in actions])
 
@@ -104,7 +118,8 @@ async def test_it_learns_to_beat_random_playouts_at_connect4(capsys):
     own_score = float(capsys.readouterr().out.split()[-1].rstrip("%"))
 
     def eval_fn(state):
-        s = [sum((int(discs) >> 7 * (cell % 7) + cell // 7 & 1) << cell for cell in range(42)) for discs in state]
+        bits = [7 * (cell % 7) + 5 - cell // 7 for cell in range(42)]
+        s = alphazero.Position(tuple((int(state[0]) >> bit & 1) - (int(state[1]) >> bit & 1) for bit in bits), None)
         logits, v = net(alphazero.GAMES["connect4"].encode([s]))
         return logits[0].softmax(0).tolist(), v.item()
 

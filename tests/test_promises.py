@@ -13,7 +13,7 @@ from azasync.presets import preset_names
 
 MEMBERS = {
     "Game": "num_actions spatial_policy sides name initial_state legal_actions apply terminal_value encode symmetries"
-    " reversible_plies key action_name parse_action parse_position forced_pass picture",
+    " reversible_plies key action_name parse_action parse_position picture",
     "Position": "start play play_all history names ending game state mover legal_actions result",
     "Net": "game architecture provenance save to_module with_module",
     "Searcher": "search",

@@ -35,6 +35,9 @@ from azasync.support.machine import run as run_loop
 from azasync.support.machine import task_group
 
 WARM_UP_SIMULATIONS = 2
+SMALL_SEARCH = 2_000  # Simulations. Laying out a net's weights takes as long as a fair part of that.
+#: That of the last call of `search_positions`, if it was small. A call takes it out, so no two threads share it.
+_idle_pools: dict[tuple[Net, str], SearcherPool] = {}
 
 
 class Searcher:
@@ -95,12 +98,19 @@ def search_positions(
     own_positions = positions_for(net, positions)
     budget = simulations_for(net, optional(whole_number, "simulations", simulations))
 
+    device = pick_device(device, net.architecture)
+    pool = _idle_pools.pop((net, device), None) or SearcherPool(net, device)
+
     async def search_all() -> list[Analysis]:
-        async with SearcherPool(net, pick_device(device, net.architecture)) as pool, task_group() as group:
+        async with pool, task_group() as group:
             searches = [group.create_task(pool.search(position, budget)) for position in own_positions]
         return [search.result() for search in searches]
 
-    return run_loop(search_all())
+    analyses = run_loop(search_all())
+    _idle_pools.clear()
+    if pool.is_compiled and budget <= SMALL_SEARCH:
+        _idle_pools[net, device] = pool
+    return analyses
 
 
 @dataclass(frozen=True)

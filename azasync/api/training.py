@@ -1,7 +1,9 @@
 """Training from Python: a whole run, an experiment, or the self-play for a loop of one's own."""
 
 import asyncio
+import inspect
 import logging
+import sys
 import time
 from collections.abc import Callable, Mapping
 from numbers import Integral
@@ -38,7 +40,6 @@ LOG_SECONDS = 5.0  # Between two lines of progress.
 log = logging.getLogger(__name__)
 
 
-@plain_errors()
 def train(
     game: Game | str,
     *,
@@ -51,18 +52,50 @@ def train(
     fresh: bool = False,
     start_from: str | Path | None = None,
     on_round: "Callable[[Progress], bool | None] | None" = None,
+    quiet: bool = False,
 ) -> Net:
     """Do what `azasync train` does, and return the net. `settings` are config keys, as with `--set`.
 
     `start_from` is as `--from`. `on_round` is called after each round, and stops the run by returning True.
+    Unless `quiet`, a line of progress goes to stderr every few seconds, or to the logger if that shows it.
     """
+    return _train(asyncio.Event(), **locals())
+
+
+async def train_async(game: Game | str, **options: Any) -> Net:
+    """Do what `train` does, with its options, in a thread of its own. Cancelling it stops the run, and saves it."""
+    call = inspect.signature(train).bind(game, **options)
+    call.apply_defaults()
+    stop = asyncio.Event()
+    training = asyncio.ensure_future(asyncio.to_thread(_train, stop, **call.arguments))
+    try:
+        return await asyncio.shield(training)
+    except asyncio.CancelledError:
+        stop.set()
+        await training
+        raise
+
+
+@plain_errors()
+def _train(
+    stop: asyncio.Event,
+    game: Game | str,
+    config: str | Path | None,
+    settings: Mapping[str, Any] | None,
+    run: str | Path | None,
+    fresh: bool,
+    start_from: str | Path | None,
+    on_round: "Callable[[Progress], bool | None] | None",
+    quiet: bool,
+    **limits: Any,
+) -> Net:
     from azasync.presets import Recipe
     from azasync.runs.budget import Budget
     from azasync.runs.lineage import starting_from
     from azasync.runs.session import Request, train_run
 
     game = checked_game(game)
-    budget = Budget.of(games=games, minutes=minutes, iterations=iterations)
+    budget = Budget.of(**limits)
     recipe = Recipe.read(game.name, optional(path_text, "config", config), checked_settings(settings))
     game, recipe, parent = starting_from(optional(path_text, "start_from", start_from), game, recipe)
     folder = optional(path_text, "run", run)
@@ -70,7 +103,6 @@ def train(
     require(on_round is None or is_function(on_round), "on_round", "a function", on_round)
     command = f"azasync.train({game.name!r}, ...)"
     request = Request(game, recipe, budget, Path(folder) if folder else None, bool(fresh), command, parent=parent)
-    stop = asyncio.Event()
     next_line = time.monotonic() + LOG_SECONDS
 
     def log_progress(progress: "Progress") -> None:
@@ -78,6 +110,8 @@ def train(
         if time.monotonic() > next_line:
             next_line = time.monotonic() + LOG_SECONDS
             log.info("%s", progress)
+            if not (quiet or log.isEnabledFor(logging.INFO)):
+                print(f"{progress.budget_used:.0%}: {progress}", file=sys.stderr, flush=True)
 
     def after_round(progress: "Progress") -> None:
         if on_round and on_round(progress):

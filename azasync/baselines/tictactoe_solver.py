@@ -16,7 +16,7 @@ def solve(cells: tuple[int, ...]) -> int:
     """The result for the mover when both sides play perfectly."""
     state = np.array(cells)
     if (result := _GAME.terminal_value(state)) is not None:
-        return result
+        return int(result)
     children = [_GAME.apply(state, action) for action in _GAME.legal_actions(state)]
     return max(-solve(tuple(child.tolist())) for child in children)
 

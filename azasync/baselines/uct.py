@@ -44,7 +44,7 @@ def simulate(root: Node, playout: Playout, rng: Random) -> None:
 
 
 def best_action(root: Node) -> int:
-    """A move that is proven to win or else, of those not proven to lose, the most visited. With scores, the best mean."""
+    """A proven win or else, of the moves not proven to lose, the most visited. With scores, the best mean."""
 
     def merit(child: Node) -> tuple[float, ...]:
         if root.position.game.traits.has_scores:

@@ -57,9 +57,8 @@ def _report_several(paths: Sequence[Path], runs: list[list[Net]], stages: list[l
         drawn.append(DrawnRun(name, its_stages, read_rounds(RunFolder(path))))
         print(f"{name}: {describe_net(nets[-1])}")
         for stage in its_stages:
-            print(
-                f"{duration(stage.seconds):>10} {_strength(stage, nets[0])} ±{stage.margin:.{2 * nets[0].game.traits.is_solo}f}"
-            )
+            margin = f"{stage.margin:.3g}" if nets[0].game.traits.is_solo else f"{stage.margin:.0f}"
+            print(f"{duration(stage.seconds):>10} {_strength(stage, nets[0])} ±{margin}")
     draw_comparison(drawn, runs[0][0].game.traits.is_solo, output)
     print("These are single runs, and two seeds of one recipe differ too. `azasync experiment` compares settings.")
 

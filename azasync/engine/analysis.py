@@ -1,18 +1,15 @@
 """What a search found, as plain data."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from azasync.batch import Array
 from azasync.engine.net_output import final_value, softmax
 from azasync.games.position import Position
 from azasync.games.traits import Traits
-from azasync.search.kernels.arrays import MATE, edge_draw, edge_value
+from azasync.search.kernels.arrays import MATE
 from azasync.search.tree import Tree
-from azasync.support.jit import direct
-
-_edge_value, _edge_draw = direct(edge_value), direct(edge_draw)
 
 
 @dataclass(frozen=True)
@@ -67,22 +64,18 @@ class Analysis:
         return self.moves[0] if self.moves else None
 
 
-def read_tree(tree: Tree, net_value: float, net_logits: Mapping[int, float], most_moves: int | None = None) -> Analysis:
+def read_tree(tree: Tree, net_value: float, net_logits: Array, most_moves: int | None = None) -> Analysis:
     """Report on the `most_moves` best moves of a tree's root: by default all.
 
     `net_logits` are by action. The tree's own priors will not do, since the settings of play have changed them.
     """
-    edges = tree.edges()
-    actions, visits, proofs = (edges[name].tolist() for name in ("action", "visits", "proof"))
-    priors = softmax(np.array([net_logits[action] for action in actions])).tolist()
+    ranked = tree.ranking()[:most_moves]
+    priors = softmax(net_logits[tree.edges()["action"]].astype(np.float64))[ranked].tolist()
+    findings, lines = tree.findings(ranked)
     moves = []
-    for index in tree.ranking()[:most_moves].tolist():
-        value, draw, line = None, 0.0, [actions[index]]
-        if visits[index]:
-            edge = edges[index]
-            value, draw, line = _edge_value(edge), _edge_draw(tree.arrays, edge), tree.best_line(index)
-        mate = _moves_to_mate(proofs[index])
-        moves.append(MoveAnalysis(actions[index], priors[index], visits[index], value, mate, line, draw))
+    for place, (action, visits, proof, length, q, draw) in enumerate(findings.tolist()):
+        value, line = (q, lines[place, :length].tolist()) if visits else (None, [action])
+        moves.append(MoveAnalysis(action, priors[place], visits, value, _moves_to_mate(proof), line, draw))
     value = net_value if moves[0].value is None else moves[0].value
     return Analysis(moves, value, net_value, tree.visits)
 

@@ -12,6 +12,7 @@ from azasync.engine.threads import MOST_THREADS, CompiledThreads
 from azasync.errors import ConfigError, NotationError
 from azasync.games.compiled import CompiledGame
 from azasync.games.fast import FastGame
+from azasync.games.features import FeatureKernel
 from azasync.games.own.translation import carry_over
 from azasync.games.position import Position
 from azasync.games.profiles import profile_of
@@ -51,6 +52,12 @@ def usable_threads(net: Net, device: str, wanted: int) -> int:
     return min(wanted, usable_cores()) if wanted > 1 and _are_kernels(net, device) else 1
 
 
+def compiled_features(net: Net, device: str) -> FeatureKernel | None:
+    """The net's features, if its whole search can be one kernel. Only Python can report a fault in a user's rules."""
+    is_built_in = _are_kernels(net, device) and not isinstance(net.game, FastGame)
+    return net.architecture.feature_set(net.game).feature_kernel if is_built_in else None
+
+
 def _are_kernels(net: Net, device: str) -> bool:
     is_compiled = isinstance(net.game, CompiledGame) and not numba.config.DISABLE_JIT
     return is_compiled and net.architecture.kind.reads_features and device == "cpu"
@@ -75,7 +82,7 @@ class TreeSearcher:
         self._threads: CompiledThreads | None = None
         self._net_value = 0.0
         self._rewards: float = 0
-        self._net_logits: dict[int, float] = {}
+        self._net_logits = np.zeros(game.num_actions, np.float32)  # Those of the root's legal actions.
 
     @classmethod
     def sized_for(
@@ -97,13 +104,12 @@ class TreeSearcher:
 
         Even one thread gains by this: it searches the same tree as without, with no Python between its steps.
         """
-        count, game = min(usable_threads(net, device, wanted), MOST_THREADS), net.game
         self._threads = None
-        if not (isinstance(game, CompiledGame) and _are_kernels(net, device)) or isinstance(game, FastGame):
-            return  # A fault in a user's rules needs Python to report it.
-        if feature_kernel := net.architecture.feature_set(game).feature_kernel:
-            evaluators = [SparseEvaluator(game, net.architecture, net.weights) for _ in range(count)]
-            self._threads = CompiledThreads(self.tree, game, feature_kernel, evaluators)
+        if feature_kernel := compiled_features(net, device):
+            assert isinstance(net.game, CompiledGame) and isinstance(self._queue.evaluator, SparseEvaluator)
+            count = min(usable_threads(net, device, wanted), MOST_THREADS)
+            others = [SparseEvaluator(net.game, net.architecture, net.weights) for _ in range(count - 1)]
+            self._threads = CompiledThreads(self.tree, net.game, feature_kernel, [self._queue.evaluator, *others])
 
     async def analyse(
         self, position: Position, simulations: int, most_moves: int | None = None, reuse: bool = False
@@ -140,9 +146,9 @@ class TreeSearcher:
         answer = await self._queue.expand(wave_of(position.state))
         batch, index = answer
         row = batch.row(index)
-        logits = batch.logits[row.first_move : row.first_move + row.move_count]
+        own = slice(row.first_move, row.first_move + row.move_count)
         self._net_value = row.value
-        self._net_logits = dict(zip(batch.legal_actions(index).tolist(), logits.tolist(), strict=True))
+        self._net_logits[batch.moves[own]] = batch.logits[own]
         actions = position.actions_since(old_root) if reuse and old_root and not only else None
         if actions is None or not self.tree.advance(actions, position.keys):
             self.tree.set_root(answer, position.keys)

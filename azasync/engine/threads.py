@@ -4,6 +4,7 @@ Each thread's loop is one kernel. In Python, they would also take turns at the i
 """
 
 import asyncio
+import functools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -26,10 +27,17 @@ from azasync.support.spin_lock import Lock, new_lock, release, take
 
 MOST_THREADS = 4  # Beyond that they only wait for the tree.
 MOST_IN_FLIGHT = 255  # An edge counts them in one byte.
-WAVES_AT_ONCE = 8  # Then the first thread looks at the clock.
+LEAVES_AT_ONCE = 320  # Then the first thread looks at the clock.
+ALONE_UNTIL = 2_000  # Visits. A smaller tree has too few leaves that are worth a look for several threads.
 #: What all threads work to. Only the holder of the lock may touch it.
 LIMITS = record_type(
-    visits=np.int64, most_nodes=np.int64, most_edges=np.int64, wave_size=np.int64, in_flight=np.int64, is_over=np.bool_
+    visits=np.int64,
+    most_nodes=np.int64,
+    most_edges=np.int64,
+    max_wave=np.int64,
+    visits_per_leaf=np.int64,
+    in_flight=np.int64,
+    is_over=np.bool_,
 )
 
 # In the compiled copy of `_work`, these stand for the game's own.
@@ -48,9 +56,9 @@ class ThreadBuffers(NamedTuple):
 
 
 def _work(
-    tree: TreeArrays, seen_twice: Array, buffers: ThreadBuffers, lock: Lock, all_limits: Array, waves: int
+    tree: TreeArrays, seen_twice: Array, buffers: ThreadBuffers, lock: Lock, all_limits: Array, leaves: int
 ) -> bool:
-    """Search for so many waves. False if the search came to its end before that."""
+    """Search for about so many leaves. False if the search came to its end before that."""
     header, root, limits, room = tree.header[0], tree.nodes[ROOT], all_limits[0], buffers.batch
     size = 0
     while True:
@@ -58,10 +66,11 @@ def _work(
         header.leaf_count = size
         back_up(tree, room, 0, seen_twice)
         limits.in_flight -= size
-        wanted = min(limits.wave_size, limits.visits - (root.visits - 1) - limits.in_flight)
+        done = root.visits - 1
+        wanted = min(1 + done // limits.visits_per_leaf, limits.max_wave, limits.visits - done - limits.in_flight)
         is_full = header.node_count > limits.most_nodes or header.edge_count > limits.most_edges
         goes_on = wanted > 0 and not (limits.is_over or root.proof or is_full)
-        if not goes_on or waves == 0:
+        if not goes_on or leaves <= 0:
             release(lock)
             return bool(goes_on)
         size = select_leaves(tree, wanted)
@@ -73,7 +82,7 @@ def _work(
         step(tree.wave[:size], batch)
         fill(batch, buffers.features, VERSION)
         forward(buffers.towers, buffers.heads, buffers.features, batch)
-        waves -= 1
+        leaves -= max(size, wanted)
 
 
 class CompiledThreads:
@@ -84,35 +93,38 @@ class CompiledThreads:
     ) -> None:
         self.size = len(evaluators)
         self._tree = tree
-        self._work = direct(
-            Linker().entry(_work, step=game.kernels.step, fill=feature_kernel.fill, VERSION=feature_kernel.version)
+        self._work = _compiled_work(
+            game.kernels.step, feature_kernel, tuple(len(tower.layers) for tower in evaluators[0].towers)
         )
         self._buffers = [_new_buffers(game, feature_kernel, evaluator) for evaluator in evaluators]
         self._views = [tree.arrays.with_own_wave() for _ in evaluators]
         self._lock = new_lock()
         self._limits = np.zeros(1, LIMITS)
-        self._limits["most_nodes"], self._limits["most_edges"] = tree.most_before(waves=self.size)
+        self._room = tree.most_before(waves=self.size)
         self._helpers = ThreadPoolExecutor(self.size)  # It starts a thread only for a job.
-        self._run(0, waves=0)  # Nothing may be left to compile once a clock runs.
+        self._run(0, leaves=0)  # Nothing may be left to compile once a clock runs.
         self._between_turns(lambda: True)
 
     async def grow(self, visits: int, keep_going: Callable[[], bool]) -> None:
         """Run PUCT while `keep_going()`, until the root has `visits`, is proven, or the tree is nearly full."""
-        limits = self._limits[0]
-        limits.visits, limits.is_over = visits, False
-        limits.wave_size = min(self._tree.settings.max_wave, MOST_IN_FLIGHT // self.size)
-        jobs = [self._helpers.submit(self._run, thread, waves=2**62) for thread in range(1, self.size)]
+        settings, is_alone = self._tree.settings, self.size == 1 or self._tree.visits < ALONE_UNTIL
+        if is_alone and self.size > 1:
+            visits = min(visits, ALONE_UNTIL)
+        max_wave = min(settings.max_wave, MOST_IN_FLIGHT // self.size)
+        self._limits[0] = visits, *self._room, max_wave, settings.visits_per_leaf, 0, False
+        jobs = [] if is_alone else [self._helpers.submit(self._run, thread, 2**62) for thread in range(1, self.size)]
         try:
-            while self._run(0, WAVES_AT_ONCE) and self._between_turns(keep_going):
+            while self._run(0, LEAVES_AT_ONCE) and self._between_turns(keep_going):
                 await asyncio.sleep(0)
         finally:
-            self._between_turns(lambda: self._limits["is_over"].fill(True))
+            if jobs:
+                self._between_turns(lambda: self._limits["is_over"].fill(True))
             for job in jobs:
                 job.result()  # Each has at most one wave to finish.
 
-    def _run(self, thread: int, waves: int) -> bool:
+    def _run(self, thread: int, leaves: int) -> bool:
         view, buffers = self._views[thread], self._buffers[thread]
-        return bool(self._work(view, self._tree.seen_twice, buffers, self._lock, self._limits, waves))
+        return bool(self._work(view, self._tree.seen_twice, buffers, self._lock, self._limits, leaves))
 
     def _between_turns(self, function: Callable[[], bool | None]) -> bool | None:
         """Call `function` while no thread is at the tree."""
@@ -121,6 +133,12 @@ class CompiledThreads:
             return function()
         finally:
             release(self._lock)
+
+
+@functools.cache
+def _compiled_work(game_step: Any, feature_kernel: FeatureKernel, _depths: tuple[int, ...]) -> Callable[..., bool]:
+    """One for each number of layers in the net's towers, since those are part of the arguments' types."""
+    return direct(Linker().entry(_work, step=game_step, fill=feature_kernel.fill, VERSION=feature_kernel.version))
 
 
 def _new_buffers(game: CompiledGame, feature_kernel: FeatureKernel, evaluator: SparseEvaluator) -> ThreadBuffers:

@@ -177,8 +177,8 @@ class FastGame(CompiledGame):
             return "move_reward must return a number that the value_range has room for"
         if (count := answers.get("list_outcomes")) is not None:
             chances = dict(zip(actions[:count].tolist(), probabilities[:count].tolist(), strict=True))
-            problem = problem_with_chances(self, chances) or (
-                0 in chances.values() and "must leave out what cannot come"
+            problem = (
+                "must leave out what cannot come" if 0 in chances.values() else problem_with_chances(self, chances)
             )
             return f"list_outcomes {problem}" if problem else None
         are_in_range = 0 <= actions.min() <= actions.max() < self.num_actions

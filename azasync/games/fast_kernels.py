@@ -38,7 +38,7 @@ def uniform(generator: Array) -> float:
 
 
 def step(wave: Wave, batch: Batch) -> int:
-    """`Kernels.step`. In a classic game, the compiler drops all lines but those of `play`, `outcome` and the actions."""
+    """`Kernels.step`. The compiler drops the lines for all that a game does not have."""
     generator = local_array(1, np.int64)
     total = 0
     is_sound = True

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 MAX_VALUE = 10**9  # No `value_range` reaches further from zero.
-#: Where a game samples its chance, an outcome is a seed. A search looks at those below this, and a real game never does.
+#: Where a game samples its chance, an outcome is a seed. A search tries those below this, and a real game never.
 SEARCHED_SEEDS = 32
 SEEDS = 2**31
 

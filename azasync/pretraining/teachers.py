@@ -104,5 +104,5 @@ class EngineTeacher(Source):
         result = position.result
         last = values[-1] if result is None else -result
         targets = lambda_returns(values, last, config.td_lambda, -config.discount)
-        first_players_result = -result if result and position.mover else result
+        first_players_result = None if result is None else int(position.first_players(result))
         return GameRecord(number, examples_of_moves(moves, targets, result == 0, config), first_players_result)

@@ -19,7 +19,6 @@ DEFENCE_CHECK_PLIES = 5  # In a long search, the other is checked for a win in t
 CHECK_SHARE = 1 / 8  # The first check waits until it would cost this share of the search, if it finds nothing.
 CHECK_GROWTH = 4  # Each check comes after this many times the visits of the last, and may spend that many.
 FIRST_TURN = 1_000  # Simulations, when PUCT and the mate search take turns. Each turn is twice as long as the last.
-ALONE_UNTIL = 2_000  # Visits. A smaller tree has too few leaves that are worth a look for several threads.
 
 
 class SearchThreads(Protocol):
@@ -88,7 +87,7 @@ class _Search:
                 return
             if tree.fill >= 1:
                 tree.prune()
-            if self.threads and done >= ALONE_UNTIL and not past_proof and tree.has_room(self.threads.size):
+            if self.threads and not past_proof and tree.has_room(self.threads.size):
                 await self.threads.grow(target, self.keep_going)
                 continue
             wave_size = min(1 + done // settings.visits_per_leaf, settings.max_wave, target - done)
@@ -119,6 +118,8 @@ class _Search:
         settings = self.tree.settings
         quiet_cost = self.tree.move_count**2 / self.rules.steps_per_simulation
         first = max(settings.mate_check_after, math.ceil(quiet_cost / CHECK_SHARE))
+        if simulations < first:
+            return []
         points = {settings.defence_check_after, simulations, *(first * CHECK_GROWTH**i for i in range(16))}
         return sorted(point for point in points if first <= point <= simulations)
 

@@ -37,8 +37,8 @@ class SearchSettings(BaseModel):
     """The best move has the highest value, less this over the square root of its visits. With None, the most visits."""
     mate_proofs: bool = False
     """Whether forced wins and losses are proven, and carried up the tree."""
-    scaled_values: bool = False
-    """Whether values are measured against their spread among a position's moves. Set for games of scores or chance."""
+    least_spread: float = Field(0.0, ge=0, le=2)
+    """Above 0, values are measured against their spread among a position's moves, or this if it is more."""
     transpositions: bool = False
     """Whether move orders that reach the same position share its node."""
     values_across_depths: bool = False
@@ -64,7 +64,12 @@ class SearchSettings(BaseModel):
             return self
         off = {"mate_proofs": False, "transpositions": False, "values_across_depths": False, "history_weight": 0.0}
         no_reduction = {} if self.first_play_is_parent else {"first_play_is_parent": True, "first_play_reduction": 0.0}
-        return self.model_copy(update={**off, **no_reduction, "scaled_values": True})
+        return self.model_copy(update={**off, **no_reduction, "least_spread": least_spread(traits)})
+
+
+def least_spread(traits: Traits) -> float:
+    """Scores have no natural unit. A chance of winning has, and to scale up its gaps would end exploration."""
+    return 0.0 if traits.is_provable else 1e-4 if traits.has_scores else 0.5
 
 
 def settings_for_play(training: Mapping[str, Any], traits: Traits) -> SearchSettings:

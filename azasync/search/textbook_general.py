@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from azasync.batch import EvalFn, State
 from azasync.games.game import Game
 from azasync.games.own.one_by_one import chances_in, keeps_turn
-from azasync.search.kernels.selection import LEAST_SPREAD
+from azasync.search.settings import least_spread
 from azasync.search.textbook import Node
 
 
@@ -89,7 +89,7 @@ def select(game: Game, node: GeneralNode, c_puct: float) -> int:
 def spread(game: Game, node: GeneralNode) -> float:
     """How far apart a position's mean and the values of its tried moves lie. Wins and losses need no such unit."""
     values = [node.mean, *(child.value for child in node.children.values() if child.visits)]
-    return 1.0 if game.traits.is_provable else max(max(values) - min(values), LEAST_SPREAD)
+    return 1.0 if game.traits.is_provable else max(max(values) - min(values), least_spread(game.traits))
 
 
 def expand(game: Game, state: State, node: Node, eval_fn: EvalFn) -> float:

@@ -40,7 +40,7 @@ def gumbel_search(
     logits = {a: math.log(move.prior) for a, move in moves.items()}
 
     def sigma(q: float) -> float:
-        """Equation 8: the longer the search, the more values count against the priors. In a classic game, `spread` is 1."""
+        """Equation 8: the longer the search, the more Q counts. In a classic game, `spread` is 1."""
         return (C_VISIT + max(move.visits for move in moves.values())) * c_scale * q / spread(game, root)
 
     def score(a: int) -> float:

@@ -21,7 +21,7 @@ _NO_KEYS = np.empty(0, np.int64)
 _set_root = direct(backup.set_root)
 _back_up = direct(backup.back_up)
 _write_merits = direct(ranking.write_merits)
-_write_line = direct(ranking.write_line)
+_write_findings = direct(ranking.write_findings)
 _enter = direct(backup.enter)
 _select_leaves = direct(selection.select_leaves)
 _select_unproven_leaves = direct(selection.select_unproven_leaves)
@@ -124,10 +124,11 @@ class Tree:
         _write_merits(self.arrays, node, self._margin, merits)
         return np.lexsort(merits[::-1])[::-1]
 
-    def best_line(self, move: int) -> list[int]:
-        """The action of one of the root's moves, and then those of the best moves that the search has tried."""
-        line = np.empty(MAX_LINE, np.int64)
-        return line[: _write_line(self.arrays, move, self._margin, line)].tolist()
+    def findings(self, moves: Array) -> tuple[Array, Array]:
+        """For some of the root's `moves` [n], a FINDING each, and its best line: its action, and those that follow."""
+        findings, lines = np.zeros(len(moves), ranking.FINDING), np.empty((len(moves), MAX_LINE), np.int64)
+        _write_findings(self.arrays, np.ascontiguousarray(moves, np.int64), self._margin, findings, lines)
+        return findings, lines
 
     def agreement(self) -> float:
         """The share of the root's visits that its best move has."""

@@ -116,10 +116,15 @@ def new_tree(game: Game, config: SelfPlayConfig) -> Tree:
     return Tree(settings, len(game.initial_state()), game.max_moves, nodes=config.most_simulations + 1)
 
 
+def most_candidates(game: Game, wanted: int) -> int:
+    """Gumbel search plans its rounds for no more moves than a player can ever have."""
+    return min(wanted, game.max_moves, game.num_actions)
+
+
 def self_play_search(game: Game, config: SelfPlayConfig, plan: Plan) -> SelfPlaySearch:
     """The kind of search that `config` asks for."""
     if config.search == "gumbel":
-        candidates = min(config.gumbel_candidates, game.max_moves)
+        candidates = most_candidates(game, config.gumbel_candidates)
         return GumbelSelfPlay(plan.simulations, candidates, config.gumbel_value_scale, plan.seed)
     noise = config.dirichlet_alpha, config.dirichlet_weight
     rng = np.random.default_rng(plan.seed)

@@ -4,6 +4,7 @@ With `NUMBA_DISABLE_JIT=1` they do nothing, and every kernel runs as plain Pytho
 """
 
 import functools
+import gc
 import hashlib
 import logging
 import os
@@ -19,6 +20,8 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import config, event
+from numba.core.compiler import Compiler
+from numba.core.types import unliteral
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,7 +35,27 @@ _IMPORT = re.compile(rb"^from (azasync\.[\w.]+) import", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile `function`. It cannot allocate arrays, and it checks no bounds."""
-    return compiled(function, fingerprint_of(function.__module__), forceinline=True)  # A call costs more than most do.
+    dispatcher: Any = compiled(function, fingerprint_of(function.__module__))
+    if dispatcher is not function:
+        # Other kernels get a twin, which is built into them. A call would cost more than most kernels do.
+        twin: Any = compiled(function, forceinline=True, no_cpython_wrapper=True, pipeline_class=_PartCompiler)
+        dispatcher.get_overload = twin.get_overload
+        dispatcher.get_call_template = lambda types, named: twin.get_call_template(tuple(map(unliteral, types)), named)
+    return cast(Function, dispatcher)
+
+
+class _PartCompiler(Compiler):  # type: ignore[misc]
+    """Translates a part of other kernels for LLVM, which then optimises only the whole: in half the time."""
+
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx
+        library = self.state.library = context.codegen().create_library(function.__qualname__)
+        library._optimize_final_module = lambda: None
+        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+        self.state.flags.no_compile = True
+        part = super().compile_extra(function)._replace(entry_point=[].clear)  # Its key, which must be built in.
+        context.insert_user_function(part.entry_point, part.fndesc, [library])
+        return part
 
 
 def inlined(function: Function) -> Function:
@@ -74,6 +97,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     running = 0
 
     def on_start(self, _event: event.Event) -> None:
+        if not self.running:  # A compilation makes many objects that last, so looking for garbage only slows it.
+            self._thresholds = gc.get_threshold()
+            gc.set_threshold(0)
         self.running += 1
         if not self.has_announced and str(_event.data["dispatcher"].py_func.__module__).startswith("azasync"):
             self.has_announced = True
@@ -81,6 +107,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def on_end(self, _event: event.Event) -> None:
         self.running -= 1
+        if not self.running:
+            gc.set_threshold(*self._thresholds)
 
 
 _COMPILATIONS = _Announcer()
@@ -90,9 +118,8 @@ event.register("numba:compile", _COMPILATIONS)
 def compiled(function: Function, fingerprint: str | None = None, **options: Any) -> Function:
     """`function` as a kernel. With a `fingerprint` of all that it depends on, it is kept from one run to the next."""
     # Counting references to arrays (`_nrt`) would cost more than most of these kernels do.
-    dispatcher = numba.njit(**{"_nrt": False, "nogil": True, "fastmath": True, "error_model": "numpy"} | options)(
-        function
-    )
+    usual = {"_nrt": False, "nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(**usual | options)(function)
     if dispatcher is not function:
         keep_compiled(dispatcher, fingerprint)
     return cast(Function, dispatcher)

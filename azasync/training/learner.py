@@ -22,6 +22,7 @@ from azasync.training.backend import Backend, Gradients
 from azasync.training.losses import TrainingBatch, cross_entropy, log_priors, value_loss
 
 FINAL_RATE = 0.05  # The share of the learning rate that is left at the end of its decay.
+MOMENTUM = 0.9  # Of SGD, as in the paper.
 LARGEST_WEIGHT = 1e6  # A larger one means that learning has diverged.
 
 #: Replaces each tensor by its mean over all processes that train the same net. It may raise to call a step off.
@@ -59,7 +60,7 @@ class Learner:
         game, self.config = self.game, config
         self.module = place(new_module(game, config.architecture, config.seed), config.device)
         self.average = place(new_module(game, config.architecture, config.seed), config.device).requires_grad_(False)
-        self.optimizer = torch.optim.AdamW(self.module.parameters(), weight_decay=config.weight_decay, fused=True)
+        self.optimizer = new_optimizer(self.module, config)
         self._averaged_weights, self._weights = _float_weights(self.average), _float_weights(self.module)
         self.backend = self._backend_class(game, self.module, config)
 
@@ -88,7 +89,7 @@ class Learner:
         return Gradients(gradients, torch.stack([policy_error, value_error, entropy]).detach())
 
     def apply_gradients(self, budget_used: float) -> None:
-        """Take AdamW's step, and update the EMA. `budget_used`, from 0 to 1, sets the learning rate."""
+        """Take the optimiser's step, and update the EMA. `budget_used`, from 0 to 1, sets the learning rate."""
         self.steps += 1
         rate = learning_rate(self.config, self.steps, budget_used, self.taught_steps, self.inherited_steps)
         self.optimizer.param_groups[0]["lr"] = rate
@@ -156,9 +157,18 @@ class Learner:
         load_weights(self.average, below("average", arrays))
         for name, parameter in self.module.named_parameters():
             for moment, array in below(f"optimizer/{name}", arrays).items():
+                if (moment == "momentum_buffer") != (self.config.optimizer == "sgd"):  # It is the other optimiser's.
+                    continue
                 # The fused optimiser needs each moment laid out in memory as its parameter is.
                 tensor = torch.empty_like(parameter) if array.ndim else parameter.new_empty(())
                 self.optimizer.state[parameter][moment] = tensor.copy_(torch.tensor(array))
+
+
+def new_optimizer(module: NetModule, config: OptimizerConfig) -> torch.optim.Optimizer:
+    """Its learning rate is set before each step."""
+    if config.optimizer == "sgd":
+        return torch.optim.SGD(module.parameters(), momentum=MOMENTUM, weight_decay=config.weight_decay, foreach=True)
+    return torch.optim.AdamW(module.parameters(), weight_decay=config.weight_decay, fused=True)
 
 
 def learning_rate(

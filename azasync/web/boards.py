@@ -60,7 +60,7 @@ def line_of(position: Position) -> Json:
 
 def describe_game(game: Game) -> Json:
     """What it takes to draw the empty board. `places` are those of the game's own picture, if it has one."""
-    description = {"name": game.name, "sides": game.sides, "shape": diagram_shape(game)}
+    description: Json = {"name": game.name, "sides": game.sides, "shape": diagram_shape(game)}
     description |= {"isSolo": game.traits.is_solo, "isProvable": game.traits.is_provable}
     if cells := cells_of(Position.start(game)):
         places = [{"y": row, "x": column, "isLabel": is_label} for row, column, is_label in layout(cells)]

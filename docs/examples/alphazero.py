@@ -1,19 +1,23 @@
 """AlphaZero in one file, with only torch, numpy and asyncio. Read it from top to bottom.
 
     python alphazero.py tictactoe    # two minutes on one core
-    python alphazero.py connect4     # ten minutes
+    python alphazero.py connect4     # 18 minutes
+
+It also takes --minutes, --seed and --device.
 
 The symbols are those of the paper (Silver et al., 2018). A net f gives priors p and a value v for a position s.
 A search turns those into a better policy pi, and a game ends in a result z. The net then learns pi and z.
 """
 
+import argparse
 import asyncio
 import gc
 import math
 import random
 import sys
 import time
-from collections import deque
+from collections import Counter, deque
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -31,84 +35,95 @@ BATCH_SIZE = 256
 SAMPLE_REUSE = 8  # How often a position is learnt from, on average.
 LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.05  # In the place of the paper's c * |theta|^2.
-CHANNELS = 12
-WIDTH = 32
-MINUTES = {"tictactoe": 2, "connect4": 10}
+BLOCKS = 2  # The paper has 19,
+CHANNELS = 16  # and 256.
+MINUTES = {"tictactoe": 2, "connect4": 18}
+REPORTS = 10  # How often training stops for a short match.
 
 
-# The game. A position s is (my stones, their stones), always seen by the side to move. Bit i stands for cell i.
+# The game. A position s is always seen by the side to move.
+
+MINE, EMPTY, THEIRS = 1, 0, -1
+
+
+class Position(NamedTuple):
+    cells: tuple  # Row by row, from the top.
+    result: int | None  # -1 if the side to move has lost, 0 for a draw, and None while the game goes on.
 
 
 class Game:
     """Get `length` stones in a line. An action is a cell or, with gravity, a column."""
 
-    start = (0, 0)
-
     def __init__(self, rows, columns, length, has_gravity):
-        self.shape, self.cells = (rows, columns), rows * columns
-        grid = np.arange(self.cells).reshape(rows, columns)
-        self.mirrored = grid[:, ::-1].ravel()
+        self.shape = rows, columns
+        self.start = Position((EMPTY,) * (rows * columns), None)
+        grid = np.arange(rows * columns).reshape(rows, columns)
         # For each action, the cells that it can fill, in the order in which they fill up.
-        self.places = grid.T.tolist() if has_gravity else grid.reshape(-1, 1).tolist()
-        self.mirrored_actions = np.arange(columns)[::-1] if has_gravity else self.mirrored
-        self.lines = []
+        self.places = np.flipud(grid).T.tolist() if has_gravity else grid.reshape(-1, 1).tolist()
+        self.mirrored_actions = np.arange(columns)[::-1] if has_gravity else np.fliplr(grid).ravel()
+        lines = []
         for row, column in np.ndindex(rows, columns):
-            for up, right in ((0, 1), (1, 0), (1, 1), (1, -1)):
-                line = [(row + i * up, column + i * right) for i in range(length)]
+            for down, right in ((0, 1), (1, 0), (1, 1), (1, -1)):
+                line = [(row + i * down, column + i * right) for i in range(length)]
                 if all(0 <= y < rows and 0 <= x < columns for y, x in line):
-                    self.lines.append(sum(1 << y * columns + x for y, x in line))
+                    lines.append({y * columns + x for y, x in line})
+        self.lines_through = [[line for line in lines if cell in line] for cell in range(rows * columns)]
 
     def legal_actions(self, s):
-        taken = s[0] | s[1]
-        return [a for a, cells in enumerate(self.places) if not taken >> cells[-1] & 1]
+        return [a for a, cells in enumerate(self.places) if s.cells[cells[-1]] == EMPTY]
 
     def play(self, s, a):
         """The position after action a, as the other player sees it."""
-        mine, theirs = s
-        cell = next(cell for cell in self.places[a] if not (mine | theirs) >> cell & 1)
-        return theirs, mine | 1 << cell
-
-    def result(self, s):
-        """-1 if the side to move has lost, 0 for a draw, and None while the game goes on."""
-        mine, theirs = s
-        for line in self.lines:
-            if theirs & line == line:
-                return -1
-        return 0 if (mine | theirs).bit_count() == self.cells else None
+        filled = next(cell for cell in self.places[a] if s.cells[cell] == EMPTY)
+        cells = [-stone for stone in s.cells]
+        cells[filled] = THEIRS
+        theirs = {cell for cell, stone in enumerate(cells) if stone == THEIRS}
+        if any(map(theirs.issuperset, self.lines_through[filled])):
+            return Position(tuple(cells), -1)
+        return Position(tuple(cells), None if EMPTY in cells else 0)
 
     def encode(self, positions):
-        """The net's input, of shape [positions, 2, cells]."""
-        return torch.tensor(np.array(positions)[:, :, None] >> np.arange(self.cells) & 1, dtype=torch.float32)
+        """The net's input: a plane each of my stones, of theirs, and of empty cells. [positions, 3, rows, columns]"""
+        boards = np.array([s.cells for s in positions], np.int8).reshape(-1, *self.shape)
+        return torch.tensor(np.stack([boards == MINE, boards == THEIRS, boards == EMPTY], axis=1)).float()
 
 
 GAMES = {"tictactoe": Game(3, 3, 3, has_gravity=False), "connect4": Game(6, 7, 4, has_gravity=True)}
 
 
-# The net: (p, v) = f(s). The paper's has 40 convolutions, which a CPU cannot afford. Ours has two, so that what it
-# learns in one place holds all over the board: one along the board's lines, and one over each cell's neighbours.
+# The net: (p, v) = f(s). It is the paper's ResNet, but small. docs/the-net.md explains each layer.
+
+
+def convolution(inputs, outputs, size=3):
+    return nn.Sequential(nn.Conv2d(inputs, outputs, size, padding="same", bias=False), nn.BatchNorm2d(outputs))
+
+
+class ResidualBlock(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.correction = nn.Sequential(convolution(CHANNELS, CHANNELS), nn.ReLU(), convolution(CHANNELS, CHANNELS))
+
+    def forward(self, x):
+        return torch.relu(x + self.correction(x))
 
 
 class Net(nn.Module):
     def __init__(self, game):
         super().__init__()
-        self.shape = game.shape
-        self.lines = game.encode([(line, 0) for line in game.lines])[:, 0]  # [lines, cells]
-        self.actions = torch.stack(
-            [torch.eye(game.cells)[cells].sum(0) for cells in game.places], 1
-        )  # [cells, actions]
-        self.along_line = nn.Embedding(5 * 5, CHANNELS)  # For each pair of counts from 0 to 4.
-        self.around_cell = nn.Conv2d(2 + CHANNELS, CHANNELS, kernel_size=3, padding=1)
-        self.policy_head = nn.Linear(CHANNELS, 1)
-        self.value_head = nn.Sequential(nn.Linear(CHANNELS * game.cells, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 1))
-        nn.init.normal_(self.along_line.weight, std=0.1)
+        flat = 4 * math.prod(game.shape)
+        self.tower = nn.Sequential(convolution(3, CHANNELS), nn.ReLU(), *(ResidualBlock() for _ in range(BLOCKS)))
+        self.policy_head = nn.Sequential(
+            convolution(CHANNELS, 4, size=1), nn.ReLU(), nn.Flatten(), nn.Linear(flat, len(game.places))
+        )
+        self.value_head = nn.Sequential(
+            convolution(CHANNELS, 4, size=1), nn.ReLU(), nn.Flatten(), nn.Linear(flat, 32), nn.ReLU(), nn.Linear(32, 1)
+        )
 
-    def forward(self, boards):
+    def forward(self, planes):
         """The logits of p, and v."""
-        stones = (boards @ self.lines.T).long()  # [positions, 2, lines]: how many each side has on each line.
-        x = self.along_line(5 * stones[:, 0] + stones[:, 1]).mT @ self.lines  # Each cell adds up its lines.
-        x = self.around_cell(torch.cat([boards, x], 1).unflatten(2, self.shape)).relu().flatten(2)
-        logits = self.policy_head(x.mT).squeeze(2) @ self.actions  # Each action adds up its cells.
-        return logits, self.value_head(x.flatten(1)).tanh().squeeze(1)
+        device = self.policy_head[-1].weight.device
+        x = self.tower(planes.to(device, memory_format=torch.channels_last))  # That layout is faster.
+        return self.policy_head(x).cpu(), self.value_head(x).tanh().squeeze(1).cpu()
 
 
 # The queue. A net is fast only on a batch, and a search needs one position at a time. So many games share the net.
@@ -130,6 +145,7 @@ class BatchingQueue:
 
     async def answer_all(self):
         positions, self.waiting = self.waiting, []
+        self.net.eval()  # Batch norm then uses its stored statistics, and not the batch's.
         with torch.no_grad():
             logits, values = self.net(self.game.encode(positions))
         return list(zip(logits.softmax(1).tolist(), values.tolist(), strict=True))
@@ -141,15 +157,14 @@ class BatchingQueue:
 class Node:
     """A position, with the statistics of the move that leads to it."""
 
-    __slots__ = "N", "P", "W", "children", "result", "s"
+    __slots__ = "N", "P", "W", "children", "s"
 
     def __init__(self, prior):
         self.P = prior
         self.N = 0  # Visits.
         self.W = 0.0  # The sum of their values, for the player who chose this move.
         self.children = {}  # By action.
-        self.s = None  # Worked out at the first visit, with its result.
-        self.result = None
+        self.s = None  # Worked out at the first visit.
 
 
 def select(node):
@@ -172,11 +187,10 @@ async def simulate(game, root, evaluate):
         child = parent.children[a]
         if child.s is None:
             child.s = game.play(parent.s, a)
-            child.result = game.result(child.s)
         path.append(child)
 
     leaf = path[-1]
-    v = leaf.result
+    v = leaf.s.result
     if v is None:  # 2. Expand.
         p, v = await evaluate(leaf.s)
         legal = game.legal_actions(leaf.s)
@@ -209,13 +223,13 @@ async def search(game, s, evaluate, simulations=SIMULATIONS, has_noise=False):
 async def self_play(game, queue):
     """One game, as a list of examples (s, pi, z)."""
     s, searched = game.start, []
-    while (z := game.result(s)) is None:
+    while s.result is None:
         visits = await search(game, s, queue.evaluate, has_noise=True)
         pi = visits / visits.sum()
         searched.append((s, pi))
         a = np.random.choice(len(pi), p=pi) if len(searched) <= SAMPLED_PLIES else pi.argmax()
         s = game.play(s, a)
-    examples = []
+    z, examples = s.result, []
     for s, pi in reversed(searched):
         z = -z  # The result, as this position's mover sees it.
         examples.append((s, pi, z))
@@ -227,10 +241,11 @@ async def self_play(game, queue):
 
 def gradient_step(game, net, optimizer, examples):
     positions, pi, z = zip(*examples, strict=True)
-    boards, pi, z = game.encode(positions), np.array(pi, np.float32), torch.tensor(z)
+    planes, pi, z = game.encode(positions), np.array(pi, np.float32), torch.tensor(z)
     if random.random() < 0.5:  # The rules cannot tell a board from its mirror image.
-        boards, pi = boards[:, :, game.mirrored], pi[:, game.mirrored_actions]
-    logits, v = net(boards)
+        planes, pi = planes.flip(3), pi[:, game.mirrored_actions]
+    net.train()
+    logits, v = net(planes)
     value_loss = (z - v).square().mean()
     policy_loss = functional.cross_entropy(logits, torch.tensor(pi))
     optimizer.zero_grad()
@@ -239,13 +254,13 @@ def gradient_step(game, net, optimizer, examples):
     return value_loss.item(), policy_loss.item()
 
 
-async def train(game, minutes):
+async def train(game, minutes, device="cpu"):
     """The loop: play with the net, learn from the games, and play with the better net."""
-    net = Net(game)
+    net = Net(game).to(device)
     optimizer = torch.optim.AdamW(net.parameters(), weight_decay=WEIGHT_DECAY)
     queue = BatchingQueue(game, net)
     replay = deque(maxlen=REPLAY_SIZE)
-    started = time.monotonic()
+    started, next_report = time.monotonic(), 0.0
     while (progress := (time.monotonic() - started) / (60 * minutes)) < 1:
         games = await asyncio.gather(*(self_play(game, queue) for _ in range(GAMES_A_ROUND)))
         new = [example for examples in games for example in examples]
@@ -254,43 +269,81 @@ async def train(game, minutes):
         examples = list(replay)
         for _ in range(math.ceil(SAMPLE_REUSE * len(new) / BATCH_SIZE)):
             value_loss, policy_loss = gradient_step(game, net, optimizer, random.choices(examples, k=BATCH_SIZE))
-        print(f"{progress:4.0%}  value loss {value_loss:.3f}  policy loss {policy_loss:.3f}", flush=True)
+        if progress >= next_report:
+            next_report += 1 / REPORTS
+            losses = f"value loss {value_loss:.2f}, policy loss {policy_loss:.2f}"
+            print(f"{progress:4.0%}  {losses}  {in_words(await match(game, net, games=20))}", flush=True)
     return net
 
 
 # Has it learnt? It plays the same search without a net, which values a position by one game of random moves.
 
 
-async def match(game, net, games=200, playouts=100):
-    """The net's share of the points. The sides take turns to begin."""
+async def match(game, net, games, playouts=100):
+    """How often the net gets each result: 1, 0 and -1. The sides take turns to begin."""
 
     async def random_playout(s):
         sign = 1
-        while (z := game.result(s)) is None:
+        while s.result is None:
             s, sign = game.play(s, random.choice(game.legal_actions(s))), -sign
-        return [1] * len(game.places), sign * z
+        return [1] * len(game.places), sign * s.result
 
-    async def points(is_nets_turn):
+    async def result(is_nets_turn):
         s = game.start
-        while (z := game.result(s)) is None:
+        while s.result is None:
             player = (queue.evaluate, SIMULATIONS) if is_nets_turn else (random_playout, playouts)
             s = game.play(s, (await search(game, s, *player)).argmax())
             is_nets_turn = not is_nets_turn
-        return (1 + (z if is_nets_turn else -z)) / 2
+        return s.result if is_nets_turn else -s.result
 
     queue = BatchingQueue(game, net)
-    return np.mean(await asyncio.gather(*(points(number % 2 == 0) for number in range(games))))
+    return Counter(await asyncio.gather(*(result(number % 2 == 0) for number in range(games))))
 
 
-async def main(name="tictactoe"):
+def in_words(results):
+    score = (results[1] + results[0] / 2) / results.total()
+    return f"against random playouts: {results[1]} wins, {results[0]} draws, {results[-1]} losses, score {score:.1%}"
+
+
+async def play_a_person(game, net):
+    """The person is X, and begins. Actions are numbered from 1, row by row."""
+    s, queue, is_persons_turn = game.start, BatchingQueue(game, net), True
+    while True:
+        marks = {MINE: "X", THEIRS: "O"} if is_persons_turn else {MINE: "O", THEIRS: "X"}
+        for row in np.reshape(s.cells, game.shape):
+            print(*(marks.get(stone, ".") for stone in row))
+        if s.result is not None:
+            return print("A draw." if s.result == 0 else "You lose." if is_persons_turn else "You win.")
+        if is_persons_turn:
+            legal = [str(a + 1) for a in game.legal_actions(s)]
+            while (typed := input(f"Your move ({' '.join(legal)}): ").strip()) not in legal:
+                pass
+            a = int(typed) - 1
+        else:
+            a = (await search(game, s, queue.evaluate, 10 * SIMULATIONS)).argmax()
+            print(f"The net plays {a + 1}")
+        s, is_persons_turn = game.play(s, a), not is_persons_turn
+
+
+async def main(name="tictactoe", minutes=None, seed=0, device="cpu"):
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.manual_seed(seed)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     gc.set_threshold(100_000)  # Python would spend a third of its time looking for garbage among the nodes.
     game = GAMES[name]
-    net = await train(game, MINUTES[name])
-    print(f"Against a search with 100 random playouts, it scores {await match(game, net):.1%}")
+    net = await train(game, minutes or MINUTES[name], device)
+    print("At the end,", in_words(await match(game, net, games=200)))
+    while sys.stdin.isatty() and input("Play against it? [y/n] ").strip().lower().startswith("y"):
+        await play_a_person(game, net)
     return net
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    parser = argparse.ArgumentParser(description="AlphaZero in one file.")
+    parser.add_argument("name", nargs="?", choices=GAMES, default="tictactoe")
+    parser.add_argument("--minutes", type=float)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--device", choices=["cpu", "cuda", "mps"], default="cpu")
+    asyncio.run(main(**vars(parser.parse_args())))

@@ -1,4 +1,4 @@
-"""A knapsack, as an example of a puzzle with a score and a new instance each time: `azasync train knapsack:Knapsack`."""
+"""A knapsack, as an example of a puzzle with a new instance each time: `azasync train knapsack:Knapsack`."""
 
 import numpy as np
 

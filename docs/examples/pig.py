@@ -1,55 +1,78 @@
-"""Pig, as an example of a game with dice, in which a player may move again: `azasync train pig:Pig`."""
+"""Pig, as an example of a compiled game with dice, in which a player may move again: `azasync train pig:Pig`."""
 
 import numpy as np
 
-from azasync import Cell, Game
+from azasync import ONGOING, Cell, FastGame
 
 GOAL = 100
 ROLL, HOLD = range(2)
-STEPS = np.arange(GOAL)
+MINE, THEIRS, TURN, MOVER, IS_ROLLING = range(5)  # A state: both scores, the turn's points, and two flags.
+DIGITS = 10
 
 
-class Pig(Game):
-    """Roll a die as often as you dare, and then hold to keep the turn's points. A 1 loses them. The first to 100 wins.
+def pass_turn(state):
+    state[MINE], state[THEIRS] = state[THEIRS], state[MINE]
+    state[TURN] = 0
+    state[MOVER] = 1 - state[MOVER]
 
-    A state is the mover's points, the opponent's, the turn's, who the mover is, and whether the die is in the air.
-    """
+
+class Pig(FastGame):
+    """Roll a die as often as you dare, and hold to keep the turn's points. A 1 loses them. The first to 100 wins."""
 
     num_actions = 2
     num_outcomes = 6
+    plane_shape = (5, 2, DIGITS)
     sides = ("red", "blue")
 
     def initial_state(self):
-        return np.zeros(5, int)
+        return np.zeros(5, np.int64)
 
-    def player_to_move(self, state):
-        return state[3]
+    @staticmethod
+    def player_to_move(state):
+        return state[MOVER]
 
-    def is_chance_turn(self, state):
-        return state[4] == 1
+    @staticmethod
+    def is_chance_turn(state):
+        return state[IS_ROLLING] == 1
 
-    def chance_outcomes(self, state):
-        return dict.fromkeys(range(6), 1 / 6)
+    @staticmethod
+    def list_outcomes(state, outcomes, probabilities):
+        for face in range(6):
+            outcomes[face], probabilities[face] = face, 1 / 6
+        return 6
 
-    def legal_actions(self, state):
-        return [ROLL, HOLD] if state[2] else [ROLL]
+    @staticmethod
+    def list_actions(state, actions):
+        actions[0], actions[1] = ROLL, HOLD
+        return 2 if state[TURN] else 1
 
-    def apply(self, state, action):
-        mine, theirs, turn, mover, is_rolling = state.tolist()
-        if not is_rolling and action == ROLL:
-            return np.array([mine, theirs, turn, mover, 1])
-        if not is_rolling:
-            return np.array([theirs, mine + turn, 0, 1 - mover, 0])
-        die = action + 1
-        return np.array([theirs, mine, 0, 1 - mover, 0] if die == 1 else [mine, theirs, turn + die, mover, 0])
+    @staticmethod
+    def play(state, action):
+        if state[IS_ROLLING]:  # The action is the die's face, less one.
+            state[IS_ROLLING] = 0
+            state[TURN] += action + 1
+            if action == 0:
+                pass_turn(state)
+        elif action == ROLL:
+            state[IS_ROLLING] = 1
+        else:
+            state[MINE] += state[TURN]
+            pass_turn(state)
 
-    def terminal_value(self, state):
-        return 1 if state[0] + state[2] >= GOAL else None
+    @staticmethod
+    def outcome(state):
+        return 1 if state[MINE] + state[TURN] >= GOAL else ONGOING
 
-    def encode(self, state):
-        """Each number as a row of so many ones."""
-        mine, theirs, turn, _, is_rolling = state.tolist()
-        return (np.array([[mine], [theirs], [turn], [mine + turn], [10 * is_rolling]]) > STEPS)[None]
+    @staticmethod
+    def mark_planes(state, planes):
+        """Each number as a row of ones for its tens, and one for its units."""
+        for plane, number in enumerate((state[MINE], state[THEIRS], state[TURN], state[MINE] + state[TURN])):
+            for i in range(DIGITS):
+                planes[plane, 0, i] = number // DIGITS > i
+                planes[plane, 1, i] = number % DIGITS > i
+        planes[4, 0, state[IS_ROLLING]] = 1
+
+    # The rest is optional, and is not compiled.
 
     def action_name(self, state, action):
         return "roll" if action == ROLL else "hold"
@@ -58,6 +81,6 @@ class Pig(Game):
         return str(outcome + 1)
 
     def picture(self, state, mover):
-        points = state[1::-1] if mover else state[:2]
-        cells = [Cell(0, 0, str(points[0]), 0), Cell(0, 1.5, f"+{state[2]}", mover), Cell(0, 3, str(points[1]), 1)]
+        red, blue = (state[THEIRS], state[MINE]) if mover else (state[MINE], state[THEIRS])
+        cells = [Cell(0, 0, str(red), 0), Cell(0, 1.5, f"+{state[TURN]}", mover), Cell(0, 3, str(blue), 1)]
         return cells + [Cell(1, 1.5 * i, text, is_label=True) for i, text in enumerate(["red", "turn", "blue"])]

@@ -4,9 +4,9 @@ import pytest
 
 from azasync import load_net
 from azasync.engine.searcher import TreeSearcher
+from azasync.engine.threads import ALONE_UNTIL
 from azasync.inference.queue import DirectQueue, InferenceQueue
 from azasync.search.kernels.arrays import ROOT
-from azasync.search.play import ALONE_UNTIL
 from tests.helpers import CHESS, CONNECT4
 
 

@@ -28,7 +28,7 @@ def random_game(game, number, most_plies=12):
     while position.result is None and len(actions) < most_plies:
         actions.append(int(rng.choice(position.legal_actions)))
         position = position.play(actions[-1])
-    result = position.result and position.result * (-1) ** position.mover
+    result = position.result and int(np.sign(position.first_players(position.result)))
     return GameRecord(number, None, result, actions)
 
 

@@ -9,12 +9,12 @@ from playwright.sync_api import expect
 import azasync
 from azasync.inference.queue import InferenceQueue
 from azasync.nets.function import FunctionEvaluator
+from azasync.presets import config_of
 from azasync.selfplay.game import SelfPlay, new_tree
 from azasync.support.machine import run
 from azasync.training.learner import Learner
 from azasync.training.replay import Replay
 from azasync.web.source import Source
-from azasync.web.tracing.example import config_of
 from tests.helpers import CHESS, CONNECT4, TICTACTOE
 from tests.web.serving import finished_run, press, type_position
 
@@ -57,13 +57,13 @@ def test_the_targets_and_losses_are_those_of_replay_and_the_learner(open_view, t
     assert sum(parts) == pytest.approx(target, abs=0.0021)
     assert target == pytest.approx(example.values[0], abs=0.00051)
     assert number_in(tab.locator(".policy-loss")) == pytest.approx(losses.policy, abs=0.000051)
-    assert number_in(tab.locator(".value-loss")) == pytest.approx(losses.value, abs=0.000051)
+    assert number_in(tab.locator(".total-loss")) == pytest.approx(losses.policy + 4 * losses.value, abs=0.0001)
     assert tab.locator(".features li").count() > 0
 
     other = tab.locator("div.other").inner_text()
     press(tab, "+10")
     expect(tab.locator(".count")).to_have_text("10 steps")
-    after = number_in(tab.locator(".policy-loss")) + 4 * number_in(tab.locator(".value-loss"))
+    after = number_in(tab.locator(".total-loss"))
     assert after < losses.policy + 4 * losses.value and tab.locator("div.other").inner_text() != other
     tab.reload()
     expect(tab.locator(".count")).to_have_text("10 steps")
@@ -74,12 +74,15 @@ def test_gumbel_search_shows_its_noise_its_candidates_and_each_halving(open_view
     tab = open_view(CHESS, None, "search")
     expect(tab.locator("tbody tr")).to_have_count(20)
     tab.get_by_role("combobox", name="Search").select_option("gumbel")
-    expect(tab.locator(".choices li")).to_contain_text("The 16 with the highest logit + noise")
-    for simulations, left in (16, 16), (24, 8), (28, 4):
+    expect(tab.get_by_label("Budget")).to_have_value("80")
+    tab.get_by_label("Budget").fill("32")
+    tab.get_by_label("Budget").blur()
+    expect(tab.locator(".choices li")).to_contain_text("Its rounds have 16, 8, 4, 4 moves")
+    for simulations, left in (16, 8), (24, 4):
         press(tab, "Finish the round")
         expect(tab.locator(".count")).to_have_text(f"{simulations} simulations")
         expect(tab.locator("tbody tr:not(.out)")).to_have_count(left)
-    expect(tab.locator(".choices li").first).to_contain_text(re.compile(r"Round 3 keeps (\S+ \S+ ){4}and drops"))
+    expect(tab.locator(".choices li").nth(1)).to_contain_text(re.compile(r"Round 2 keeps (\S+ \S+ ){4}and drops"))
     before = tab.locator("tbody tr").all_inner_texts()
     press(tab, "New noise")
     expect(tab.locator(".count")).to_have_text("0 simulations")

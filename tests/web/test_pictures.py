@@ -1,6 +1,5 @@
 """Games that draw themselves, in a real browser."""
 
-import pytest
 from hex import Hex
 from kalah import Kalah
 from playwright.sync_api import expect
@@ -61,8 +60,8 @@ def test_the_second_player_of_hex_gets_the_cell_that_was_clicked(open_view, tmp_
     expect(tab.locator(".movable .last rect")).to_have_count(1)
 
 
-@pytest.mark.parametrize("actions", [(2, 5), (2, KALAH.forced_pass, 5)])
-def test_the_page_is_told_of_no_forced_pass(actions):
+def test_moves_in_a_row_share_a_label():
+    actions = 2, 5
     end = Line(actions=actions).position(KALAH)
     assert describe(end)["line"]["actions"] == film(end)["actions"] == [2, 5]
     assert len(film(end)["pictures"]) == 3 and describe(end)["played"] == ["3 6"]

@@ -16,7 +16,7 @@ from tests.helpers import CHESS, CONNECT4, TICTACTOE, Uniform, arbitrary, rooted
 async def test_each_traced_simulation_is_the_textbooks(game, start, monkeypatch):
     position, eval_fn, chosen, select = game.parse_position(start), arbitrary(game), [], textbook.select
     monkeypatch.setattr(textbook, "select", lambda *arguments: chosen.append(select(*arguments)) or chosen[-1])
-    search = TracedSearch(position, FunctionEvaluator(game, eval_fn), c_puct=1.1)
+    search = TracedSearch(position, FunctionEvaluator(game, eval_fn), SearchSettings(c_puct=1.1))
     root = textbook.textbook_search(game, position.state, eval_fn, 0)
     await search.grow_to(0)
     for count in range(1, 80):
@@ -64,6 +64,6 @@ async def test_a_traced_gumbel_search_is_self_plays():
     async with rooted_tree(position, SearchSettings(), eval_fn) as (tree, expand):
         choice = await GumbelSelfPlay(32, 16, 0.1, seed=3).choose(tree, expand, 0)
     assert [move.visits for move in search.moves()] == tree.edges()["visits"].tolist()
-    assert [each.target for each in search.runners()] == pytest.approx(choice.policy / choice.policy.sum())
+    assert [each.target for each in search.candidates()] == pytest.approx(choice.policy / choice.policy.sum())
     assert [len(left) for left in search.chosen_by] == [20, 16, 8, 4]
     assert {each.action for each in search.chosen_by[1][:8]} == {each.action for each in search.chosen_by[2]}

@@ -103,7 +103,8 @@ class _Checker:
             legal = position.legal_actions
             self.check_picture(state, position.mover)
             if not legal:
-                return self.check_range(position)
+                self.check_range(position)
+                return
             moves = rng.permutation(legal)[:SYMMETRY_MOVES].tolist()
             self.check_position(self.check_move(position, moves[0]))
             if not position.chances:

@@ -15,6 +15,7 @@ def check_declarations(game: Game) -> None:
     name, traits, bounds = type(game).__name__, game.traits, game.value_range
     is_fast = isinstance(game, FastGame)
     listing, sampling = ("list_outcomes", "play_chance") if is_fast else ("chance_outcomes", "sample_chance")
+    repeats = "clock" if is_fast else "reversible_plies"
     is_pair = isinstance(bounds, tuple) and len(bounds) == 2 and all(isinstance(each, Real) for each in bounds)
     lists_chance = game.has_own(listing)
     problems = {
@@ -35,8 +36,8 @@ def check_declarations(game: Game) -> None:
         ),
         f"num_outcomes must be a whole number from 1 to {MAX_ACTIONS:,}": lists_chance
         and game.num_outcomes not in range(1, MAX_ACTIONS + 1),
-        f"{'clock' if is_fast else 'reversible_plies'} makes a repeat a draw, which a game with scores or chance cannot have": (
-            not traits.is_provable and game.has_own("clock" if is_fast else "reversible_plies")
+        f"{repeats} makes a repeat a draw, which a game with scores or chance cannot have": (
+            not traits.is_provable and game.has_own(repeats)
         ),
     }
     for problem, holds in problems.items():

@@ -66,8 +66,8 @@ def step_each(game: Game, wave: Wave) -> Batch:
                 if not 0 < len(legal) <= most_moves:
                     problem = f"legal_actions gave {len(legal)} actions in a game that is not over"
                     raise _breach(game, f"{problem} (a pass is an action)", state)
-            elif problem := problem_with_result(game, result):
-                raise _breach(game, f"terminal_value must return None, {problem}", state)
+            elif wanted := problem_with_result(game, result):
+                raise _breach(game, f"terminal_value must return None, {wanted}", state)
             elif traits.has_scores:
                 reward += traits.value_of(result) if is_kept else -traits.value_of(result)
                 result = DRAW

@@ -18,7 +18,7 @@ TRIAL_GAMES = 20
 TRIAL_PLIES = 300  # Of each, at most.
 MOVES_SHOWN = 12  # In a message.
 
-_RESULTS = {None: "goes on", 1: "is won", 0: "is drawn", -1: "is lost"}
+_RESULTS: dict[float | None, str] = {None: "goes on", 1: "is won", 0: "is drawn", -1: "is lost"}
 
 
 class _DifferenceError(Exception):
@@ -111,7 +111,7 @@ class Translation:
 
     def _compare(self, position: Position, twin: Position) -> None:
         if position.result != twin.result:
-            ours, theirs = _RESULTS[position.result], _RESULTS[twin.result]
+            ours, theirs = (_RESULTS.get(each.result, f"scores {each.result}") for each in (position, twin))
             raise _DifferenceError(position, f"the game {theirs} in the first and {ours} in the second")
         ours_by_label, theirs_by_label = self._actions_by_label(position), self._actions_by_label(twin)
         for which, its, own, other in [
@@ -119,12 +119,12 @@ class Translation:
             ("second", position, ours_by_label, theirs_by_label),
         ]:
             if extra := [action for label, action in own.items() if label not in other]:
-                name = its.game.action_name(its.state, extra[0])
+                name = its.name_of(extra[0])
                 raise _DifferenceError(position, f"the move {name} is legal only in the {which}")
 
     def _label(self, position: Position, action: int) -> int | str:
         """What a move has in common with its twin."""
-        return position.game.action_name(position.state, action).lower() if self._pairs_by_name else action
+        return position.name_of(action).lower() if self._pairs_by_name else action
 
     def _actions_by_label(self, position: Position) -> dict[int | str, int]:
         return {self._label(position, action): action for action in position.legal_actions}

@@ -24,7 +24,7 @@ _TALL = [(right, down) for down, right in _WIDE]
 SHAPES = [*((line, range(LINE)) for line in _LINES), (_WIDE, (1, 4)), (_TALL, (1, 4))]
 PATTERN_ROWS = sum(MARKS ** len(shape) * len(readers) for shape, readers in SHAPES)
 
-#: How actions are numbered: each plane of actions cell by cell, each cell's actions together, or with no regard to cells.
+#: How actions are numbered: plane after plane, cell after cell, or with no regard to cells.
 ActionLayout = Literal["by_plane", "by_cell", "none"]
 
 
@@ -57,8 +57,8 @@ def windows_on(height: int, width: int) -> Windows:
         first_row += patterns * len(readers)
     cell_of, window_of, first_rows = np.array(sorted(lookups), np.uint32).reshape(-1, 3).T.copy()
     starts = np.searchsorted(cell_of, np.arange(height * width + 1)).astype(np.uint32)
-    by_window = (np.array(each, np.uint32).reshape(-1, LONGEST_WINDOW) for each in (cells, powers))
-    return Windows(*by_window, starts, window_of, first_rows)
+    all_cells, all_powers = (np.array(each, np.uint32).reshape(-1, LONGEST_WINDOW) for each in (cells, powers))
+    return Windows(all_cells, all_powers, starts, window_of, first_rows)
 
 
 def action_cells(game: Game, layout: ActionLayout) -> tuple[Array, Array]:

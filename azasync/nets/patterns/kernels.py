@@ -39,9 +39,9 @@ class Board(NamedTuple):
         padded = np.pad(np.arange(cells, dtype=np.uint32).reshape(height, width), 1, constant_values=cells)
         around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).reshape(cells, 9)[:, ::-1]
         first_rows = np.repeat(9 * np.arange(planes, dtype=np.uint32), cells)
-        room = (np.zeros(size, np.uint32) for size in (cells, len(windows.cells), planes * cells))
+        marks, patterns, active = (np.zeros(size, np.uint32) for size in (cells, len(windows.cells), planes * cells))
         sums = laid_out(np.zeros((cells + 1, CELL_UNITS)), np.float32)
-        return cls(windows, np.tile(around, (planes, 1)), first_rows, *room, sums)
+        return cls(windows, np.tile(around, (planes, 1)), first_rows, marks, patterns, active, sums)
 
 
 class Layers(NamedTuple):
@@ -61,7 +61,7 @@ class Layers(NamedTuple):
 
 @kernel
 def forward(board: Board, weights: CellWeights, layers: Layers, inputs: Array, batch: Batch) -> None:
-    """Write each position's value, draw and logits into `batch`. `inputs` [positions, planes * cells] are its planes."""
+    """Write the values, draws and logits into `batch`. `inputs` [positions, planes * cells] are its planes."""
     outputs, value_units = layers.head.outputs, layers.value_weights.shape[1]
     for i, row in enumerate(batch.rows):
         if row.move_count:

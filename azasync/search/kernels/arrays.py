@@ -56,6 +56,7 @@ KERNEL_SETTINGS: dict[str, type] = {
     "c_puct_growth": np.float64,
     "first_play_reduction": np.float64,
     "history_weight": np.float64,
+    "least_spread": np.float64,
     "policy_temperature": np.float64,
     "root_share": np.float64,
     "temperature_slope": np.float64,
@@ -65,7 +66,6 @@ KERNEL_SETTINGS: dict[str, type] = {
     "sharp_share_after": np.int64,
     "first_play_is_parent": np.bool_,
     "mate_proofs": np.bool_,
-    "scaled_values": np.bool_,
     "transpositions": np.bool_,
     "values_across_depths": np.bool_,
 }

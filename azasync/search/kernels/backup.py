@@ -49,7 +49,7 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
             edge.child = FINISHED
             outcome = row.outcome if row.keeps_turn else -row.outcome
             value, draw = float(outcome + row.reward), 1.0 if outcome == DRAW else 0.0
-            edge.proof = 0 if tree.header[0].scaled_values else outcome * (MATE - 1)
+            edge.proof = 0 if tree.header[0].least_spread else outcome * (MATE - 1)
             if edge.proof and tree.header[0].mate_proofs:
                 _spread_proof(tree, leaf.node)
         elif _is_repeat(tree, leaf.node, row, seen_twice):
@@ -139,7 +139,7 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
         edge.visits += 1
         node.draw_sum += draw
         gain = value
-        if (settings.transpositions or settings.scaled_values) and edge.child > ROOT and not edge.proof:
+        if (settings.transpositions or settings.least_spread) and edge.child > ROOT and not edge.proof:
             child = tree.nodes[edge.child]
             if (
                 child.visits >= edge.visits
@@ -157,7 +157,7 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
 
 @kernel
 def _expectation(tree: TreeArrays, node: Any) -> float:
-    """The average of a chance node's outcomes. Until all are tried it keeps the net's value: some alone would be luck."""
+    """The average of a chance node's outcomes. Until all are tried, the net's value: some alone would be luck."""
     average = 0.0
     for edge in edges_of(tree, node):
         if not edge.visits:

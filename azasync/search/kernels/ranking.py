@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 
 from azasync.batch import Array
-from azasync.search.kernels.arrays import ROOT, TreeArrays, edges_of
-from azasync.support.jit import kernel
+from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_draw, edge_value, edges_of
+from azasync.support.jit import kernel, record_type
 
 CONTENDER_SHARE = 1 / 8  # A move with less than this share of the most visits is ranked by its visits.
 NO_MARGIN = -1.0
 MERITS = 5  # The length of the tuple that moves are compared by.
 _UNSURE = -1e30
+#: What a search has found about one move. `length` is that of its best line.
+FINDING = record_type(
+    action=np.int64, visits=np.int64, proof=np.int64, length=np.int64, value=np.float64, draw=np.float64
+)
 
 
 @kernel
@@ -45,7 +49,18 @@ def write_merits(tree: TreeArrays, node_index: int, margin: float, merits: Array
 
 
 @kernel
-def write_line(tree: TreeArrays, move: int, margin: float, line: Array) -> int:
+def write_findings(tree: TreeArrays, moves: Array, margin: float, findings: Array, lines: Array) -> None:
+    """For some of the root's `moves` [n], fill `findings` [n] and, for those that were tried, `lines` [n, plies]."""
+    for i, move in enumerate(moves):
+        edge, finding = tree.edges[tree.nodes[ROOT].first_edge + move], findings[i]
+        finding.action, finding.visits, finding.proof = edge.action, edge.visits, edge.proof
+        if edge.visits:
+            finding.value, finding.draw = edge_value(edge), edge_draw(tree, edge)
+            finding.length = _write_line(tree, move, margin, lines[i])
+
+
+@kernel
+def _write_line(tree: TreeArrays, move: int, margin: float, line: Array) -> int:
     """Fill `line` with the action of a root move, and then those of the best tried moves. Returns their count."""
     edge = tree.edges[tree.nodes[ROOT].first_edge + move]
     line[0] = edge.action

@@ -14,7 +14,6 @@ PROOF_WEIGHT = 1e6  # A proof outweighs any estimate.
 NO_EDGE = -1
 GROWTH_VISITS = 200  # Exploration starts to grow at about so many visits.
 USUAL_SPREAD = 0.2  # Of the results of a position's simulations. It counts as two of them.
-LEAST_SPREAD = 1e-4  # Of the values of a position's moves, where they are scaled by it.
 
 
 @inlined
@@ -37,15 +36,15 @@ def _exploration_weight(settings: Any, node: Any) -> float:
 
 @kernel
 def value_spread(tree: TreeArrays, node_index: int) -> float:
-    """The unit of a node's values: 1 or, with `scaled_values`, how far apart its mean and its tried moves lie."""
-    if not tree.header[0].scaled_values:
+    """The unit of a node's values: 1 or, with a `least_spread`, how far apart its mean and its tried moves lie."""
+    if not tree.header[0].least_spread:
         return 1.0
     node = tree.nodes[node_index]
     low = high = node.value_sum / node.visits
     for edge in edges_of(tree, node):
         if edge.visits:
             low, high = min(low, edge_value(edge)), max(high, edge_value(edge))
-    return float(max(high - low, LEAST_SPREAD))
+    return float(max(high - low, tree.header[0].least_spread))
 
 
 @inlined

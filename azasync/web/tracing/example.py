@@ -85,7 +85,7 @@ class WorkedGame:
         return np.flatnonzero(~self.plies["is_chance"])
 
     def most_instructive(self) -> int:
-        """The example whose target has the most to teach the policy, among those with a real choice if there are any."""
+        """The example whose target has the most to teach the policy, if possible among those with a real choice."""
 
         def merit(ply: int) -> tuple[bool, float]:
             example, edges = self.example(ply), self.roots[ply]

@@ -11,6 +11,7 @@ from azasync.search.gumbel import halving_schedule
 from azasync.search.kernels import gumbel
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.kernels.selection import value_spread
+from azasync.selfplay.game import most_candidates
 from azasync.web.tracing.puct import TracedSearch
 
 
@@ -39,7 +40,7 @@ class TracedGumbel(TracedSearch):
     def __init__(self, *base: Any, simulations: int, candidates: int, c_scale: float, seed: int) -> None:
         super().__init__(*base)
         moves = len(self.position.legal_actions)
-        schedule = halving_schedule(simulations, min(candidates, self.position.game.max_moves))
+        schedule = halving_schedule(simulations, most_candidates(self.position.game, candidates))
         self.widths = [min(width, moves) for width in schedule]
         self.limit = sum(self.widths)
         self.budget = simulations, candidates

@@ -160,7 +160,7 @@ def _halving(search: TracedGumbel) -> Json:
     return {
         "widths": search.widths,
         "weight": search.sigma_weight,
-        "isScaled": search.settings.scaled_values,
+        "isScaled": search.settings.least_spread > 0,
         "settings": {"budget": search.budget[0], "candidates": search.budget[1], "c_scale": search.c_scale},
         "moves": numbers(search.candidates()),
         "chosenBy": list(map(numbers, search.chosen_by)),

@@ -1,6 +1,6 @@
 """A net for `docs/examples/twenty48.py`: its mean score and its largest tiles, beside a search with no net.
 
-Run `python bin/bench/own_games/tiles.py RUN [GAMES] [SIMULATIONS] [GAMES WITH NO NET]` with `docs/examples` on the path.
+Run `python bin/bench/own_games/tiles.py RUN [GAMES] [SIMULATIONS] [NO-NET GAMES]` with `docs/examples` on the path.
 """
 
 import asyncio

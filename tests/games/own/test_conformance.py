@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from hex import Hex
-from kalah import MUST_PASS, PASS, Kalah
+from kalah import Kalah
 
-from azasync import AzasyncError, Cell, Symmetry, check_game, square_symmetries
+from azasync import AzasyncError, Cell, Game, Symmetry, check_game, square_symmetries
 from tests.plain_tictactoe import TicTacToe
+from tests.small_games import FastHarvest, Harvest, SmallPig
 
 GRID = np.arange(9).reshape(3, 3)
 
@@ -76,24 +77,64 @@ def test_a_wrong_picture_is_named_with_its_fault(picture, message):
         check_game(changed(TicTacToe, picture=lambda _, state, mover: picture(state))())
 
 
-def pass_without_turning(self, state, action):
-    return np.r_[state[:MUST_PASS], 0] if action == PASS else Kalah.apply(self, state, action)
+def seeded_apply(self, state, action):
+    """Rolls the die at once, from a generator in the state."""
+    seed = state[5] * 48271 % 2147483647
+    child = SmallPig.apply(self, state[:5], action)
+    return np.r_[SmallPig.apply(self, child, (seed >> 8) % 6) if child[4] else child, seed]
 
 
-def pass_for_ever(self, state, action):
-    return np.r_[Kalah.apply(self, state, action)[:MUST_PASS], 1]
+class DiceInTheState(Game):
+    num_actions = 2
+    goal = 20
+    apply = seeded_apply
+    legal_actions, terminal_value, encode = SmallPig.legal_actions, SmallPig.terminal_value, SmallPig.encode
+
+    def initial_state(self):
+        return np.array([0, 0, 0, 0, 0, 12345])
 
 
 @pytest.mark.parametrize(
-    ("members", "message"),
+    ("kind", "members", "message"),
     [
-        ({"forced_pass": 7}, "must be an action"),
-        ({"forced_pass": 0}, "must not be legal at the start"),
-        ({"legal_actions": lambda self, state: np.flatnonzero(state[[*range(6), -1]])}, "must be the only legal"),
-        ({"apply": pass_for_ever}, "must give the turn back"),
-        ({"apply": pass_without_turning}, "must only change the viewpoint"),
+        (Kalah, {"player_to_move": lambda self, state: 2 * state[-1]}, "player_to_move must return 0 or 1"),
+        (Kalah, {"num_players": 3}, "num_players must be 1 or 2"),
+        (Kalah, {"terminal_value": lambda self, state: 0.5 if state[6] > 3 else None}, "declare a value_range"),
+        (Kalah, {"value_range": (0, 48)}, "as far below 0 as above"),
+        (Kalah, {"initial_state": lambda self: np.random.randint(1, 5, 15) % 2 + 0}, "write random_start"),
+        (Kalah, {"is_chance_turn": lambda self, state: False}, "needs either chance_outcomes or sample_chance"),
+        (SmallPig, {"chance_outcomes": lambda self, state: {0: 0.5, 1: 0.4}}, "add up to 1, not to 0.9"),
+        (SmallPig, {"num_outcomes": 5}, "outcomes from 0 to num_outcomes - 1"),
+        (SmallPig, {"outcome_name": lambda self, state, outcome: "die"}, "a name of its own"),
+        (SmallPig, {"reversible_plies": lambda self, state: 4}, "makes a repeat a draw"),
+        (
+            SmallPig,
+            {"apply": lambda self, state, _: SmallPig.apply(self, state, np.random.randint(2))},
+            "not be random",
+        ),
+        (Harvest, {"value_range": None}, "value_range must be declared"),
+        (Harvest, {"value_range": (0, 10)}, "value_range"),
+        (Harvest, {"random_start": lambda self, rng: np.array([0, np.random.randint(2**15), 0])}, "from rng"),
+        (
+            Harvest,
+            {"sample_chance": lambda self, state, rng: np.array([state[0], np.random.randint(9), 0])},
+            "from rng",
+        ),
+        (FastHarvest, {"value_range": (0, 1)}, "value_range"),
+        (DiceInTheState, {}, "depends on the state's number 5"),
     ],
 )
-def test_a_wrong_way_to_move_again_is_named_with_its_fault(members, message):
-    with pytest.raises(AzasyncError, match=rf"Broken\.forced_pass {message}"):
-        check_game(changed(Kalah, **members)())
+def test_a_wrong_use_of_players_scores_or_chance_is_named(kind, members, message):
+    with pytest.raises(AzasyncError, match=message):
+        check_game(changed(kind, **members)())
+
+
+def test_a_hash_in_the_state_is_not_taken_for_dice():
+    def apply(self, state, action):
+        child = TicTacToe().apply(state[:9], action)
+        return np.r_[child, hash(tuple(child.tolist())) % 2**40]
+
+    rules = TicTacToe()
+    members = {name: lambda _, state, name=name: getattr(rules, name)(state[:9]) for name in Game.__abstractmethods__}
+    members |= {"apply": apply, "initial_state": lambda _: np.zeros(10, int), "num_actions": 9}
+    assert check_game(changed(Game, **members)()) is None

@@ -4,7 +4,7 @@ import pytest
 import azasync
 from azasync import AzasyncError, Position
 from azasync.games.own.openspiel import OpenSpielGame
-from azasync.games.position import moves_made, past_pass
+from azasync.games.position import moves_made
 from tests.helpers import QUICK, open_run
 
 pyspiel = pytest.importorskip("pyspiel")
@@ -29,13 +29,31 @@ def test_extra_turns_keep_openspiels_movers_and_results(name):
     for _ in range(20):
         position, twin = Position.start(game), pyspiel.load_game(name).new_initial_state()
         while position.result is None:
-            extra_turns += position.legal_actions == [game.forced_pass]
             position = position.play(int(rng.choice(position.legal_actions)))
+            extra_turns += position.mover == position.parent.mover
         for before, action in moves_made(position):
             assert (before.mover, before.legal_actions) == (twin.current_player(), twin.legal_actions())
             twin.apply_action(action)
         assert twin.is_terminal() and position.result == twin.returns()[position.mover]
     assert extra_turns > 10
+
+
+@pytest.mark.parametrize("name", ["backgammon", "pig", "2048", "catch", "cliff_walking"])
+def test_a_game_with_chance_or_one_player_keeps_openspiels_results_and_is_played_in_the_terminal(name, cli):
+    game, rng = azasync.load_game(f"openspiel:{name}"), np.random.default_rng(0)
+    position, twin = Position.new_game(game, rng), pyspiel.load_game(name).new_initial_state()
+    while position.result is None:
+        position = position.play(int(rng.choice(position.legal_actions))).past_chance(rng)
+    for before, action in moves_made(position):
+        assert bool(before.chances) == twin.is_chance_node() and (
+            before.chances or before.mover == twin.current_player()
+        )
+        twin.apply_action(action)
+    assert position.result == pytest.approx(twin.returns()[position.mover])
+    assert azasync.train(game, games=2, settings=QUICK, run="run").provenance.steps > 0
+    side = game.sides[1]
+    status, out, _ = cli("play", "--checkpoint", "run", "--simulations", 1, "--as", side, stdin="hint\nresign\n")
+    assert status == 0 and ("azasync plays" in out or "Hint: " in out)
 
 
 def test_several_workers_get_the_game_and_its_run_has_a_plain_name():
@@ -46,10 +64,9 @@ def test_several_workers_get_the_game_and_its_run_has_a_plain_name():
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("pig", "chance"),
+        ("pig(players=3)", "3 players"),
         ("kuhn_poker", "do not see"),
         ("matrix_rps", "at once"),
-        ("catch", "1 players"),
         ("go(size=9)", "Unknown parameter"),
         ("gone", "has no game"),
     ],
@@ -66,7 +83,7 @@ def test_other_kinds_of_game_are_refused_with_the_reason(name, reason, capfd):
 def test_a_positions_name_is_read_back(name):
     game = azasync.load_game(f"openspiel:{name}")
     for seed in range(3):
-        position = past_pass(Position.start(game).play_randomly(150, np.random.default_rng(seed)))
+        position = Position.start(game).play_randomly(150, np.random.default_rng(seed))
         assert np.array_equal(game.parse_position(game.position_name(position)).state, position.state)
 
 

@@ -49,6 +49,7 @@ export class SearchView {
     this.method = html("select", { onchange }, methods);
     this.forGumbel = [
       button("Finish the round", () => this.#growTo(this.#endOfRound()), { hidden: true }),
+      button("Finish the search", () => this.#growTo(this.#search.limit), { hidden: true }),
       button("New noise", () => this.#restart({ gumbel_seed: this.#setup.gumbel_seed + 1 }), { hidden: true }),
     ];
     this.stop = button("Stop", () => this.#growTo(null), { hidden: true });
@@ -220,7 +221,7 @@ export class SearchView {
     this.method.value = isGumbel ? "gumbel" : "puct";
     for (const [index, each] of this.runButtons.entries()) each.hidden = isGumbel && index > 0;
     for (const each of this.forGumbel) each.hidden = !isGumbel || !search?.gumbel;
-    for (const each of [...this.runButtons, this.forGumbel[0]])
+    for (const each of [...this.runButtons, ...this.forGumbel.slice(0, 2)])
       each.disabled = isOver || this.#position.isChance || simulations === search?.limit;
     put(this.count, isOver ? "The game is over" : counted(simulations, "simulation"));
     put(this.steps, explainSteps(search, this.#position, this.page.look.sides));
