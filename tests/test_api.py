@@ -9,9 +9,11 @@ import pytest
 import azasync
 from azasync import AzasyncError, Position
 from tests.helpers import QUICK, TICTACTOE, arbitrary, random_net
+from tests.small_games import Harvest
 
 NET, START = random_net(TICTACTOE), Position.start(TICTACTOE)
 #: For each public function, a call that is right.
+PUZZLE = random_net(Harvest())
 CALLS = {
     "train": {"game": "tictactoe", "games": 1, "settings": QUICK},
     "load_net": {"checkpoint": "bundled", "game": "tictactoe"},
@@ -28,10 +30,11 @@ CALLS = {
     "search_positions": {"net": NET, "positions": [START]},
     "new_net": {"game": "tictactoe"},
     "self_play": {"net": NET, "games": 1},
+    "solve": {"position": azasync.Position.start(PUZZLE.game), "net": PUZZLE},
 }
-FUNCTIONS = [
-    name for name in azasync.__all__ if name.islower() and name != "local_array"
-]  # That is for compiled rules.
+#: The first two are for compiled rules, and the last passes its arguments on to `train`.
+UNCHECKED = ("local_array", "uniform", "train_async")
+FUNCTIONS = [name for name in azasync.__all__ if name.islower() and name not in UNCHECKED]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

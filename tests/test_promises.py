@@ -13,14 +13,17 @@ from azasync.presets import preset_names
 
 MEMBERS = {
     "Game": "num_actions spatial_policy sides name initial_state legal_actions apply terminal_value encode symmetries"
-    " reversible_plies key action_name parse_action parse_position picture",
-    "Position": "start play play_all history names ending game state mover legal_actions result",
+    " reversible_plies key action_name parse_action parse_position picture num_players value_range num_outcomes"
+    " player_to_move move_reward is_chance_turn chance_outcomes sample_chance random_start outcome_name",
+    "Solution": "moves score end",
+    "Position": "start play play_all history names ending game state mover legal_actions result chances rewards new_game"
+    " past_chance",
     "Net": "game architecture provenance save to_module with_module",
     "Searcher": "search",
     "Evaluation": "priors value draw",
     "Cell": "row column text side action is_label",
-    "Analysis": "moves best value net_value simulations",
-    "MoveAnalysis": "action prior visits value mate line",
+    "Analysis": "moves best value net_value simulations score",
+    "MoveAnalysis": "action prior visits value mate line score",
     "Score": "wins draws losses games score rating",
 }
 

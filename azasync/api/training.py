@@ -100,6 +100,7 @@ def _train(
     game, recipe, parent = starting_from(optional(path_text, "start_from", start_from), game, recipe)
     folder = optional(path_text, "run", run)
     require(fresh is None or isinstance(fresh, Integral | np.bool_), "fresh", "True or False", fresh)
+    require(quiet is None or isinstance(quiet, Integral | np.bool_), "quiet", "True or False", quiet)
     require(on_round is None or is_function(on_round), "on_round", "a function", on_round)
     command = f"azasync.train({game.name!r}, ...)"
     request = Request(game, recipe, budget, Path(folder) if folder else None, bool(fresh), command, parent=parent)

@@ -208,3 +208,12 @@ def test_one_worker_of_a_match_is_one_thread_of_torch(cli):
         == 0
     )
     assert torch.get_num_threads() == 1
+
+
+def test_why_shows_the_search_behind_the_nets_last_move_and_behind_yours(cli):
+    typed = "why\n1\nwhy\nwhy me\nquit\n"
+    out = cli("play", "--game", "tictactoe", "--checkpoint", "bundled", "--simulations", 200, stdin=typed).out
+    _, early, nets, own = out.split("Your move: why")
+    assert "no such move yet" in early and "azasync plays 5" in early
+    assert "Before 5:" in nets and "after 200 simulations" in nets and "prior    visits        value  line" in nets
+    assert "Before 1:" in own and "For x," in own and "\n  1 " in own

@@ -1,4 +1,4 @@
-"""What `check_game` says of wrong symmetries, pictures and forced passes."""
+"""What `check_game` says of wrong symmetries, pictures, players, scores and chance."""
 
 import numpy as np
 import pytest
