@@ -105,7 +105,7 @@ def test_a_preset_may_be_typed_in_any_case():
 
 
 def test_only_a_near_name_is_suggested_and_every_net_that_has_a_setting_is_named():
-    with pytest.raises(ConfigError, match=r"unknown setting 'optimizer'$"):
-        Recipe.read("chess", None, {"optimizer": "sgd"}).resolve()
+    with pytest.raises(ConfigError, match=r"unknown setting 'scheduler'$"):
+        Recipe.read("chess", None, {"scheduler": "cosine"}).resolve()
     with pytest.raises(ConfigError, match='unless net = "resnet" or "sparse"'):
         Recipe.read("chess", None, {"net": "mine:Net", "draw_head": True}).resolve()

@@ -16,8 +16,8 @@ MEMBERS = {
     " reversible_plies key action_name parse_action parse_position picture num_players value_range num_outcomes"
     " player_to_move move_reward is_chance_turn chance_outcomes sample_chance random_start outcome_name",
     "Solution": "moves score end",
-    "Position": "start play play_all history names ending game state mover legal_actions result chances rewards new_game"
-    " past_chance",
+    "Position": "start play play_all history names ending game state mover legal_actions result chances"
+    " rewards new_game past_chance",
     "Net": "game architecture provenance save to_module with_module",
     "Searcher": "search",
     "Evaluation": "priors value draw",

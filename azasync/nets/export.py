@@ -92,9 +92,9 @@ class SparseOnPlanes(nn.Module):
             raise AzasyncError(f"each position's planes must have the shape {game.plane_shape}")
         batch, inputs = self._inputs(planes.detach().float().cpu().numpy())
         logits, values = self.net(*(torch.from_numpy(array.astype(np.int64)).to(planes.device) for array in inputs))
-        table = logits.new_full((len(planes), game.num_actions), NO_MOVE)
-        table[batch.move_owners(), batch.moves.astype(np.int64)] = logits
-        return table, value_logit(values)
+        all_logits = logits.new_full((len(planes), game.num_actions), NO_MOVE)
+        all_logits[batch.move_owners(), batch.moves.astype(np.int64)] = logits
+        return all_logits, value_logit(values)
 
     def _inputs(self, planes: Array) -> tuple[Batch, list[Array]]:
         """The moves that get a logit, and the arguments of the net."""

@@ -1,4 +1,4 @@
-"""The kinds of net, and what each can do. Other code asks this table, and never tests a kind's name."""
+"""The kinds of net, and what each can do. Other code asks `KINDS` for that, and does not test a kind's name."""
 
 from dataclasses import dataclass
 from pkgutil import resolve_name

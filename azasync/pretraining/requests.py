@@ -91,14 +91,14 @@ class FromNet(SourceRequest):
         run.past = self.teacher.passed_on(run.past, "taught by")
 
     def _own_config(self, config: Config) -> Config:
-        """The run's settings of self-play, with the teacher's net in the pupil's place."""
+        """The run's settings of self-play, with the teacher's net in the place of the run's own."""
         net = self.teacher.net
         changes = {
             **net.architecture.model_dump(),
             "num_simulations": self.simulations or config.num_simulations,
             "games_per_simulation": 0,
             "games_per_iteration": 0,
-            "overlap": not config.kind.is_dense,  # A dense pupil needs all cores while it learns.
+            "overlap": not config.kind.is_dense,  # A dense net needs all cores while it learns.
             "device": "cpu" if config.device == "cpu" else "auto",
             "inference": "auto",
             "self_play": "coroutines",

@@ -23,7 +23,7 @@ LEAST_RANDOM_PLIES = 8  # An engine has no noise, so without these it would repe
 
 
 class NetTeacher(Source):
-    """A net, whose searches give the targets. `config` is its own; `game` is the pupil's, with the same rules."""
+    """A net, whose searches give the targets. `config` is its own; `game` is the student net's, with the same rules."""
 
     def __init__(self, net: Net, game: Game, config: Config, first_number: int) -> None:
         self.next_number = first_number
@@ -44,22 +44,22 @@ class NetTeacher(Source):
             self.simulations = self._pool.simulations
             self.next_number = self._pool.next_number
         games = [self._games.popleft() for _ in range(min(most, len(self._games)))]
-        return games if self._translation.is_needless else [self._for_pupil(game) for game in games]
+        return games if self._translation.is_needless else [self._for_student(game) for game in games]
 
-    def _for_pupil(self, record: GameRecord) -> GameRecord:
-        """The game in the pupil's states and actions, which come from playing its moves again."""
-        taught, to_pupils = record.examples, self._translation.action_back
+    def _for_student(self, record: GameRecord) -> GameRecord:
+        """The game in the student's states and actions, which come from playing its moves again."""
+        taught, to_students = record.examples, self._translation.action_back
         position = Position.start(self._game)
         if record.start is not None:
             position = carry_over(Position.start(self._net.game, record.start), self._game)
         positions = []
         for action in record.actions:
             positions.append(position)
-            position = position.play_on(to_pupils(position, action))
+            position = position.play_on(to_students(position, action))
         searched = [each for each in positions if not each.chances][-taught.size :]
         actions = np.zeros_like(taught.actions)
         for row, column in zip(*np.nonzero(taught.weights), strict=True):
-            actions[row, column] = to_pupils(searched[row], int(taught.actions[row, column]))
+            actions[row, column] = to_students(searched[row], int(taught.actions[row, column]))
         examples = taught._replace(states=np.array([each.state for each in searched]), actions=actions)
         return GameRecord(record.number, examples, record.result)
 

@@ -26,7 +26,7 @@ class TrainingBatch(NamedTuple):
 
 
 def log_priors(logits: Tensor, batch: TrainingBatch) -> Tensor:
-    """The log-softmax of each position's logits, as a table with the shape of `batch.policies`."""
+    """The log-softmax of each position's logits, as a matrix with the shape of `batch.policies`."""
     counts, shape = batch.move_counts[:, None], batch.policies.shape
     columns = torch.arange(shape[1], device=logits.device)
     is_padding = columns >= counts

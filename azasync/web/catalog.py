@@ -25,7 +25,7 @@ class Shown:
 
     source: Source
     strength: Strength
-    lessons: LearntCache
+    learnt: LearntCache
 
     @classmethod
     def of(cls, source: Source) -> "Shown":

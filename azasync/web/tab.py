@@ -44,7 +44,7 @@ class Tab:
     """Answers about what is `shown`, through `send`."""
 
     def __init__(self, catalog: Catalog, shown: Shown, send: Send) -> None:
-        source, strength, lessons = shown.source, shown.strength, shown.lessons
+        source, strength, learnt = shown.source, shown.strength, shown.learnt
         self._send = send
         self._loop = asyncio.get_running_loop()
         self._latest: dict[str, asyncio.Task[None]] = {}  # By channel.
@@ -58,7 +58,7 @@ class Tab:
             "position": (Line, partial(_read_position, source)),
             "search": (SearchRequest, SearchView(source).answer),
             "learn": (LearnRequest, LearnView(source).answer),
-            "lessons": (Message, lessons.answer),
+            "learnt": (Message, learnt.answer),
             "compare": (CompareRequest, partial(compare_nets, source)),
             "play": (PlayRequest, partial(play_on, source)),
             "review": (ReviewRequest, partial(review, source)),

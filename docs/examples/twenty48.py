@@ -9,7 +9,8 @@ from azasync import ONGOING, Cell, FastGame, Symmetry, local_array
 SIDE = 4
 CELLS = SIDE * SIDE
 IS_CHANCE = CELLS  # After the cells, a state says whether a new tile comes next. A cell holds n for the tile 2 ** n.
-RANKS = 16
+RANKS = 12
+STEPS = 5  # A neighbour is larger by 2 ranks or more, by 1, equal, or smaller likewise.
 GRID = np.arange(CELLS).reshape(SIDE, SIDE)
 #: For each move, the four lines of cells. Tiles slide towards the start of their line.
 LINES = np.array([GRID, GRID[:, ::-1], GRID.T, GRID.T[:, ::-1]])
@@ -42,6 +43,10 @@ def can_slide(state, action):
     return False
 
 
+def step(rank, other):
+    return min(max(rank - other + STEPS // 2, 0), STEPS - 1)
+
+
 class Twenty48(FastGame):
     """Slide all tiles one way. Two equal ones merge, and earn their sum. Then a 2 or a 4 appears on an empty cell."""
 
@@ -49,7 +54,7 @@ class Twenty48(FastGame):
     num_actions = 4
     num_outcomes = 2 * CELLS
     value_range = (0, 100_000)
-    plane_shape = (RANKS + 1, SIDE, SIDE)
+    plane_shape = (2 * RANKS + 2 * STEPS + 1, SIDE, SIDE)
 
     def initial_state(self):
         return self.random_start(np.random.default_rng(0))
@@ -105,9 +110,20 @@ class Twenty48(FastGame):
 
     @staticmethod
     def mark_planes(state, planes):
+        """Each tile's rank, how far that is below the largest, and how it compares with the next tile on two sides."""
+        largest = 0
         for cell in range(CELLS):
-            planes[min(state[cell], RANKS - 1), cell // SIDE, cell % SIDE] = 1
-        planes[RANKS, 0, 0] = state[IS_CHANCE]
+            largest = max(largest, state[cell])
+        for cell in range(CELLS):
+            row, column, rank = cell // SIDE, cell % SIDE, state[cell]
+            planes[min(rank, RANKS - 1), row, column] = 1
+            if rank:
+                planes[RANKS + min(largest - rank, RANKS - 1), row, column] = 1
+            if rank and column < SIDE - 1 and state[cell + 1]:
+                planes[2 * RANKS + step(rank, state[cell + 1]), row, column] = 1
+            if rank and row < SIDE - 1 and state[cell + SIDE]:
+                planes[2 * RANKS + STEPS + step(rank, state[cell + SIDE]), row, column] = 1
+        planes[-1, 0, 0] = state[IS_CHANCE]
 
     # The rest is optional, and is not compiled.
 

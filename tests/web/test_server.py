@@ -104,8 +104,8 @@ async def test_damaged_files_are_named_or_left_out_and_nothing_is_written(addres
         games = (await ask(socket, "games", {"count": 4}))[0]["data"]["games"]
         assert [game["seconds"] for game in games] == [60] * 4
         assert "00000001.safetensors is damaged" in (await ask(socket, "play", {**PLAY, "net": "00000001"}))[0]["error"]
-        lessons = [answer["data"] for answer in (await ask(socket, "lessons", {}))[:-1]]
-        assert [lesson["name"] for lesson in lessons if "problem" in lesson] == ["00000001"]
+        summaries = [answer["data"] for answer in (await ask(socket, "learnt", {}))[:-1]]
+        assert [summary["name"] for summary in summaries if "problem" in summary] == ["00000001"]
     assert files == {path: path.stat().st_mtime_ns for path in folder.path.rglob("*")}
 
 

@@ -16,7 +16,7 @@ from azasync.support.text import counted
 MCTS = "mcts"
 USUAL_PLAYOUTS = 1_000
 MAX_PLAYOUTS = 1_000_000  # Each adds a node to the tree.
-TABLES = 4  # It has one core for all its games, so with few at a time the first results come soon.
+GAMES_AT_ONCE = 4  # It has one core for all its games, so with few at a time the first results come soon.
 NODES_AT_ONCE = 200_000
 SLICE_SECONDS = 0.02  # How long it may hold up the event loop.
 
@@ -33,7 +33,7 @@ class MctsPlayer(Player):
         self.given_playouts = playouts
         self.playouts = int(playouts or USUAL_PLAYOUTS)
         self.budget = f"{counted(self.playouts, 'playout')} a move"
-        self.max_concurrent_games = max(1, min(TABLES, NODES_AT_ONCE // self.playouts))
+        self.max_concurrent_games = max(1, min(GAMES_AT_ONCE, NODES_AT_ONCE // self.playouts))
         self._playout = playout_for(game)
 
     @asynccontextmanager

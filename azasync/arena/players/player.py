@@ -29,12 +29,12 @@ class Turn(NamedTuple):
     increment: float = 0.0
 
 
-#: A player at one table: it picks the action to play.
+#: A player in one game at a time: it picks the action to play.
 Mover = Callable[[Turn], Awaitable[int]]
 
 
 class Player(ABC):
-    """One side of a match, to be used in an `async with`. It sits at several tables, and plays game after game."""
+    """One side of a match, to be used in an `async with`. It plays several games at once, with a `Mover` for each."""
 
     name: str
     budget = ""  # What it may spend on a move, in words.
@@ -55,11 +55,11 @@ class Player(ABC):
         return {name: value for name, value in vars(self).items() if name not in ("_resources", "_queue")}
 
     async def prepare(self, resources: AsyncExitStack) -> None:  # noqa: B027
-        """Get what all tables share. Raises `AzasyncError` if the player cannot play."""
+        """Get what all its games share. Raises `AzasyncError` if the player cannot play."""
 
     @abstractmethod
     def open_mover(self) -> AbstractAsyncContextManager[Mover]:
-        """Sit down at one table."""
+        """Get what it needs to play one game after another."""
 
 
 class SimplePlayer(Player):
@@ -94,8 +94,10 @@ class NetPlayer(Player):
         self._queue = await resources.enter_async_context(queue)
 
     def new_searcher(self) -> TreeSearcher:
-        """A searcher with a tree of its own, on the queue that all this player's tables share."""
-        return TreeSearcher.sized_for(self.simulations, self._queue, self.net.play_settings)
+        """A searcher with a tree of its own, on the queue that all this player's games share."""
+        searcher = TreeSearcher.sized_for(self.simulations, self._queue, self.net.play_settings)
+        searcher.use_threads(self.net, self.device, 1)
+        return searcher
 
     @asynccontextmanager
     async def open_mover(self) -> AsyncIterator[Mover]:

@@ -1,4 +1,4 @@
-"""A net on a clock. At each table it thinks in a process of its own, so that it holds up no other table's clock."""
+"""A net on a clock. It thinks in a process for each game, so that it holds up no other game's clock."""
 
 import asyncio
 import time
@@ -36,7 +36,7 @@ class _Question(NamedTuple):
 class TimedNetPlayer(Player):
     """A net that spends its time, and keeps its tree from move to move, as the UCI engine does.
 
-    Only one side of a table thinks at a time, so there is one table for each core, or one in all on a GPU.
+    Only one side of a game thinks at a time, so each core has one game. With a GPU, there is one in all.
     """
 
     def __init__(self, net: Net, clock: TimeControl, name: str = "azasync", device: str = "cpu") -> None:
@@ -78,7 +78,7 @@ class TimedNetPlayer(Player):
 
 
 async def _serve(net_file: Path, device: str, link: Link) -> None:
-    """The process at one table. An error goes back as text."""
+    """The process that thinks for one game at a time. An error goes back as text."""
     try:
         net = read_net(net_file)
         async with InferenceQueue(net.game, net.evaluator(device)) as queue:

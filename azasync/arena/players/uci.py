@@ -30,7 +30,7 @@ MATE_CENTIPAWNS = 100_000
 
 
 class EnginePlayer(Player):
-    """An outside engine, with a process for each table. `program` is "stockfish", or another's name or path.
+    """An outside engine, with a process for each game. `program` is "stockfish", or another's name or path.
 
     Raises `AzasyncError` if the program is not there, or if `strength` contradicts itself or `clock`.
     """

@@ -13,7 +13,7 @@ from azasync.support.jit import kernel
 RATE = 0.03  # How far one simulation moves an entry. A reply is seen more rarely, so its entry moves twice as far.
 YOUNG_VISITS = 16  # Only a move's first visits count, or the main line would drown the rest.
 MOVE, REPLY = 0, 1
-_SCATTER = 40_503  # Spreads the replies to different moves over the table.
+_SCATTER = 40_503  # Spreads the replies to different moves over the entries.
 
 
 @kernel

@@ -16,7 +16,7 @@ from azasync.support.jit import kernel
 MERGED_PLIES = 64  # Nothing is merged further below the root, so no more of a path has to be noted.
 SHORT_CLOCK = 30  # Plies. Up to here, positions are merged whatever their clocks, since no rule of a draw is near.
 LONG_CLOCK = 60  # From here on a draw by rule is near, so the value of the position at another depth may be wrong.
-BY_SIGNATURE, BY_KEY = 0, 1  # The rows of the table.
+BY_SIGNATURE, BY_KEY = 0, 1  # The rows of the transposition table.
 
 
 @kernel

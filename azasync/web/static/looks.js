@@ -59,7 +59,13 @@ export function lookOf(game) {
   const [rows, columns] = game.shape;
   const onGrid = (_, cell) => ({ x: cell % columns, y: Math.floor(cell / columns) });
   const { isSolo, isProvable } = game;
-  const shape = { isSolo, isProvable, rows, columns, places: game.places ?? Array.from({ length: rows * columns }, onGrid) };
+  const shape = {
+    isSolo,
+    isProvable,
+    rows,
+    columns,
+    places: game.places ?? Array.from({ length: rows * columns }, onGrid),
+  };
   if (Object.hasOwn(LOOKS, game.name)) return { name: game.name, ...shape, ...LOOKS[game.name] };
   return { ...shape, ...discLook(game), ...(game.places && pictureLook(game)) };
 }

@@ -32,7 +32,11 @@ export class Curves {
       "div.curves",
       {},
       card("Strength", look.isSolo ? SOLO_STRENGTH : STRENGTH, strength.element),
-      card("Results", look.isSolo ? "The mean score of self-play" : "How its games against itself end", results.element),
+      card(
+        "Results",
+        look.isSolo ? "The mean score of self-play" : "How its games against itself end",
+        results.element,
+      ),
       card("Losses", "How far the net is from its targets. They level off as its games get harder", losses.element),
       card("Speed", "Simulations of the search each second, learning included", speed.element),
     );

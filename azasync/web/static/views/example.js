@@ -55,7 +55,13 @@ export function endingWords({ end, plies, ply, settings }, sides) {
       ? `A result says little about an early position, so the target blends it with the searches on the way. Each ply passes on ${percent(settings.td_lambda)} of what follows it.${discount}`
       : "As in the paper, the target is the result alone.";
   return [
-    html("p", {}, plies - ply > 1 ? `${plies - ply} plies later, ` : "After this move, ", bold(end.score == null ? outcome + reason : `the score was ${scoreText(end.score)}`), "."),
+    html(
+      "p",
+      {},
+      plies - ply > 1 ? `${plies - ply} plies later, ` : "After this move, ",
+      bold(end.score == null ? outcome + reason : `the score was ${scoreText(end.score)}`),
+      ".",
+    ),
     html("p.note", {}, blend),
   ];
 }
@@ -71,7 +77,12 @@ export function valueTable({ parts, valueTarget, drawTarget, end }) {
   const row = ([part, name]) => {
     const { weight, amount } = parts[part];
     const value = weight > 1e-9 ? signed(amount / weight, 3) : "";
-    return html("tr", {}, html("th", {}, name), cells(value, part === "rewards" ? "" : percent(weight, 1), signed(amount, 3)));
+    return html(
+      "tr",
+      {},
+      html("th", {}, name),
+      cells(value, part === "rewards" ? "" : percent(weight, 1), signed(amount, 3)),
+    );
   };
   const total = (kind, name, text) => html(`tr.${kind}`, {}, html("th", {}, name), cells("", "", bold(text)));
   const totals = [
@@ -84,7 +95,14 @@ export function valueTable({ parts, valueTarget, drawTarget, end }) {
 export function lossWords({ netValue, valueTarget, drawTarget, settings }, { losses, floors, now, drawWeight }) {
   const line = (term, name, ...words) => [
     html("p", {}, `${name} `, html(`b.${term}-loss`, {}, losses[term].toFixed(4))),
-    html("p.note", {}, words, " At the target it would be ", html(`span.${term}-floor`, {}, floors[term].toFixed(4)), "."),
+    html(
+      "p.note",
+      {},
+      words,
+      " At the target it would be ",
+      html(`span.${term}-floor`, {}, floors[term].toFixed(4)),
+      ".",
+    ),
   ];
   const formula =
     settings.value_loss === "cross_entropy"
@@ -110,6 +128,11 @@ export function lossWords({ netValue, valueTarget, drawTarget, settings }, { los
         html("b.draw-now", {}, percent(now.draw, 2)),
         `, for a target t of ${percent(drawTarget, 1)}.`,
       ),
-    html("p", {}, `Policy loss + ${settings.value_weight} × ${valueSum} = `, html("b.total-loss", {}, total.toFixed(4))),
+    html(
+      "p",
+      {},
+      `Policy loss + ${settings.value_weight} × ${valueSum} = `,
+      html("b.total-loss", {}, total.toFixed(4)),
+    ),
   ];
 }

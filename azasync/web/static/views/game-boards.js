@@ -116,6 +116,11 @@ class GameBoard {
     const reason = [null, "win", "draw"].includes(ending) ? "" : `: ${ending}`;
     this.board.show(pictures[this.#ply]);
     const isOver = this.#ply === actions.length;
-    put(this.progress, isOver ? html("b.outcome", {}, score == null ? outcome + reason : `Score ${scoreText(score)}`) : `ply ${this.#ply} of ${actions.length}`);
+    put(
+      this.progress,
+      isOver
+        ? html("b.outcome", {}, score == null ? outcome + reason : `Score ${scoreText(score)}`)
+        : `ply ${this.#ply} of ${actions.length}`,
+    );
   }
 }

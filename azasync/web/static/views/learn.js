@@ -55,7 +55,8 @@ export class LearnView {
     const choice = html("div.row.choice", {}, field("Net", this.net.element), another);
     const position = [this.board.element, html("div.timeline", {}, parts.turn, this.ply), parts.glance, parts.features];
     const target = "The search improves on the priors, and that is what the policy is taught.";
-    const copy = "Plain gradient steps on this one example, on a copy of the net. Each is cut short so that it cannot overshoot. Training takes AdamW's steps, on hundreds at once.";
+    const copy =
+      "Plain gradient steps on this one example, on a copy of the net. Each is cut short so that it cannot overshoot. Training takes AdamW's steps, on hundreds at once.";
     this.cards = [
       card("2. The search gives a policy target", target, parts.policy),
       card("3. The game gives a value target", null, beside(this.endBoard, parts.ending), parts.value),

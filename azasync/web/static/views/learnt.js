@@ -17,7 +17,7 @@ const PIECES = {
 const CHARTED_MOVES = 6;
 
 export class LearntView {
-  #lessons = new Map(); // By the net's name.
+  #summaries = new Map(); // By the net's name.
   #askedAbout = "";
 
   constructor(page) {
@@ -63,7 +63,7 @@ export class LearntView {
   }
 
   leave() {
-    this.page.server.cancel("lessons");
+    this.page.server.cancel("learnt");
   }
 
   update() {
@@ -72,18 +72,20 @@ export class LearntView {
     if (nets === this.#askedAbout) return;
     this.#askedAbout = nets;
     this.comparison.update();
-    const data = (lesson) => {
-      this.#lessons.set(lesson.name, lesson);
+    const data = (summary) => {
+      this.#summaries.set(summary.name, summary);
       this.#show();
     };
-    server.ask("lessons", {}, { data });
+    server.ask("learnt", {}, { data });
   }
 
   #show() {
     const { nets } = this.page.run;
-    const stages = nets.map((net) => ({ ...net, ...this.#lessons.get(net.name) })).filter((stage) => stage.firstMoves);
+    const stages = nets
+      .map((net) => ({ ...net, ...this.#summaries.get(net.name) }))
+      .filter((stage) => stage.firstMoves);
     const end = nets.at(-1)?.seconds ?? 0;
-    const later = this.#lessons.get(this.comparison.laterNet);
+    const later = this.#summaries.get(this.comparison.laterNet);
     this.#showFirstMoves(stages, end);
     put(
       this.openings,

@@ -9,7 +9,8 @@ const PUCT_COLUMNS = {
   Prior: PRIOR,
   Visits: VISITS,
   Q: "The mean value of those simulations, for the side to move",
-  "+ Explore": "c_puct × prior × √(visits of the position) ÷ (1 + visits of the move). With scores or chance, times the spread of Q",
+  "+ Explore":
+    "c_puct × prior × √(visits of the position) ÷ (1 + visits of the move). With scores or chance, times the spread of Q",
   "= Next score": "As things stand now. The next simulation takes the highest, or the first of equals",
 };
 const GUMBEL_COLUMNS = {
@@ -18,7 +19,8 @@ const GUMBEL_COLUMNS = {
   Q: "The move's mean value. One with no visit gets the mean of the others, weighted by their priors",
   Logit: "The logarithm of the move's prior",
   "+ Noise": "Gumbel noise, which is drawn once for the whole search",
-  "+ σ(Q)": "Q times the weight that is given above. A proven win or loss has a bonus too, which is larger the sooner it comes",
+  "+ σ(Q)":
+    "Q times the weight that is given above. A proven win or loss has a bonus too, which is larger the sooner it comes",
   "= Score": "As things stand now. Each round keeps the best of the moves that are left",
   Target: "What the net is taught: the softmax of logit + σ(Q), with no noise",
 };

@@ -48,7 +48,12 @@ export class PlayView {
     const newGames = starts.map((label, human) => button(label, () => this.#begin(START, human)));
     this.goBack = button("Back to the last game", () => this.#goBack(), { hidden: true });
     this.goOn = button("On to the next game", () => this.#goOn(), { hidden: true });
-    const opponent = html("div.row", {}, field(look.isSolo ? "Net" : "Opponent", this.net.element), field("Level", this.level));
+    const opponent = html(
+      "div.row",
+      {},
+      field(look.isSolo ? "Net" : "Opponent", this.net.element),
+      field("Level", this.level),
+    );
     const actions = html("div.row.even", {}, Object.values(this.buttons));
     this.element = html(
       "div.play",

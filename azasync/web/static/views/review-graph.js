@@ -33,7 +33,8 @@ export class ReviewGraph {
       svg("line", { x2: 100, y1: 50, y2: 50 }),
       svg("line.now", { x1: x(ply), x2: x(ply), y2: 100 }),
     );
-    const dot = (review) => html(`i.${review.judgement}`, { style: `left: ${x(review.ply)}%; top: ${y(review.estimate)}%` });
+    const dot = (review) =>
+      html(`i.${review.judgement}`, { style: `left: ${x(review.ply)}%; top: ${y(review.estimate)}%` });
     put(this.element, area, known.filter((review) => review.judgement).map(dot));
   }
 }

@@ -52,7 +52,12 @@ export class ReviewView {
       this.save,
     );
     const choices = html("div.row", {}, this.box.gamesField, field("Reviewer", this.net.element));
-    this.table = html("div", {}, html("div.bar-and-board", {}, this.bar.element, this.board.element), this.graph.element);
+    this.table = html(
+      "div",
+      {},
+      html("div.bar-and-board", {}, this.bar.element, this.board.element),
+      this.graph.element,
+    );
     this.card = html("section.card.game", {}, this.remark, steps, this.moves, this.summary);
     this.help = html("div.empty", {}, html("h3", {}, "Review a game"), html("p", {}, helpFor(look)));
     const chooser = html("section.card", {}, this.help, this.box.element, this.problem.element, choices);

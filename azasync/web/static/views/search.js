@@ -121,7 +121,15 @@ export class SearchView {
       field("c_scale", this.inputs.c_scale, "The weight of Q against the logits"),
     );
     const trees = html("div.trees", {}, this.tree.element, this.wholeTree.element);
-    const growth = html("section.card.growth", {}, settings, this.gumbelSettings, this.settingProblem.element, this.treeNote, trees);
+    const growth = html(
+      "section.card.growth",
+      {},
+      settings,
+      this.gumbelSettings,
+      this.settingProblem.element,
+      this.treeNote,
+      trees,
+    );
     return html(
       "div.search",
       {},
@@ -244,7 +252,8 @@ export class SearchView {
     this.board.allow(node ? [] : this.#position.moves);
     if (node || !search) return mark(this.board, []);
     const targetOf = ({ action }) => search.gumbel?.moves.find((move) => move.action === action).target;
-    const share = (numbers) => targetOf(numbers) ?? (search.simulations ? numbers.visits / search.simulations : numbers.prior);
+    const share = (numbers) =>
+      targetOf(numbers) ?? (search.simulations ? numbers.visits / search.simulations : numbers.prior);
     const moveOf = (numbers) => this.#position.moves.find((move) => move.action === numbers.action);
     markShares(
       this.board,

@@ -18,13 +18,17 @@ const GUMBEL_SELECT = "Each move that is still in the running gets a simulation 
 export function explainChoices(search, position) {
   if (!search) return [];
   const label = (action) => position.moves.find((move) => move.action === action).label;
-  const steps = (search.last?.choices ?? []).map(({ rivals: [taken, ...others], tied, isChance }, index) => isChance ? [`Ply ${index + 1}: chance's outcome `, bold(taken.label), ` (${percent(taken.prior, 1)}) has its turn`] : [
-    `Ply ${index + 1}: `,
-    bold(`${taken.label} ${signed(taken.score, 3)}`),
-    ` (Q ${signed(taken.q, 3)} + ${taken.exploration.toFixed(3)})`,
-    tied > 1 && `, first of ${tied} equals`,
-    others.length > 0 && `; then ${others.map((move) => `${move.label} ${signed(move.score, 3)}`).join(", ")}`,
-  ]);
+  const steps = (search.last?.choices ?? []).map(({ rivals: [taken, ...others], tied, isChance }, index) =>
+    isChance
+      ? [`Ply ${index + 1}: chance's outcome `, bold(taken.label), ` (${percent(taken.prior, 1)}) has its turn`]
+      : [
+          `Ply ${index + 1}: `,
+          bold(`${taken.label} ${signed(taken.score, 3)}`),
+          ` (Q ${signed(taken.q, 3)} + ${taken.exploration.toFixed(3)})`,
+          tied > 1 && `, first of ${tied} equals`,
+          others.length > 0 && `; then ${others.map((move) => `${move.label} ${signed(move.score, 3)}`).join(", ")}`,
+        ],
+  );
   const lines = search.gumbel
     ? [...halvings(search, label), ...steps.slice(1)]
     : [overlookedWin(search, label), ...steps];
@@ -86,7 +90,8 @@ function sentencesFor(search, position, sides) {
   const { mover } = search.last.choices.at(-1);
   const [chooser, waiter] = [sides[mover], sides[1 - mover]];
   const hasPassedTurn = nodes.at(-1).mover !== mover;
-  const isPlain = search.last.choices.every((step) => !step.isChance) && nodes.some((node) => node.mover !== position.mover);
+  const isPlain =
+    search.last.choices.every((step) => !step.isChance) && nodes.some((node) => node.mover !== position.mover);
 
   const later = nodes
     .slice(1, MOST_NAMED)
@@ -103,7 +108,9 @@ function sentencesFor(search, position, sides) {
     ".",
   ];
 
-  const worth = hasPassedTurn ? [bold(signed(-value)), ` for ${waiter}`] : [bold(signed(value)), ` for ${chooser}, with any reward`];
+  const worth = hasPassedTurn
+    ? [bold(signed(-value)), ` for ${waiter}`]
+    : [bold(signed(value)), ` for ${chooser}, with any reward`];
   const ending = nodes.at(-1).ending;
   const reason = ["win", "draw", "the end"].includes(ending) ? "" : ` (${ending})`;
   const expand = {
@@ -113,20 +120,23 @@ function sentencesFor(search, position, sides) {
     repeated: ["That position repeats an earlier one, so it counts as a draw: ", worth, "."],
   }[leaf];
 
-  const averaged = "Each move of the path gained a visit. Its Q is its reward plus the mean of the next position, which for chance is the average of all outcomes.";
+  const averaged =
+    "Each move of the path gained a visit. Its Q is its reward plus the mean of the next position, which for chance is the average of all outcomes.";
   const backUp =
-    path.length > 1 && !isPlain ? averaged : path.length === 1
-      ? [
-          `That is `,
-          bold(signed(value)),
-          ` for ${chooser}, so ${nodes[0].label} gained a visit, and this value went into its Q.`,
-        ]
-      : [
-          "Each move of the path gained a visit, with ",
-          bold(signed(value)),
-          ` for ${chooser}'s moves and `,
-          bold(signed(-value)),
-          ` for ${waiter}'s.`,
-        ];
+    path.length > 1 && !isPlain
+      ? averaged
+      : path.length === 1
+        ? [
+            `That is `,
+            bold(signed(value)),
+            ` for ${chooser}, so ${nodes[0].label} gained a visit, and this value went into its Q.`,
+          ]
+        : [
+            "Each move of the path gained a visit, with ",
+            bold(signed(value)),
+            ` for ${chooser}'s moves and `,
+            bold(signed(-value)),
+            ` for ${waiter}'s.`,
+          ];
   return [select, expand, backUp];
 }
