@@ -1,0 +1,57 @@
+"""A net for `docs/examples/go.py` against GNU Go at level 10, with area scoring and the same komi.
+
+Run `python bin/bench/own_games/against_gnugo.py RUN [GAMES] [SECONDS A MOVE]` with `docs/examples` on the path.
+"""
+
+import asyncio
+import shutil
+import subprocess
+import sys
+import time
+
+import azasync
+from azasync.engine.searcher import TreeSearcher
+from azasync.inference.queue import DirectQueue
+
+GNUGO = shutil.which("gnugo") or "/usr/games/gnugo"
+# Our rules count every stone on the board as alive, so GNU Go must capture the dead ones before it passes.
+FLAGS = "--mode gtp --level 10 --boardsize 9 --komi 7.5 --chinese-rules --capture-all-dead"
+TREE_BYTES = 256 << 20
+
+
+async def net_wins(searcher: TreeSearcher, start: azasync.Position, number: int, seconds: float) -> bool:
+    """Play one game. The net is Black in those with even numbers."""
+    with subprocess.Popen([GNUGO, *FLAGS.split(), "--seed", str(number + 1)], stdin=-1, stdout=-1, text=True) as gnugo:
+
+        def ask(command: str) -> str:
+            assert gnugo.stdin and gnugo.stdout
+            print(command, file=gnugo.stdin, flush=True)
+            answer, _ = gnugo.stdout.readline(), gnugo.stdout.readline()
+            assert answer.startswith("="), answer
+            return answer[1:].strip().lower()
+
+        position = start
+        while position.result is None:
+            if position.mover == number % 2:
+                deadline = time.monotonic() + seconds
+                await searcher.set_position(position, reuse=True)
+                await searcher.think(lambda deadline=deadline: time.monotonic() < deadline)
+                move = position.name_of(searcher.report(1).moves[0].action)
+                ask(f"play {'bw'[position.mover]} {move}")
+            elif (move := ask(f"genmove {'bw'[position.mover]}")) == "resign":
+                return True
+            position = position.play(move)
+    return (position.result > 0) == (position.mover == number % 2)
+
+
+async def main(run: str, games: str = "100", seconds: str = "0.5") -> None:
+    net, wins = azasync.load_net(run), 0
+    searcher = TreeSearcher(DirectQueue(net.game, net.evaluator()), net.play_settings, TREE_BYTES)
+    await searcher.warm_up()
+    for number in range(int(games)):
+        wins += await net_wins(searcher, azasync.Position.start(net.game), number, float(seconds))
+        print(f"{wins} wins in {number + 1} games", flush=True)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))
