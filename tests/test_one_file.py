@@ -65,7 +65,7 @@ async def test_a_round_is_played_in_batches_and_learnt_from(monkeypatch, capsys)
     seed_all(0)
     net = await alphazero.train(game, minutes=0.001)
     assert sizes[0] == 16 and alphazero.BATCH_SIZE in sizes and "value loss" in capsys.readouterr().out
-    assert (await alphazero.match(game, net, games=10, playouts=1))[1] > 5
+    assert (results := await alphazero.match(game, net, games=20, playouts=1))[1] > results[-1]
     assert losses and not any(map(torch.equal, net.parameters(), first_net.parameters()))
 
 

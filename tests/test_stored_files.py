@@ -99,7 +99,7 @@ def test_only_tuned_settings_of_play_outlast_a_change_of_the_usual_ones(monkeypa
     net = azasync.load_net(FIXTURES / "format-1/chess")
     net.save("plain.safetensors")
     replace(net, own_settings=SearchSettings(c_puct=2)).save("tuned.safetensors")
-    monkeypatch.setattr("azasync.nets.net.settings_for_play", lambda _: SearchSettings(c_puct=3))
+    monkeypatch.setattr("azasync.nets.net.settings_for_play", lambda *_: SearchSettings(c_puct=3))
     assert [azasync.load_net(f"{name}.safetensors").play_settings.c_puct for name in ("plain", "tuned")] == [3, 2]
 
 

@@ -55,3 +55,6 @@ class Traits(NamedTuple):
     def score_of(self, value: float) -> float:
         """The reverse of `value_of`."""
         return (value - self.value_of(0)) * self.score_per_value
+
+
+CLASSIC = Traits()

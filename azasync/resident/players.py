@@ -12,7 +12,7 @@ from azasync.errors import AzasyncError
 from azasync.games.fast import FastGame
 from azasync.games.game import Game
 from azasync.games.position import Position
-from azasync.games.traits import Traits
+from azasync.games.traits import CLASSIC
 from azasync.nets.net import Net
 from azasync.resident.arrays import download
 from azasync.resident.games import ResidentGames, slot_bytes
@@ -73,7 +73,7 @@ class ResidentPlayers:
                 return
             ended_games = await self.games.collect()
             self._queue_moves()
-            records = {slot: record_of(*game, config, Traits()) for slot, game in ended_games().items()}
+            records = {slot: record_of(*game, config, CLASSIC) for slot, game in ended_games().items()}
             self._check_rules(list(records.values())[:CHECKED_GAMES])
             self._free_slots |= records
             self._round += records.values()

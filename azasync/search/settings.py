@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from azasync.games.traits import Traits
+from azasync.games.traits import CLASSIC, Traits
 
 MAX_WAVE = 64  # The most leaves that a tree can have in flight.
 
@@ -72,7 +72,7 @@ def least_spread(traits: Traits) -> float:
     return 0.0 if traits.is_provable else 1e-4 if traits.has_scores else 0.5
 
 
-def settings_for_play(training: Mapping[str, Any], traits: Traits) -> SearchSettings:
+def settings_for_play(training: Mapping[str, Any], traits: Traits = CLASSIC) -> SearchSettings:
     """The settings that suit a net that was trained with the config `training`, until they are tuned."""
     if not traits.is_provable:  # The best value decides, since a reward or an average is often sure after few visits.
         return SearchSettings(

@@ -8,6 +8,7 @@ import pytest
 import azasync
 from azasync import AzasyncError, Position, Searcher
 from azasync.engine import pool
+from azasync.engine import searcher as searcher_module
 from azasync.nets.sparse.evaluator import SparseEvaluator
 from tests.helpers import CHESS, ROOT, TICTACTOE
 
@@ -19,6 +20,10 @@ POSITIONS = [*(Position.start(CHESS).play_randomly(plies, RNG) for plies in rang
 
 @pytest.fixture
 def batch_sizes(monkeypatch):
+    """The searches then go through the queue, as they do with any other kind of net."""
+    for module in pool, searcher_module:
+        monkeypatch.setattr(module, "compiled_features", lambda *_: None)
+    monkeypatch.setattr("azasync.api.search._idle_pools", {})
     sizes, evaluate = [], SparseEvaluator.evaluate
     monkeypatch.setattr(SparseEvaluator, "evaluate", lambda self, b: sizes.append(len(b.rows)) or evaluate(self, b))
     return sizes
@@ -33,20 +38,31 @@ async def test_searches_that_share_batches_and_trees_give_what_each_gives_alone(
         assert await asyncio.gather(*(searcher.search(position, 30) for position in POSITIONS)) == alone
 
 
+def test_a_compiled_search_equals_one_through_the_queue(request):
+    compiled = azasync.search_positions(POSITIONS, NET, 300)
+    sizes = request.getfixturevalue("batch_sizes")
+    assert azasync.search_positions(POSITIONS, NET, 300) == compiled and max(sizes) > 20
+
+
 def test_large_searches_wait_for_each_others_memory(monkeypatch, batch_sizes):
     monkeypatch.setattr(pool, "MOST_SIMULATIONS", 60)
     assert len(azasync.search_positions(POSITIONS, NET, 30)) == len(POSITIONS) and max(batch_sizes) == 2
 
 
-async def test_a_cancelled_search_disturbs_no_other():
+@pytest.mark.parametrize("has_queue", [False, True])
+async def test_a_cancelled_search_disturbs_no_other(request, has_queue):
+    if has_queue:
+        request.getfixturevalue("batch_sizes")
     async with Searcher(NET) as searcher:
         endless = asyncio.create_task(searcher.search(POSITIONS[0], 500_000))
-        other = asyncio.create_task(searcher.search(POSITIONS[1], 300))
-        for _ in range(20):
+        other = asyncio.create_task(searcher.search(POSITIONS[1], 3_000))
+        for _ in range(5):
             await asyncio.sleep(0)
         assert not other.done() and endless.cancel()
         assert (
-            await other == await searcher.search(POSITIONS[1], 300) == azasync.search_position(POSITIONS[1], NET, 300)
+            await other
+            == await searcher.search(POSITIONS[1], 3_000)
+            == azasync.search_position(POSITIONS[1], NET, 3_000)
         )
         assert endless.cancelled()
 

@@ -60,7 +60,7 @@ def test_proofs_agree_with_the_solver():
         position = Position.start(TICTACTOE).play_randomly(4, np.random.default_rng(seed))
         root = searched(position, 5_000)
         after = position.play(best_action(root))
-        assert root.proof == -solver.solve(tuple(position.state)) == solver.solve(tuple(after.state))
+        assert root.sign * root.proof == solver.solve(tuple(position.state)) == -solver.solve(tuple(after.state))
 
 
 def test_it_finds_a_mate_in_chess():

@@ -83,7 +83,7 @@ def test_its_features_are_those_of_its_planes():
         ("actions[action] = action", "actions[action] = action + 1", "from 0 to num_actions"),
         ("@staticmethod\n    def play(", "def play(self, ", "play must be a @staticmethod"),
         ("    plane_shape = (1, 1, 11)\n", "", "plane_shape must be"),
-        ("else -1", "else -0.5", "outcome must return -1, 0, 1 or ONGOING, not -0.5"),
+        ("else -1", "else -0.5", "outcome must return ONGOING, -1, 0 or 1, not -0.5"),
         ("        return most_to_take(state[0])\n", "", "list_actions returns nothing"),
         (
             "state[0] -= action + 1",

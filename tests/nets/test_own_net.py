@@ -51,7 +51,7 @@ def test_it_plays_chess_with_history_and_without_dropout():
         (f"{HOME}:Missing", "has no attribute 'Missing'"),
         ("nowhere:Net", "cannot load the net nowhere:Net: No module named 'nowhere'"),
         ("pathlib:Path", "it is not a subclass of torch.nn.Module"),
-        ("transformer", "use resnet, sparse, or module:class"),
+        ("transformer", "use resnet, sparse, patterns, or module:class"),
     ],
 )
 def test_a_mistake_gets_one_line_before_any_folder_is_made(name, message, cli):

@@ -158,7 +158,7 @@ def test_the_docs_gumbel_example_can_be_set_up(open_view):
     press(tab, "Finish the search")
     expect(tab.locator(".choices li").first).to_contain_text("Self-play would play 3")
     targets = {row[0]: row[-1] for row in tab.locator("tbody tr").evaluate_all(ROWS)}
-    assert targets == {"3": "96.7%", "6": "0.5%", "7": "1.8%", "8": "0.5%", "9": "0.5%"}
+    assert targets == {"3": "96.7%", "6": "0.5%", "7": "0.5%", "8": "1.8%", "9": "0.5%"}
 
 
 def test_a_puzzle_is_played_and_its_curves_show_scores(open_view, tmp_path):

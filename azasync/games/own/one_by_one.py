@@ -119,7 +119,7 @@ def problem_with_result(game: Game, result: float) -> str | None:
     """In words, what a finished game's result must be and is not. None if it is sound."""
     if bounds := game.traits.value_range:
         return None if bounds[0] <= result <= bounds[1] else f"or a number in the value_range {bounds}, not {result}"
-    remedy = ". For other results, declare a value_range"
+    remedy = " (for other results, declare a value_range)"
     return None if result in (LOSS, DRAW, WIN) else f"-1, 0 or 1, not {result!r}{remedy}"
 
 

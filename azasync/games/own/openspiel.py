@@ -38,6 +38,7 @@ class OpenSpielGame(Game):
         plies = self._game.max_game_length() * (1 + 2 * bool(self.num_outcomes))  # That leaves out chance's moves.
         self._longest = min(plies + SPARE_MOVES, MAX_MOVES)
         self._positions = OrderedDict[bytes, Any]()
+        self._have_names: dict[tuple[int, ...], bool] = {}  # Whether OpenSpiel tells these outcomes apart.
 
     def has_own(self, method: str) -> bool:
         uses = {
@@ -73,8 +74,10 @@ class OpenSpielGame(Game):
 
     def apply(self, state: State, action: int) -> State:
         child, position = np.array(state, np.int64), self._position(state).child(action)
-        if position.is_player_node():  # Before chance's move, and at the end, the view stays the last player's.
+        if position.is_player_node():  # Before chance's move, the view stays the last player's.
             child[_SIDE] = position.current_player()
+        elif position.is_terminal():
+            child[_SIDE] = (state[_SIDE] + 1) % self.num_players
         child[_MOVES:].view(np.uint16)[state[_LENGTH]] = action
         child[_LENGTH] += 1
         self._keep(child, position)
@@ -110,8 +113,10 @@ class OpenSpielGame(Game):
         return "".join(position.action_to_string(position.current_player(), action).split())
 
     def outcome_name(self, state: State, outcome: int) -> str:
-        names = {each: self.action_name(state, each) for each in self.chance_outcomes(state)}
-        return names[outcome] if len(set(names.values())) == len(names) else super().outcome_name(state, outcome)
+        outcomes = tuple(self.chance_outcomes(state))
+        if outcomes not in self._have_names:
+            self._have_names[outcomes] = len({self.action_name(state, each) for each in outcomes}) == len(outcomes)
+        return self.action_name(state, outcome) if self._have_names[outcomes] else super().outcome_name(state, outcome)
 
     def as_text(self, state: State) -> str:
         """OpenSpiel's own drawing of the board."""

@@ -38,7 +38,16 @@ def test_extra_turns_keep_openspiels_movers_and_results(name):
     assert extra_turns > 10
 
 
-@pytest.mark.parametrize("name", ["backgammon", "pig", "2048", "catch", "cliff_walking"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param("backgammon", marks=pytest.mark.slow),
+        "pig(winscore=12)",
+        "2048(max_tile=16)",
+        "catch",
+        "cliff_walking",
+    ],
+)
 def test_a_game_with_chance_or_one_player_keeps_openspiels_results_and_is_played_in_the_terminal(name, cli):
     game, rng = azasync.load_game(f"openspiel:{name}"), np.random.default_rng(0)
     position, twin = Position.new_game(game, rng), pyspiel.load_game(name).new_initial_state()

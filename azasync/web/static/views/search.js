@@ -17,7 +17,7 @@ const LIMITS = {
   candidates: { min: 2, max: 64, step: 1 },
   c_scale: { min: 0.01, max: 100, step: 0.01 },
 };
-const DOCS_GUMBEL = { gumbel_seed: 9, budget: 8, candidates: 4, c_scale: 0.1 };
+const DOCS_GUMBEL = { gumbel_seed: 51, budget: 8, candidates: 4, c_scale: 0.1 };
 
 export class SearchView {
   #setup = { line: START }; // What the server has taken. A setting that it lacks is the net's own.
