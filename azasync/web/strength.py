@@ -42,20 +42,16 @@ class Strength:
         self._rest_until = -math.inf
 
     def points(self) -> list[Json]:
-        """Each net's Elo above the first, or its mean score, as far as the matches have come."""
-        nets, is_solo = self._nets(), self._source.game.traits.is_solo
-        points = [] if is_solo else [{"seconds": net.seconds, "elo": 0.0, "margin": 0.0} for net in nets[:1]]
+        """Each net's Elo above the first, as far as the matches have come."""
+        nets = self._nets()
+        points = [{"seconds": net.seconds, "elo": 0.0, "margin": 0.0} for net in nets[:1]]
         total = Gain()
-        for old, new in self._pairs(nets):
-            if not (measured := self._measured.get((old.file, new.file))):
+        for old, new in pairwise(nets):
+            if (old.file, new.file) not in self._measured:
                 break
-            total = measured.gain if is_solo else total + measured.gain
+            total += self._measured[old.file, new.file].gain
             points.append({"seconds": new.seconds, "elo": total.elo, "margin": total.margin})
         return points
-
-    def _pairs(self, nets: list[SavedNet]) -> list[tuple[SavedNet, SavedNet]]:
-        """Each net with the next or, in a game for one player, with itself."""
-        return [(net, net) for net in nets] if self._source.game.traits.is_solo else list(pairwise(nets))
 
     async def keep_measuring(self, _request: Message) -> AsyncIterator[Json]:
         """Play matches until cancelled, and say so after each."""
@@ -81,7 +77,7 @@ class Strength:
 
     def _next_match(self, is_training: bool) -> tuple[Pair, int] | None:
         nets = self._nets()
-        pairs = [(old.file, new.file) for old, new in self._pairs(nets)]
+        pairs = list(pairwise(net.file for net in nets))
         is_young = is_training and all(net.seconds < YOUNG_SECONDS for net in nets)
         for games in GAME_COUNTS[:1] if is_young else GAME_COUNTS:
             for pair in pairs:

@@ -166,10 +166,10 @@ def test_a_puzzle_is_played_and_its_curves_show_scores(open_view, tmp_path):
     azasync.train(Harvest(), games=100, settings=settings, run=tmp_path / "run")
     tab = open_view(Harvest(), RunFolder(tmp_path / "run"), "watch")
     expect(tab.locator(".outcome").first).to_contain_text("Score ")
-    expect(tab.locator(".curves")).to_contain_text("The mean score of each saved net")
+    expect(tab.locator(".curves")).to_contain_text("The mean score of self-play")
     tab.get_by_role("link", name="Play", exact=True).click()
     for score in 4, 8:
-        press(tab, "sure")
+        press(tab, "Play sure")
         expect(tab.locator(".status")).to_have_text(f"Your move (score {score})")
     press(tab, "Undo")
     expect(tab.locator(".status")).to_have_text("Your move (score 4)")

@@ -23,7 +23,7 @@ class Gain:
 
 async def gain_without_search(new: Net, old: Net, games: int, device: str) -> Gain:
     """Play a quick match between two nets, in which each takes the move with its highest prior."""
-    openings = random_openings(new.game, math.ceil(games / new.game.num_players), 0, VARIED_PLIES)
+    openings = random_openings(new.game, (games + 1) // 2, 0, VARIED_PLIES)
     return await gain_in(Match(PolicyPlayer(new, device), PolicyPlayer(old, device), openings, games))
 
 

@@ -8,11 +8,11 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from azasync.batch import Evaluator, Expand, wave_of
+from azasync.batch import Array, Evaluator, Expand, wave_of
 from azasync.errors import ConfigError, NotationError
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
-from azasync.search.kernels.arrays import REPEATED, ROOT, TreeArrays, edges_of
+from azasync.search.kernels.arrays import REPEATED, ROOT, TreeArrays
 from azasync.search.kernels.selection import first_play_urgency, value_spread
 from azasync.search.puct import puct_search
 from azasync.search.settings import SearchSettings
@@ -45,7 +45,12 @@ class Simulation:
     path: list[ScoredMove]  # From the root down, each as it stood when it was chosen.
     choices: list[list[ScoredMove]]  # For each step of the path, all moves as they then stood.
     leaf: Literal["new", "finished", "repeated", "proven"]  # The kind of position that it came to.
-    value: float  # Of that position, for the player who moved into it, with any reward of that move.
+    gains: list[float]  # For each step of the path, what it added to the sum of that move's values.
+
+    @property
+    def value(self) -> float:
+        """Of the position that it came to, for the player who moved into it, with any reward of that move."""
+        return self.gains[-1]
 
 
 class TracedSearch:
@@ -106,21 +111,21 @@ class TracedSearch:
 
     def _trace(self, before: TreeArrays) -> Simulation:
         """Follow the edges that have gained a visit."""
-        path, choices, nodes = [], [], self._tree.arrays.nodes
+        path, choices, gains, nodes = [], [], [], self._tree.arrays.nodes
         node = ROOT
         while True:
-            old, new = edges_of(before, before.nodes[node]), self._tree.edges(node)
+            old, new = _edges_of(before, node), self._tree.edges(node)
             taken = int((new["visits"] - old["visits"]).argmax())
             choices.append(_scored_moves(before, node))
             path.append(choices[-1][taken])
+            gains.append(float(new[taken]["value_sum"] - old[taken]["value_sum"]))
             child = path[-1].child
             if child is None or nodes[child].visits == before.nodes[child].visits:
                 break
             node = child
-        value = float(new[taken]["value_sum"] - old[taken]["value_sum"])
         if new[taken]["child"] > ROOT:
-            return Simulation(path, choices, "new" if child is None else "proven", value)
-        return Simulation(path, choices, "repeated" if new[taken]["child"] == REPEATED else "finished", value)
+            return Simulation(path, choices, "new" if child is None else "proven", gains)
+        return Simulation(path, choices, "repeated" if new[taken]["child"] == REPEATED else "finished", gains)
 
 
 def _copy_of(tree: TreeArrays) -> TreeArrays:
@@ -128,12 +133,17 @@ def _copy_of(tree: TreeArrays) -> TreeArrays:
     return tree._replace(nodes=tree.nodes[: header.node_count].copy(), edges=tree.edges[: header.edge_count].copy())
 
 
+def _edges_of(tree: TreeArrays, node: int) -> Array:
+    record = tree.nodes[node]
+    return tree.edges[record.first_edge : record.first_edge + record.edge_count]
+
+
 def _scored_moves(tree: TreeArrays, node: int) -> list[ScoredMove]:
     record, settings, unit = tree.nodes[node], tree.header[0], value_spread(tree, node)
     weight = unit * float(settings.c_puct) * math.sqrt(record.visits)
     untried = first_play_urgency(settings, record, unit)
     moves = []
-    for value_sum, prior, visits, child, action, _, proof in edges_of(tree, record).tolist():
+    for value_sum, prior, visits, child, action, _, proof in _edges_of(tree, node).tolist():
         q = math.copysign(1, proof) if proof else value_sum / visits if visits else untried
         moves.append(
             ScoredMove(action, prior, visits, q, weight * prior / (1 + visits), child if child > ROOT else None)

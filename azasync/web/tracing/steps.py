@@ -16,7 +16,8 @@ from azasync.training.learner import Learner
 from azasync.training.losses import DRAW_WEIGHT
 
 STEP_SHARE = 0.25  # Of the loss above its floor: what a step would take off, if the slope stayed as it is.
-HALVINGS = 12
+HALVINGS = 6
+LEAST_GAIN = 1e-4  # With less than this left to learn, there is no step.
 CLOSE = 0.005  # A value this near to its target may move either way, so that the policy can go on learning.
 
 
@@ -70,21 +71,29 @@ class ExampleLearner:
         return float(values[0, 1].double().sigmoid().clamp(1e-12, 1 - 1e-12)) if values.ndim > 1 else None
 
     def step(self) -> None:
-        """Move the weights against their gradient. If no step is short enough to help, they stay."""
+        """Move the weights against their gradient. Where the losses pull against each other, move one layer alone."""
         self.steps += 1
-        before, miss = self.losses(), self._miss()
-        weights = [weight for weight in self._learner.backend.weights if weight.grad is not None]
-        starts = [weight.detach().clone() for weight in weights]
-        gradients = [weight.grad for weight in weights if weight.grad is not None]
-        slope = sum(float(gradient.square().sum()) for gradient in gradients)
-        rate = STEP_SHARE * (self._total(before) - self._total(self.floors())) / max(slope, 1e-12)
+        before = self.losses()
+        if self._total(before) - self._total(self.floors()) < LEAST_GAIN:
+            return
+        slopes = [(weight.detach(), weight.grad) for weight in self._learner.backend.weights if weight.grad is not None]
+        for some in [slopes, *([each] for each in reversed(slopes))]:
+            if self._descend(some, before):
+                return
+
+    def _descend(self, slopes: list[tuple[torch.Tensor, torch.Tensor]], before: LossTerms) -> bool:
+        """Step some weights, each given with its gradient. If no step is short enough to help, they stay."""
+        starts, miss = [weight.clone() for weight, _ in slopes], self._miss()
+        steepness = sum(float(gradient.square().sum()) for _, gradient in slopes)
+        rate = STEP_SHARE * (self._total(before) - self._total(self.floors())) / max(steepness, 1e-12)
         for share in [*(0.5**halving for halving in range(HALVINGS)), 0.0]:
-            for weight, start, gradient in zip(weights, starts, gradients, strict=True):
-                weight.detach().copy_(start - share * rate * gradient)
+            for (weight, gradient), start in zip(slopes, starts, strict=True):
+                weight.copy_(start - share * rate * gradient)
             after = self.losses()
             is_lower = after.policy <= before.policy + 1e-6 and self._total(after) < self._total(before)
             if is_lower and (0 <= self._miss() / (miss or 1) <= 1 or abs(self._miss()) < CLOSE):
-                return
+                return True
+        return False
 
     def _total(self, terms: LossTerms) -> float:
         return terms.policy + self._config.value_weight * (terms.value + DRAW_WEIGHT * terms.draw)

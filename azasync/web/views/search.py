@@ -127,7 +127,7 @@ def _report(search: TracedSearch, room: Room) -> Json:
         "netValue": search.net_value,
         "moves": [_numbers(move) for move in search.moves()],
         "limit": search.limit,
-        "last": {"path": path, "leaf": last.leaf, "value": last.value, "choices": _choices(search)} if last else None,
+        "last": last and {"path": path, "leaf": last.leaf, "gains": last.gains, "choices": _choices(search)},
         "wins": _winning_moves(search.position),
         "gumbel": _halving(search) if isinstance(search, TracedGumbel) else None,
         "parents": search.parents,
@@ -203,7 +203,7 @@ def _subtree(search: TracedSearch, drawn: set[Path], path: Path, node: int | Non
         if (*path, move.action) in drawn:
             child = _subtree(search, drawn, (*path, move.action), move.child, position.play(move.action))
             label = position.name_of(move.action, for_people=True)
-            children.append({**_numbers(move), "label": label, **child})
+            children.append({**_numbers(move), "label": label, "chooser": position.mover, **child})
     return {
         **picture(position),
         "ending": position.ending,

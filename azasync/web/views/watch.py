@@ -23,7 +23,7 @@ FEWEST_NEAR = 4
 #: The most points of each curve. A round has few games, so their results are averaged more.
 CURVES = {
     **dict.fromkeys(["policy_loss", "value_loss", "simulations_per_second"], 60),
-    **dict.fromkeys(["first_player_wins", "draws", "second_player_wins", "cut_off", "mean_score"], 20),
+    **dict.fromkeys(["first_player_wins", "draws", "second_player_wins", "cut_off", "mean_score", "game_length"], 20),
 }
 
 

@@ -7,8 +7,6 @@ import { html, percent, signed } from "../dom.js";
 const [BLUE, AMBER, GREEN, VIOLET] = PALETTE;
 const compact = (number, more) =>
   number.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 + more });
-const STRENGTH = "Elo above its first net, from games without search between saved nets";
-const SOLO_STRENGTH = "The mean score of each saved net without search, on the same starts";
 const REDRAW_SECONDS = 5; // Drawing takes time from training, so a live run's curves grow in steps of at least this.
 
 export class Curves {
@@ -31,12 +29,15 @@ export class Curves {
     this.element = html(
       "div.curves",
       {},
-      card("Strength", look.isSolo ? SOLO_STRENGTH : STRENGTH, strength.element),
-      card(
-        "Results",
-        look.isSolo ? "The mean score of self-play" : "How its games against itself end",
-        results.element,
-      ),
+      look.isSolo
+        ? [
+            card("Score", "The mean score of self-play", strength.element),
+            card("Length", "Moves a game", results.element),
+          ]
+        : [
+            card("Strength", "Elo above its first net, from games without search between saved nets", strength.element),
+            card("Results", "How its games against itself end", results.element),
+          ],
       card("Losses", "How far the net is from its targets. They level off as its games get harder", losses.element),
       card("Speed", "Simulations of the search each second, learning included", speed.element),
     );
@@ -48,7 +49,15 @@ export class Curves {
     const isSmallStep = this.#drawn.end > 0 && Math.abs(end - this.#drawn.end) < Math.max(REDRAW_SECONDS, end / 100);
     if (isTraining && isSmallStep && ratings === this.#drawn.ratings) return;
     this.#drawn = { end, ratings };
-    const { sides, colours, isSolo } = this.look;
+    if (this.look.isSolo) {
+      this.charts.strength.show([{ label: "Mean score", points: curves.mean_score, colour: GREEN }], end);
+      this.charts.results.show([{ label: "Moves", points: curves.game_length, colour: BLUE }], end);
+    } else this.#showMatches(curves, strength, end);
+    this.#showTraining(curves, end);
+  }
+
+  #showMatches(curves, strength, end) {
+    const { sides, colours } = this.look;
     const rated = strength.length > 1 ? strength : [];
     const elo = (margins) => rated.map((point) => [point.seconds, point.elo + margins * point.margin]);
     const band = { colour: `${GREEN}26`, borderWidth: 0, pointHoverRadius: 0, clip: 0 };
@@ -57,7 +66,7 @@ export class Curves {
       : "Nothing yet";
     this.charts.strength.show(
       [
-        { label: isSolo ? "Mean score" : "Elo", points: elo(0), colour: GREEN, pointRadius: 3, isUnlisted: true },
+        { label: "Elo", points: elo(0), colour: GREEN, pointRadius: 3, isUnlisted: true },
         { points: elo(-1), ...band },
         { points: elo(1), ...band, fill: "-1" },
       ],
@@ -69,8 +78,10 @@ export class Curves {
       { label: sides[1], points: curves.second_player_wins, colour: colours[1] },
       { label: "Cut off", points: curves.cut_off, colour: "#7d6a9c" },
     ];
-    const shares = asStack(results.filter(({ points }) => points.some(([, share]) => share)));
-    this.charts.results.show(isSolo ? [{ label: "Mean score", points: curves.mean_score, colour: BLUE }] : shares, end);
+    this.charts.results.show(asStack(results.filter(({ points }) => points.some(([, share]) => share))), end);
+  }
+
+  #showTraining(curves, end) {
     const policy = { label: "Policy", points: curves.policy_loss, colour: BLUE };
     const value = { label: "Value", points: curves.value_loss, colour: AMBER, yAxisID: "right" };
     this.charts.losses.show([policy, value], end);

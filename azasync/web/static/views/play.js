@@ -58,11 +58,11 @@ export class PlayView {
     this.element = html(
       "div.play",
       { style: `--shape: ${look.columns / look.rows}` },
-      html("div", {}, html("div.bar-and-board", {}, this.bar.element, this.board.element), this.board.others),
+      html("div", {}, html("div.bar-and-board", {}, this.bar.element, this.board.element)),
       html(
         "div.panel",
         {},
-        html("section.card.game", {}, this.status, this.problem.element, this.moves, actions),
+        html("section.card.game", {}, this.status, this.board.others, this.problem.element, this.moves, actions),
         html(
           "section.card",
           {},
@@ -186,7 +186,7 @@ export class PlayView {
       index % 2 === 0 && html("span.number", {}, String(Math.floor((firstPly + index) / 2) + 1)),
       html(index === labels.length - 1 ? "span.move.latest" : "span.move", {}, label),
     ]);
-    const help = this.page.look.name === "chess" ? "Click a piece or drag it." : "Click the board to move.";
+    const help = this.page.look.name === "chess" ? "Click a piece or drag it." : "Click the board or a button to move.";
     put(this.moves, played.length ? cells : html("p.note", {}, `${help} The bar shows what the net expects.`));
     this.moves.scrollTop = this.moves.scrollHeight;
   }

@@ -55,7 +55,7 @@ function halvings({ simulations, limit, gumbel: { widths, chosenBy, moves, weigh
   return [
     simulations === limit && [bold("Self-play would play "), named(best)],
     ["σ(Q) is ", html("b.sigma-weight", {}, weight.toFixed(2)), ` × Q. That weight is ${formula}.`],
-    ...rounds.toReversed(),
+    ...rounds.filter((_, round) => chosenBy[round].length > widths[round] || !round).toReversed(),
   ];
 }
 
@@ -85,7 +85,8 @@ export function lastPath(search) {
 }
 
 function sentencesFor(search, position, sides) {
-  const { path, leaf, value } = search.last;
+  const { path, leaf, gains } = search.last;
+  const value = gains.at(-1);
   const nodes = lastPath(search);
   const { mover } = search.last.choices.at(-1);
   const [chooser, waiter] = [sides[mover], sides[1 - mover]];

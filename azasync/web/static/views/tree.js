@@ -41,7 +41,7 @@ export class TreePicture {
       else if (!place.node)
         nodes.push(svg("text.rest", { x: place.x + 4, y: place.y }, `${place.parent.node.hidden} more`));
       else nodes.push(this.#node(place, position, place.node === path.at(-1) ? "leaf" : isOnPath ? "selected" : ""));
-      if (isOnPath) nodes.push(carriedValue(place, search.last.value, path.length, steps));
+      if (isOnPath) nodes.push(carriedValue(place, search.last.gains[place.actions.length - 1], steps));
     }
     const width = Math.max(...places.map((place) => place.x)) + NODE.width + 2;
     const height = Math.max(...places.map((place) => place.y)) + MARGIN;
@@ -51,7 +51,7 @@ export class TreePicture {
 
   #node({ node, x, y, actions }, position, role) {
     const { width, height } = NODE;
-    const side = (position.mover + actions.length + 1) % 2;
+    const side = node.chooser ?? position.mover;
     const about = `${counted(node.visits, "visit")}, prior ${percent(node.prior, 1)}, Q ${signed(node.q)}`;
     const visits = node.visits < 10_000 ? String(node.visits) : `${whole(node.visits / 1000)}k`;
     const figure = node.visits ? visits : percent(node.prior);
@@ -127,15 +127,15 @@ function link({ node, parent, x, y, actions, column }, simulations, isOnPath, st
   return svg(`path.link.selected.${skips}`, { d, pathLength: 1, "stroke-width": width + 0.5, style });
 }
 
-/** The value that a move of the last path gained. Its sign flips with each ply above the leaf. */
-function carriedValue({ x, y, actions, column }, value, pathLength, steps) {
+/** The value that a move of the last path gained. Its sign flips wherever the mover changes. */
+function carriedValue({ x, y, actions, column }, value, steps) {
   const style = `--delay: ${STEP_MS * (2 + (steps - column) / steps)}ms`;
   const skipped = actions.length - column;
   return svg(
     "g.carried",
     { transform: `translate(${x - 20} ${y})`, style },
     svg("rect", { x: -18, y: -8, width: 36, height: 16, rx: 4 }),
-    svg("text", {}, signed((pathLength - actions.length) % 2 ? -value : value)),
+    svg("text", {}, signed(value)),
     skipped > 0 && svg("text.skipped", { x: 20 + NODE.width / 2, y: -19 }, `${skipped} more, then`),
   );
 }

@@ -51,7 +51,7 @@ export class WatchView {
   onVisibility() {
     if (document.hidden) return this.leave();
     this.boards.start();
-    this.page.server.ask("strength", {});
+    if (!this.page.look.isSolo) this.page.server.ask("strength", {});
   }
 
   update() {
