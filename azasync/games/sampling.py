@@ -7,10 +7,17 @@ from azasync.games.game import Game
 
 SAMPLE_GAMES = 48
 SAMPLE_PLIES = 200  # Of each game, at most.
+_last: list[tuple[Game, Batch]] = []  # Setting up a run asks for the same game's several times.
 
 
 def sample_positions(game: Game) -> Batch:
     """The positions of some random games that go on, always the same ones. May raise `GameError`."""
+    if not (_last and _last[0][0] is game):
+        _last[:] = [(game, _play_random_games(game))]
+    return _last[0][1]
+
+
+def _play_random_games(game: Game) -> Batch:
     rng = np.random.default_rng(0)
     batch = game.describe(np.array([game.random_start(rng) for _ in range(SAMPLE_GAMES)]))
     states = []

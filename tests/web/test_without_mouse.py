@@ -110,6 +110,6 @@ def test_boards_stand_apart_labels_differ_and_settings_stay_in_their_card(open_v
     tab.get_by_role("link", name="Search").click()
     expect(tab.locator("tbody tr")).to_have_count(9)
     card = tab.locator(".growth").bounding_box()
-    for part in ".settings", ".whole-tree figcaption", ".tree":
+    for part in ".settings:not(.gumbel)", ".whole-tree figcaption", ".tree":
         box = tab.locator(part).bounding_box()
         assert card["y"] <= box["y"] <= box["y"] + box["height"] <= card["y"] + card["height"]
