@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from azasync.batch import NO_ACTION, Answer, Expand, Row, State, wave_of
+from azasync.batch import Answer, Expand, Row, State, wave_of
 from azasync.config import SearchConfig, SelfPlayConfig
 from azasync.games.game import Game
-from azasync.games.position import draw_outcome, extend_keys, game_result
+from azasync.games.position import extend_keys, game_result
 from azasync.search.gumbel import GumbelSelfPlay
 from azasync.search.puct import PuctSelfPlay
 from azasync.search.settings import SearchSettings
 from azasync.search.tree import Choice, Tree
+from azasync.selfplay.chance import move_by_chance
 from azasync.selfplay.examples import GameRecord
 from azasync.selfplay.plans import Plan, plan_game
 from azasync.selfplay.targets import record_of
@@ -30,6 +31,13 @@ class Turn(NamedTuple):
     row: Row
     keys: tuple[int, ...]  # Of the positions that could still recur.
     result: int | None  # For the mover; None while the game goes on.
+
+
+def _turn_of(answer: Answer, earlier_keys: tuple[int, ...]) -> Turn:
+    batch, index = answer
+    row = batch.row(index)
+    keys = extend_keys(earlier_keys, row.key, row.clock)
+    return Turn(answer, batch.states[index], row, keys, game_result(row.outcome, keys))
 
 
 class SelfPlay:
@@ -52,15 +60,17 @@ class SelfPlay:
         """Search, note, move, until the game ends. Returns the trajectory, the result, and whether it was resigned."""
         search = self_play_search(self.game, self.config, plan)
         trajectory = blank_trajectory(self.config, self._state_width)
-        turn = await self._reach(plan.state, NO_ACTION, ())
+        turn = _turn_of(await self.expand(wave_of(plan.state)), ())
         for ply in range(self.config.max_plies):
             if turn.row.is_chance:
-                action, is_decided = self._let_chance_move(trajectory, turn, plan), False
+                move, is_decided = await move_by_chance(self.game, turn.answer, self.expand, plan.rng), False
+                record_chance(trajectory, turn.state, turn.row, move)
+                turn = _turn_of(move.answer, turn.keys)
             else:
                 tree.set_root(turn.answer, turn.keys)
                 choice = await self.choose(search, tree, len(plan.opening_actions) + ply)
                 action, is_decided = _record_search(trajectory, tree.arrays, *choice, turn.row.clock, turn.row.value)
-            turn = await self._reach(turn.state, action, turn.keys)
+                turn = _turn_of(await self.expand(wave_of(turn.state, action)), turn.keys)
             if turn.row.reward or turn.row.keeps_turn:
                 trajectory.plies["reward"][ply], trajectory.plies["keeps_turn"][ply] = (
                     turn.row.reward,
@@ -71,20 +81,6 @@ class SelfPlay:
             if is_decided and plan.may_resign:
                 return trajectory, None, True
         return trajectory, None, False
-
-    def _let_chance_move(self, trajectory: Trajectory, turn: Turn, plan: Plan) -> int:
-        batch, row = turn.answer[0], turn.row
-        own = slice(row.first_move, row.first_move + row.move_count)
-        outcome = draw_outcome(self.game, batch.moves[own].tolist(), np.exp(batch.logits[own]).tolist(), plan.rng)
-        record_chance(trajectory, turn.state, row, outcome)
-        return outcome
-
-    async def _reach(self, state: State, action: int, keys: tuple[int, ...]) -> Turn:
-        """Have the queue play a move, and ask the net about the position after it."""
-        batch, index = answer = await self.expand(wave_of(state, action))
-        row = batch.row(index)
-        keys = extend_keys(keys, row.key, row.clock)
-        return Turn(answer, batch.states[index], row, keys, game_result(row.outcome, keys))
 
     async def choose(self, search: SelfPlaySearch, tree: Tree, ply: int) -> Choice:
         """Search one position. Its simulations count while it runs."""

@@ -83,11 +83,13 @@ def value_targets(
     )
     # Where the next ply is the opponent's, its value counts the other way. What the discount takes goes to the draw.
     steps = np.where(plies["keeps_turn"], discount, -discount)
-    value_returns = lambda_returns(values, last_value, td_lambda, steps, plies["reward"] + (1 - discount) * zero)
+    value_returns = lambda_returns(
+        values, last_value, td_lambda, steps, plies["reward"] - plies["luck"] + (1 - discount) * zero
+    )
     decisive_returns = lambda_returns(decisive, last_decisive, td_lambda, discount)
     return np.array(value_returns, np.float32).clip(-1, 1), 1 - np.array(decisive_returns, np.float32)
 
 
 def final_value(plies: Array, result: int) -> float:
-    """What the move that ended a game was worth to its mover."""
-    return float(plies["reward"][-1] + (result if plies["keeps_turn"][-1] else -result))
+    """What the move that ended a game was worth to its mover, less any luck."""
+    return float(plies["reward"][-1] - plies["luck"][-1] + (result if plies["keeps_turn"][-1] else -result))

@@ -7,6 +7,7 @@ import numpy as np
 from azasync.batch import Array, Row, State, copy_into
 from azasync.config import SelfPlayConfig
 from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_draw, edge_value, edges_of, mean_outcome
+from azasync.selfplay.chance import ChanceMove
 from azasync.selfplay.examples import store_policy
 from azasync.support.jit import kernel, record_type
 
@@ -25,6 +26,7 @@ PLY = record_type(
     net_value=np.float32,
     value=np.float32,  # After the search.
     draw=np.float32,
+    luck=np.float32,  # See `chance`.
     # As in `ROW`, but the first two are of the move that is played here.
     reward=np.float32,
     keeps_turn=np.bool_,
@@ -72,7 +74,7 @@ def record_search(
     ply = trajectory.plies[number]
     ply.action = tree.edges[played].action
     ply.clock = clock
-    ply.reward = ply.keeps_turn = ply.is_chance = False
+    ply.luck = ply.reward = ply.keeps_turn = ply.is_chance = False
     ply.net_value = net_value
     ply.value = edge_value(tree.edges[best])
     ply.draw = edge_draw(tree, tree.edges[best])
@@ -87,10 +89,10 @@ def record_search(
     return int(ply.action), bool(header.agreeing >= DECIDED_PLIES)
 
 
-def record_chance(trajectory: Trajectory, state: State, row: Row, outcome: int) -> None:
-    """Note a position in which chance has moved. There was no search, so the net's value stands for one."""
+def record_chance(trajectory: Trajectory, state: State, row: Row, move: ChanceMove) -> None:
+    """Note a position in which chance has moved. The average of its outcomes stands for a search."""
     number = int(trajectory.header["plies"][0])
-    trajectory.plies[number] = outcome, row.clock, row.value, row.value, row.draw, 0.0, False, True
+    trajectory.plies[number] = move.outcome, row.clock, row.value, move.expected, row.draw, move.luck, 0.0, False, True
     trajectory.states[number] = state
     trajectory.actions[number] = trajectory.weights[number] = 0
     trajectory.header["plies"] = number + 1

@@ -110,7 +110,8 @@ class OpenSpielGame(Game):
 
     def action_name(self, state: State, action: int) -> str:
         position = self._position(state)
-        return "".join(position.action_to_string(position.current_player(), action).split())
+        gap = "_" if self.num_outcomes else ""  # With none, the two steps of a backgammon move would run together.
+        return gap.join(position.action_to_string(position.current_player(), action).split())
 
     def outcome_name(self, state: State, outcome: int) -> str:
         outcomes = tuple(self.chance_outcomes(state))

@@ -115,7 +115,7 @@ class WorkedGame:
             )
 
         parts = {"own": part(is_own, False), "later": part(~is_own, False), "end": part(is_own & False, True)}
-        if self.net.game.traits.has_scores:
+        if not self.net.game.traits.is_provable:
             rest = float(self.record.examples.values[ply]) - sum(each.amount for each in parts.values())
             parts["rewards"] = Part(0.0, rest)
         return parts

@@ -24,7 +24,9 @@ from tests.web.serving import finished_run
 
 def test_an_evaluations_count_of_draws_is_not_shown_as_the_share_of_drawn_games():
     counters = {"seconds": 0, "games": 0, "positions": 0, "rounds": 0}
-    run = SimpleNamespace(**counters, game=TICTACTOE, learner=Mock(steps=0), config=Mock(), folder=RunFolder(Path("run")))
+    run = SimpleNamespace(
+        **counters, game=TICTACTOE, learner=Mock(steps=0), config=Mock(), folder=RunFolder(Path("run"))
+    )
     monitor = Monitor(run, Budget(), Mock(), Mock())
     monitor.record("round", {"draws": 0.25})
     monitor.record("evaluation", {"wins": 5, "draws": 90, "losses": 5, "score": 0.5})

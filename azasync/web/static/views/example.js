@@ -71,7 +71,7 @@ export function valueTable({ parts, valueTarget, drawTarget, end }) {
     own: "This position's search",
     later: "The searches after it",
     end: end.result == null || end.is_resigned ? "The last search, for the end" : "The result",
-    ...(parts.rewards && { rewards: "The rewards on the way" }),
+    ...(parts.rewards && { rewards: "Rewards on the way, less the luck of chance" }),
   };
   const cells = (...texts) => texts.map((text) => html("td", {}, text));
   const row = ([part, name]) => {
