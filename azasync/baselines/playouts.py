@@ -40,7 +40,7 @@ def play_out(game: Game, state: State, rng: Random) -> float:
         else:
             problem = f"{type(game).__name__}.legal_actions gave 0 actions in a game that is not over"
             raise GameError(f"{problem}, in the state {state.tolist()}")
-        child = game.advance(state, action)
+        child = game.apply_or_sample(state, action)
         gain += sign * game.move_reward(state, action)
         state, sign = child, sign if keeps_turn(game, state, child) else -sign
     return gain

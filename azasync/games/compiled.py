@@ -68,9 +68,9 @@ class CompiledGame(Game):
     def apply(self, state: State, action: int) -> State:
         if action not in self.legal_actions(state):
             raise NotationError(f"{action!r} is not one of the state's legal actions")
-        return self.advance(state, action)
+        return self.apply_or_sample(state, action)
 
-    def advance(self, state: State, action: int) -> State:
+    def apply_or_sample(self, state: State, action: int) -> State:
         return np.asarray(self.step(wave_of(self.checked_state(state), action)).states[0])
 
     def chance_outcomes(self, state: State) -> dict[int, float]:

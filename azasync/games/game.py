@@ -137,7 +137,7 @@ class Game(ABC):
         owner = next((kind for kind in type(self).__mro__ if method in vars(kind)), Game)
         return not inspect.isabstract(owner) or not owner.__module__.startswith("azasync.")
 
-    def advance(self, state: State, action: int) -> State:
+    def apply_or_sample(self, state: State, action: int) -> State:
         """`apply`, or else the sample of chance whose seed is `action`."""
         if self.traits.samples_chance and self.is_chance_turn(state):
             return self.sample_chance(state, np.random.default_rng([action, self.key(state) % 2**64]))

@@ -49,7 +49,7 @@ def simulate(game: Game, state: State, node: GeneralNode, eval_fn: EvalFn, c_puc
 
 def visit(game: Game, state: State, node: GeneralNode, action: int, eval_fn: EvalFn, c_puct: float) -> None:
     """Run a simulation through one move or outcome, and bring its Q and the node's mean up to date."""
-    child, after = node.children[action], game.advance(state, action)
+    child, after = node.children[action], game.apply_or_sample(state, action)
     assert isinstance(child, GeneralNode)
     simulate(game, after, child, eval_fn, c_puct)
     reward = game.move_reward(state, action) / game.traits.score_per_value

@@ -50,13 +50,14 @@ def _first_players_result(
     plan: Plan, plies: Array, result: int | None, is_resigned: bool, traits: Traits
 ) -> tuple[int | None, float | None]:
     """The `result` and the `score` of the game's record."""
-    # For each ply and then for the end: 1 if the first player is to move, else -1.
-    signs = np.cumprod(np.concatenate([[-1 if plan.mover else 1], np.where(plies["keeps_turn"], 1, -1)]))
-    if is_resigned:
-        return int(signs[-2] * np.sign(plies["value"][-1])), None
     if not traits.has_scores:
-        return result and int(signs[-1] * result), None
-    values = float(signs[:-1] @ plies["reward"].astype(np.float64))
+        passes = len(plies) - int(np.count_nonzero(plies["keeps_turn"]))
+        if is_resigned:
+            result = int(np.sign(plies["value"][-1])) * (1 if plies["keeps_turn"][-1] else -1)
+        return result and (-result if (plan.mover + passes) % 2 else result), None
+    # For each ply: 1 if the first player is to move, else -1.
+    signs = np.cumprod([-1 if plan.mover else 1, *np.where(plies["keeps_turn"][:-1], 1, -1)])
+    values = float(signs @ plies["reward"].astype(np.float64))
     gained = values * traits.score_per_value if result is None else traits.score_of(values)
     score = round(signs[0] * plan.rewards + gained, _decimals(traits))
     winner = 0 if traits.is_solo else int(np.sign(score))
@@ -78,14 +79,12 @@ def value_targets(
 ) -> tuple[Array, Array]:
     """The value of each ply for its mover, and its chance of a draw. `zero` is the value of a score of 0."""
     values, decisive = plies["value"].tolist(), (1 - plies["draw"]).tolist()
-    last_value, last_decisive = (
-        (values[-1], decisive[-1]) if result is None else (final_value(plies, result), abs(result))
-    )
+    last_value = values[-1] if result is None else final_value(plies, result)
+    last_decisive = decisive[-1] if result is None else abs(result)
     # Where the next ply is the opponent's, its value counts the other way. What the discount takes goes to the draw.
     steps = np.where(plies["keeps_turn"], discount, -discount)
-    value_returns = lambda_returns(
-        values, last_value, td_lambda, steps, plies["reward"] - plies["luck"] + (1 - discount) * zero
-    )
+    gains = plies["reward"] - plies["luck"] + (1 - discount) * zero
+    value_returns = lambda_returns(values, last_value, td_lambda, steps, gains)
     decisive_returns = lambda_returns(decisive, last_decisive, td_lambda, discount)
     return np.array(value_returns, np.float32).clip(-1, 1), 1 - np.array(decisive_returns, np.float32)
 

@@ -116,11 +116,8 @@ class _Checker:
         first, again = (
             self.attempt("random_start", lambda: self.game.random_start(np.random.default_rng(seed))) for _ in range(2)
         )
-        self.require(
-            _is_state(first) and first.shape == self.start.shape,
-            "random_start",
-            "must return a state like initial_state's",
-        )
+        is_like_first = _is_state(first) and first.shape == self.start.shape
+        self.require(is_like_first, "random_start", "must return a state like initial_state's")
         self.require(np.array_equal(first, again), "random_start", "must take all its randomness from rng")
         self.require(self.call("terminal_value", first) is None, "random_start", "must not return a finished game")
         return np.asarray(first, np.int64)
@@ -161,7 +158,9 @@ class _Checker:
         state = position.state
         if position.chances and self.game.traits.samples_chance:
             method = "sample_chance"
-            child, again = (self.attempt(method, lambda: self.game.advance(state.copy(), action)) for _ in range(2))
+            child, again = (
+                self.attempt(method, lambda: self.game.apply_or_sample(state.copy(), action)) for _ in range(2)
+            )
             self.require(np.array_equal(child, again), method, "must take all its randomness from rng")
         else:
             method, child = "apply", self.repeat("apply", state, action)

@@ -49,7 +49,7 @@ def step_each(game: Game, wave: Wave) -> Batch:
         for state, action in zip(states, wave[:, 0].tolist(), strict=True):
             reward, is_kept = 0.0, False
             if action != NO_ACTION:
-                child = np.asarray(game.apply(state, action) if is_classic else game.advance(state, action))
+                child = np.asarray(game.apply(state, action) if is_classic else game.apply_or_sample(state, action))
                 if child.shape != state.shape:
                     raise _breach(game, f"apply must return the shape {state.shape}, not {child.shape}", state)
                 if not is_classic:

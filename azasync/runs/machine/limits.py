@@ -10,6 +10,7 @@ from azasync.search.tree import node_bytes
 from azasync.support.machine import total_memory
 
 PROCESS_BYTES = 150 << 20
+LONG_GAME = 1_000  # Plies. Room for more takes no memory until it is used.
 
 
 def lasting_keys(config: Config) -> tuple[str, ...]:
@@ -38,7 +39,7 @@ def memory_needs(game: Game, config: Config) -> dict[str, float]:
     width = len(game.initial_state())
     position = 8 * width + 4 * config.policy_top_k + 8
     games = min(config.concurrent_games * config.num_workers, config.games_per_iteration or math.inf)
-    one_game = config.most_simulations * node_bytes(width, game.max_moves) + config.max_plies * position
+    one_game = config.most_simulations * node_bytes(width, game.max_moves) + min(config.max_plies, LONG_GAME) * position
     weights = 4 * sum(math.prod(shape) for shape in weight_shapes(game, config.architecture).values())
     if config.kind.is_dense:
         activations = 4 * 4 * config.n_blocks * config.n_channels * math.prod(game.plane_shape[1:])
