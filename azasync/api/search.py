@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
-import numpy as np
-
 from azasync.api.arguments import (
     in_game_of,
     optional,
@@ -34,7 +32,6 @@ from azasync.support.checks import number, require, whole_number
 from azasync.support.machine import run as run_loop
 from azasync.support.machine import task_group
 
-WARM_UP_SIMULATIONS = 2
 SMALL_SEARCH = 2_000  # Simulations. Laying out a net's weights takes as long as a fair part of that.
 #: That of the last call of `search_positions`, if it was small. A call takes it out, so no two threads share it.
 _idle_pools: dict[tuple[Net, str], SearcherPool] = {}
@@ -50,11 +47,16 @@ class Searcher:
         self._pool: SearcherPool | None = None
 
     async def __aenter__(self) -> Self:
-        # The first search loads or compiles the kernels, which must not hold up the caller's loop.
-        start = Position.new_game(self._net.game, np.random.default_rng(0))
-        await asyncio.to_thread(search_position, start, self._net, WARM_UP_SIMULATIONS, device=self._device)
-        self._pool = await SearcherPool(self._net, self._device).__aenter__()
+        pool = await asyncio.to_thread(self._warm_pool)
+        self._pool = await pool.__aenter__()
         return self
+
+    @plain_errors()
+    def _warm_pool(self) -> SearcherPool:
+        """Load or compile every kernel, which must not hold up the caller's loop."""
+        pool = SearcherPool(self._net, self._device)
+        run_loop(pool.warm_up())
+        return pool
 
     async def __aexit__(self, *_: object) -> None:
         pool, self._pool = self._pool, None

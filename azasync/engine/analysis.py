@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from azasync.batch import Array
-from azasync.engine.net_output import final_value, softmax
+from azasync.engine.net_output import final_value
 from azasync.games.position import Position
 from azasync.games.traits import Traits
 from azasync.search.kernels.arrays import MATE
 from azasync.search.tree import Tree
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # A frozen one takes five times as long to make, and a search makes one for each move.
 class MoveAnalysis:
     """What a search found about one move. Its value and mate are for the player who makes it."""
 
@@ -69,13 +67,14 @@ def read_tree(tree: Tree, net_value: float, net_logits: Array, most_moves: int |
 
     `net_logits` are by action. The tree's own priors will not do, since the settings of play have changed them.
     """
-    ranked = tree.ranking()[:most_moves]
-    priors = softmax(net_logits[tree.edges()["action"]].astype(np.float64))[ranked].tolist()
-    findings, lines = tree.findings(ranked)
+    findings, lines = tree.findings(tree.ranking()[:most_moves], net_logits)
     moves = []
-    for place, (action, visits, proof, length, q, draw) in enumerate(findings.tolist()):
-        value, line = (q, lines[place, :length].tolist()) if visits else (None, [action])
-        moves.append(MoveAnalysis(action, priors[place], visits, value, _moves_to_mate(proof), line, draw))
+    for place, (action, prior, visits, proof, length, q, draw) in enumerate(findings.tolist()):
+        if visits:
+            line = lines[place, :length].tolist()
+            moves.append(MoveAnalysis(action, prior, visits, q, _moves_to_mate(proof), line, draw))
+        else:
+            moves.append(MoveAnalysis(action, prior, 0, None, None, [action]))
     value = net_value if moves[0].value is None else moves[0].value
     return Analysis(moves, value, net_value, tree.visits)
 

@@ -4,8 +4,6 @@ A built-in game's sparse net gains nothing from a batch. So each search is one c
 """
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Self
 
 from azasync.engine.analysis import Analysis
@@ -48,23 +46,38 @@ class SearcherPool:
         if isinstance(self._queue, InferenceQueue):
             await self._queue.__aexit__()
 
+    async def warm_up(self) -> None:
+        """Run every kernel once. Call it outside `async with`, in any event loop."""
+        await self._new_searcher(1, DirectQueue(self._net.game, self._queue.evaluator)).warm_up()
+
     async def search(self, position: Position, simulations: int, keep_tree: bool = False) -> Analysis:
         """Search a position. With `keep_tree`, go on from the last such search, if it had as many simulations."""
-        async with self._searches, self._room_for(simulations):
-            await asyncio.sleep(0)  # A short compiled search never waits, and other tasks must get their turns.
-            if keep_tree:
-                searcher = self._kept.pop(simulations, None) or self._new_searcher(KEPT_SEARCHES * simulations)
-                analysis = await searcher.analyse(position, simulations, reuse=True)
-                self._kept = {simulations: searcher}
-                return analysis
-            idle = self._idle_for(simulations)
-            searcher = idle.pop() if idle else self._new_searcher(simulations)
-            analysis = await searcher.analyse(position, simulations)
-            self._idle_for(simulations).append(searcher)
-            return analysis
+        async with self._searches:
+            if self._next_in_line.locked() or not self._has_room_for(simulations):
+                await self._wait_for_room(simulations)
+            self._running_simulations += simulations
+            try:
+                await asyncio.sleep(0)  # A short compiled search never waits, and other tasks must get their turns.
+                return await (self._go_on if keep_tree else self._search_afresh)(position, simulations)
+            finally:
+                self._running_simulations -= simulations
+                self._has_ended.set()
 
-    def _new_searcher(self, simulations: int) -> TreeSearcher:
-        searcher = TreeSearcher.sized_for(simulations, self._queue, self._settings, self._may_prune)
+    async def _search_afresh(self, position: Position, simulations: int) -> Analysis:
+        idle = self._idle_for(simulations)
+        searcher = idle.pop() if idle else self._new_searcher(simulations)
+        analysis = await searcher.analyse(position, simulations)
+        self._idle_for(simulations).append(searcher)
+        return analysis
+
+    async def _go_on(self, position: Position, simulations: int) -> Analysis:
+        searcher = self._kept.pop(simulations, None) or self._new_searcher(KEPT_SEARCHES * simulations)
+        analysis = await searcher.analyse(position, simulations, reuse=True)
+        self._kept = {simulations: searcher}
+        return analysis
+
+    def _new_searcher(self, simulations: int, queue: DirectQueue | None = None) -> TreeSearcher:
+        searcher = TreeSearcher.sized_for(simulations, queue or self._queue, self._settings, self._may_prune)
         searcher.use_threads(self._net, self._device, 1)
         return searcher
 
@@ -74,15 +87,11 @@ class SearcherPool:
             self._idle, self._idle_simulations = [], simulations
         return self._idle
 
-    @asynccontextmanager
-    async def _room_for(self, simulations: int) -> AsyncIterator[None]:
+    def _has_room_for(self, simulations: int) -> bool:
+        return not self._running_simulations or self._running_simulations + simulations <= MOST_SIMULATIONS
+
+    async def _wait_for_room(self, simulations: int) -> None:
         async with self._next_in_line:
-            while self._running_simulations and self._running_simulations + simulations > MOST_SIMULATIONS:
+            while not self._has_room_for(simulations):
                 self._has_ended.clear()
                 await self._has_ended.wait()
-        self._running_simulations += simulations
-        try:
-            yield
-        finally:
-            self._running_simulations -= simulations
-            self._has_ended.set()

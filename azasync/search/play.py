@@ -43,7 +43,7 @@ async def search_for_play(
     start = tree.visits
     search = _Search(tree, expand, rules, min(start + simulations, MAX_VISITS), keep_going, lines, threads)
     try:
-        if tree.settings.mate_proofs:
+        if tree.settings.mate_proofs and simulations >= tree.settings.mate_check_after:
             await search.grow_with_checks(start)
         await search.grow(search.goal)
         if tree.proof:
@@ -118,8 +118,6 @@ class _Search:
         settings = self.tree.settings
         quiet_cost = self.tree.move_count**2 / self.rules.steps_per_simulation
         first = max(settings.mate_check_after, math.ceil(quiet_cost / CHECK_SHARE))
-        if simulations < first:
-            return []
         points = {settings.defence_check_after, simulations, *(first * CHECK_GROWTH**i for i in range(16))}
         return sorted(point for point in points if first <= point <= simulations)
 

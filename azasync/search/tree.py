@@ -22,6 +22,7 @@ _set_root = direct(backup.set_root)
 _back_up = direct(backup.back_up)
 _write_merits = direct(ranking.write_merits)
 _write_findings = direct(ranking.write_findings)
+_release_leaves = direct(backup.release_leaves)
 _enter = direct(backup.enter)
 _select_leaves = direct(selection.select_leaves)
 _select_unproven_leaves = direct(selection.select_unproven_leaves)
@@ -124,10 +125,10 @@ class Tree:
         _write_merits(self.arrays, node, self._margin, merits)
         return np.lexsort(merits[::-1])[::-1]
 
-    def findings(self, moves: Array) -> tuple[Array, Array]:
+    def findings(self, moves: Array, net_logits: Array) -> tuple[Array, Array]:
         """For some of the root's `moves` [n], a FINDING each, and its best line: its action, and those that follow."""
         findings, lines = np.zeros(len(moves), ranking.FINDING), np.empty((len(moves), MAX_LINE), np.int64)
-        _write_findings(self.arrays, np.ascontiguousarray(moves, np.int64), self._margin, findings, lines)
+        _write_findings(self.arrays, np.ascontiguousarray(moves, np.int64), self._margin, net_logits, findings, lines)
         return findings, lines
 
     def agreement(self) -> float:
@@ -164,7 +165,7 @@ class Tree:
 
     def abandon_wave(self) -> None:
         """Forget the simulations that were started."""
-        backup.release_leaves(self.arrays)
+        _release_leaves(self.arrays)
 
     def restrict(self, actions: Collection[int]) -> None:
         """Take all moves but these from a root that has just been set."""

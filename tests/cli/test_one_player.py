@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import azasync
-from tests.small_games import Harvest, SmallPig
+from tests.small_games import FastHarvest, Harvest, SmallPig
 
 HARVEST = "tests.small_games:Harvest"
 SETTINGS = {"num_workers": 1, "num_simulations": 4, "batch_size": 32, "positions_per_iteration": 150}
@@ -27,6 +27,13 @@ def test_eval_gives_the_mean_score_beside_both_baselines(run, cli):
     assert found["random"]["mean_score_low"] < RANDOM < found["random"]["mean_score_high"] < found["mean_score_low"]
     assert found["random"]["mean_score"] < found["mcts"]["mean_score"] < found["mean_score"]
     assert cli("eval", "--checkpoint", run, "--games", 3, "--opponent", "random").out.count("mean score") == 2
+
+
+def test_workers_change_no_score_of_a_compiled_puzzle(cli):
+    azasync.new_net(FastHarvest()).save("net.safetensors")
+    flags = "--checkpoint", "net.safetensors", "--games", 4, "--simulations", 4, "--json"
+    alone, shared = (json.loads(cli("eval", *flags, "--workers", workers).out) for workers in (1, 2))
+    assert alone == shared and shared["mcts"]["games"] == 4
 
 
 @pytest.mark.parametrize("flags", [["--ladder"], ["--opponent", "minimax"], ["--clock", "1+0"], ["--depth", 2]])

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from random import Random
 
 from azasync.arena.players.player import Mover, Player, Turn
@@ -34,7 +34,9 @@ class MctsPlayer(Player):
         self.playouts = int(playouts or USUAL_PLAYOUTS)
         self.budget = f"{counted(self.playouts, 'playout')} a move"
         self.max_concurrent_games = max(1, min(GAMES_AT_ONCE, NODES_AT_ONCE // self.playouts))
-        self._playout = playout_for(game)
+
+    async def prepare(self, resources: AsyncExitStack) -> None:
+        self._playout = playout_for(self.game)
 
     @asynccontextmanager
     async def open_mover(self) -> AsyncIterator[Mover]:

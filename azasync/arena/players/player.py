@@ -52,7 +52,8 @@ class Player(ABC):
 
     def __getstate__(self) -> dict[str, object]:
         """A copy for another process prepares itself there."""
-        return {name: value for name, value in vars(self).items() if name not in ("_resources", "_queue")}
+        prepared = "_resources", "_queue", "_playout"
+        return {name: value for name, value in vars(self).items() if name not in prepared}
 
     async def prepare(self, resources: AsyncExitStack) -> None:  # noqa: B027
         """Get what all its games share. Raises `AzasyncError` if the player cannot play."""

@@ -16,11 +16,13 @@ from azasync.games.chess.files.pgn_tokens import without_result
 from azasync.games.chess.inputs.features import FEATURE_SETS
 from azasync.games.chess.inputs.history import (
     HISTORY,
+    HISTORY_PLANES,
     HISTORY_STATE_WIDTH,
     encode_history_planes,
     fill_history_planes,
     step_and_remember,
 )
+from azasync.games.chess.inputs.planes import PLANES as PLANE_COUNT
 from azasync.games.chess.inputs.planes import decode_planes, encode_planes, fill_planes
 from azasync.games.chess.moves import MAX_MOVES
 from azasync.games.chess.notation import QUOTES, fen_of, parse_fen, to_action, to_board, to_move, to_position, to_state
@@ -47,6 +49,7 @@ class Chess(CompiledGame, FileFormats, PlaneEncodings):
     num_actions = NUM_ACTIONS
     max_moves = MAX_MOVES
     spatial_policy = True
+    plane_shape: tuple[int, ...] = (PLANE_COUNT, 8, 8)
     plane_encodings = (PLANES, HISTORY)
     kernels = Kernels(step, fill_planes, has_cells_first=True)
 
@@ -118,6 +121,7 @@ class ChessWithHistory(Chess):
     """Chess for a net that sees the last 8 positions. `history` describes the states."""
 
     kernels = Kernels(step_and_remember, fill_history_planes, has_cells_first=True)
+    plane_shape = (HISTORY_PLANES, 8, 8)
 
     def variant(self, encoding: str) -> Chess:
         return self if encoding == HISTORY else Chess()

@@ -18,7 +18,13 @@ MERITS = 5  # The length of the tuple that moves are compared by.
 _UNSURE = -1e30
 #: What a search has found about one move. `length` is that of its best line.
 FINDING = record_type(
-    action=np.int64, visits=np.int64, proof=np.int64, length=np.int64, value=np.float64, draw=np.float64
+    action=np.int64,
+    prior=np.float64,
+    visits=np.int64,
+    proof=np.int64,
+    length=np.int64,
+    value=np.float64,
+    draw=np.float64,
 )
 
 
@@ -49,7 +55,7 @@ def write_merits(tree: TreeArrays, node_index: int, margin: float, merits: Array
 
 
 @kernel
-def write_findings(tree: TreeArrays, moves: Array, margin: float, findings: Array, lines: Array) -> None:
+def write_findings(tree: TreeArrays, moves: Array, margin: float, logits: Array, findings: Array, lines: Array) -> None:
     """For some of the root's `moves` [n], fill `findings` [n] and, for those that were tried, `lines` [n, plies]."""
     for i, move in enumerate(moves):
         edge, finding = tree.edges[tree.nodes[ROOT].first_edge + move], findings[i]
@@ -57,6 +63,19 @@ def write_findings(tree: TreeArrays, moves: Array, margin: float, findings: Arra
         if edge.visits:
             finding.value, finding.draw = edge_value(edge), edge_draw(tree, edge)
             finding.length = _write_line(tree, move, margin, lines[i])
+    _write_priors(tree, logits, findings)
+
+
+@kernel
+def _write_priors(tree: TreeArrays, logits: Array, findings: Array) -> None:
+    """Give `findings` the softmax, over all the root's moves, of the net's own `logits` [actions]."""
+    top, total = -1e30, 0.0
+    for edge in edges_of(tree, tree.nodes[ROOT]):
+        top = max(top, float(logits[edge.action]))
+    for edge in edges_of(tree, tree.nodes[ROOT]):
+        total += np.exp(np.float64(logits[edge.action]) - top)
+    for finding in findings:
+        finding.prior = np.exp(np.float64(logits[finding.action]) - top) / total
 
 
 @kernel
