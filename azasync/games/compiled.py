@@ -56,11 +56,10 @@ class CompiledGame(Game):
         states = np.empty((size, width - 1), np.int64)
         rows = np.zeros(size, ROW)
         moves = np.empty(size * self.max_moves, np.int16)
-        logits = np.empty(len(moves), np.float32)  # The rules write only those of chance.
+        has_chance = self.traits.has_chance
+        logits = np.empty(len(moves) * has_chance, np.float32)  # The rules write only those of chance.
         total = self.step_into(wave, Batch(states, rows, moves, logits))
-        return Batch(
-            states, rows, moves[:total], logits[:total] if self.traits.has_chance else np.zeros(total, np.float32)
-        )
+        return Batch(states, rows, moves[:total], logits[:total] if has_chance else np.zeros(total, np.float32))
 
     def legal_actions(self, state: State) -> list[int]:
         return list(self._describe_one(state).moves.tolist())

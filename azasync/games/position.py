@@ -204,21 +204,22 @@ class Position:
     def _reach(cls, game: Game, state: State, action: int, mover: int, parent: Position | None) -> Position:
         """`mover` is that of `state`."""
         batch = game.step(wave_of(state, action))
-        row, after = batch.row(0), batch.states[0]
+        key, clock, outcome, _, _, _, _, _, keeps_turn, is_chance = batch.rows.item(0)
+        after = batch.states[0]
         rewards: float = 0
         if parent:
             rewards = parent.rewards + game.move_reward(state, action) if game.traits.has_rewards else 0
-            mover, rewards = (mover, rewards) if row.keeps_turn else (1 - mover, -rewards)
-        result: float | None = None if row.outcome == ONGOING else row.outcome
+            mover, rewards = (mover, rewards) if keeps_turn else (1 - mover, -rewards)
+        result: float | None = None if outcome == ONGOING else outcome
         if result is not None and game.traits.has_scores:
             result = float(rewards + (game.terminal_value(after) or 0))
-        if result is None and row.clock:
-            same_mover = islice(_last_positions(parent, row.clock), 1, None, 2)
-            if sum(each.key == row.key for each in same_mover) >= 2:
+        if result is None and clock:
+            same_mover = islice(_last_positions(parent, clock), 1, None, 2)
+            if sum(each.key == key for each in same_mover) >= 2:
                 result = DRAW
         legal = batch.moves.tolist() if result is None else []
-        chances = tuple(np.exp(batch.logits).tolist()) if row.is_chance else ()
-        return cls(game, after, mover, legal, result, row.key, row.clock, parent, action, chances, rewards)
+        chances = tuple(np.exp(batch.logits).tolist()) if is_chance else ()
+        return cls(game, after, mover, legal, result, key, clock, parent, action, chances, rewards)
 
     def first_players(self, number: float) -> float:
         """A number that is for the mover, such as `result`, as the first player sees it."""

@@ -95,14 +95,15 @@ def lambda_returns(
     paper. A lower one trusts the searches that follow a position more than the distant end of one noisy game.
     `step` and `rewards` are the same for all plies, or else arrays [plies].
     """
-    steps, gains = (
-        each.tolist() if isinstance(each, np.ndarray) else [each] * len(searched) for each in (step, rewards)
-    )
+    count = len(searched)
+    steps = step.tolist() if isinstance(step, np.ndarray) else [step] * count
+    gains = rewards.tolist() if isinstance(rewards, np.ndarray) else [rewards] * count
     targets = []
     later = last
-    for ply in reversed(range(len(searched))):
-        targets.append((1 - td_lambda) * searched[ply] + td_lambda * later)
-        later = gains[ply - 1] + steps[ply - 1] * targets[-1]
+    for ply in reversed(range(count)):
+        target = (1 - td_lambda) * searched[ply] + td_lambda * later
+        targets.append(target)
+        later = gains[ply - 1] + steps[ply - 1] * target
     return targets[::-1]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from azasync.batch import Array
 from azasync.config import TargetConfig
-from azasync.games.traits import Traits
+from azasync.games.traits import CLASSIC, Traits
 from azasync.selfplay.examples import Examples, GameRecord, lambda_returns
 from azasync.selfplay.plans import Plan
 from azasync.selfplay.trajectory import Trajectory
@@ -16,19 +16,15 @@ def record_of(
     plan: Plan, trajectory: Trajectory, result: int | None, is_resigned: bool, config: TargetConfig, traits: Traits
 ) -> GameRecord:
     """`result` is for the side to move at the end, or None if the game was not played out."""
-    count, inner_count = int(trajectory.header["plies"][0]), int(trajectory.header["inner_nodes"][0])
-    plies, zero = trajectory.plies[:count], traits.value_of(0)
+    count = int(trajectory.header["plies"][0])
+    plies = searched = trajectory.plies[:count]
     positions = trajectory.states[:count].copy(), trajectory.actions[:count].copy(), trajectory.weights[:count].copy()
-    examples = Examples(*positions, *value_targets(plies, result, lambda_of(plan, config), config.discount, zero))
-
-    inner = Examples.blank(inner_count, trajectory.states.shape[1], config.policy_top_k)
-    inner.states[:] = trajectory.inner_states[:inner_count]
-    inner.values[:] = (zero + config.discount * (trajectory.inner_values[:inner_count, 0] - zero)).clip(-1, 1)
-    inner.draws[:] = 1 - config.discount * (1 - trajectory.inner_values[:inner_count, 1])
-    searched = plies
+    examples = Examples(*positions, *value_targets(plies, result, lambda_of(plan, config), config.discount, traits))
+    inner = _tree_examples(trajectory, config, traits) if config.tree_example_visits else None
     if traits.has_chance:
         is_chance = plies["is_chance"]
-        inner = Examples.join([inner, examples.pick(np.flatnonzero(is_chance))])
+        before_chance = examples.pick(np.flatnonzero(is_chance))
+        inner = before_chance if inner is None else Examples.join([inner, before_chance])
         examples, searched = examples.pick(np.flatnonzero(~is_chance)), plies[~is_chance]
 
     first_players_result, score = _first_players_result(plan, plies, result, is_resigned, traits)
@@ -37,7 +33,7 @@ def record_of(
         examples,
         first_players_result,
         actions=[*plan.opening_actions, *plies["action"].tolist()],
-        tree_examples=inner if config.tree_example_visits or traits.has_chance else None,
+        tree_examples=inner,
         start=plan.start,
         surprise=int(np.abs(searched["value"] - searched["net_value"]).argmax()),
         is_resigned=is_resigned,
@@ -46,12 +42,21 @@ def record_of(
     )
 
 
+def _tree_examples(trajectory: Trajectory, config: TargetConfig, traits: Traits) -> Examples:
+    count, zero = int(trajectory.header["inner_nodes"][0]), traits.value_of(0)
+    examples = Examples.blank(count, trajectory.states.shape[1], config.policy_top_k)
+    examples.states[:] = trajectory.inner_states[:count]
+    examples.values[:] = (zero + config.discount * (trajectory.inner_values[:count, 0] - zero)).clip(-1, 1)
+    examples.draws[:] = 1 - config.discount * (1 - trajectory.inner_values[:count, 1])
+    return examples
+
+
 def _first_players_result(
     plan: Plan, plies: Array, result: int | None, is_resigned: bool, traits: Traits
 ) -> tuple[int | None, float | None]:
     """The `result` and the `score` of the game's record."""
     if not traits.has_scores:
-        passes = len(plies) - int(np.count_nonzero(plies["keeps_turn"]))
+        passes = len(plies) - (0 if traits.alternates else int(plies["keeps_turn"].sum()))
         if is_resigned:
             result = int(np.sign(plies["value"][-1])) * (1 if plies["keeps_turn"][-1] else -1)
         return result and (-result if (plan.mover + passes) % 2 else result), None
@@ -75,18 +80,22 @@ def lambda_of(plan: Plan, config: TargetConfig) -> float:
 
 
 def value_targets(
-    plies: Array, result: int | None, td_lambda: float, discount: float, zero: float = 0.0
+    plies: Array, result: int | None, td_lambda: float, discount: float, traits: Traits = CLASSIC
 ) -> tuple[Array, Array]:
-    """The value of each ply for its mover, and its chance of a draw. `zero` is the value of a score of 0."""
+    """The value of each ply for its mover, and its chance of a draw. Without a result, the last search stands in."""
     values, decisive = plies["value"].tolist(), (1 - plies["draw"]).tolist()
-    last_value = values[-1] if result is None else final_value(plies, result)
-    last_decisive = decisive[-1] if result is None else abs(result)
-    # Where the next ply is the opponent's, its value counts the other way. What the discount takes goes to the draw.
+    # What the discount takes goes to the draw.
+    decisive_returns = lambda_returns(decisive, decisive[-1] if result is None else abs(result), td_lambda, discount)
+    draws = 1 - np.array(decisive_returns, np.float32)
+    if traits.is_classic:  # The next ply is the opponent's, so its value counts the other way.
+        returns = lambda_returns(values, values[-1] if result is None else -result, td_lambda, -discount)
+        return np.array(returns, np.float32), draws
     steps = np.where(plies["keeps_turn"], discount, -discount)
-    gains = plies["reward"] - plies["luck"] + (1 - discount) * zero
-    value_returns = lambda_returns(values, last_value, td_lambda, steps, gains)
-    decisive_returns = lambda_returns(decisive, last_decisive, td_lambda, discount)
-    return np.array(value_returns, np.float32).clip(-1, 1), 1 - np.array(decisive_returns, np.float32)
+    gains = plies["reward"] - plies["luck"] + (1 - discount) * traits.value_of(0)
+    returns = lambda_returns(
+        values, values[-1] if result is None else final_value(plies, result), td_lambda, steps, gains
+    )
+    return np.array(returns, np.float32).clip(-1, 1), draws
 
 
 def final_value(plies: Array, result: int) -> float:
