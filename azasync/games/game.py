@@ -229,7 +229,7 @@ class Game(ABC):
 
     # The batch form, which is all that self-play uses. Fast games override it.
 
-    @property
+    @cached_property
     def max_moves(self) -> int:
         """No position has more legal moves, or outcomes of chance, than this."""
         return max(self.num_actions, self.num_outcomes, SEARCHED_SEEDS * self.traits.samples_chance)
