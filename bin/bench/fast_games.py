@@ -133,7 +133,7 @@ def strength() -> None:
     with TemporaryDirectory() as folder:
         games = {"fast": Breakthrough(), "plain": PythonBreakthrough()}
         nets = [
-            azasync.train(game, minutes=2, settings={"num_workers": 1}, run=f"{folder}/{name}")
+            azasync.train(game, config="fast", minutes=2, settings={"num_workers": 1}, run=f"{folder}/{name}")
             for name, game in games.items()
         ]
         print(azasync.play_match(*nets, games=100, simulations=50))
@@ -143,7 +143,7 @@ def go() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # Before JAX counts the cores.
     from peers import with_mctx
 
-    net, config = net_to_measure(Go(), Recipe.read(Go().name, None, {"num_workers": 1}), None)
+    net, config = net_to_measure(Go(), Recipe.read(Go().name, "fast", {"num_workers": 1}), None)
     print(f"azasync, {net.architecture.describe()}: {run(simulations_per_second(net, config, SECONDS)):,.0f}")
     for its_net in with_mctx.NETS:
         speeds = {size: round(with_mctx.speed(its_net, size, "go_9x9")) for size in (1, 16, 128)}
