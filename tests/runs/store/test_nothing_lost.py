@@ -137,7 +137,7 @@ def test_a_net_that_is_copied_over_the_runs_is_kept(while_training, caplog):
 
 def test_a_net_is_kept_if_its_play_was_tuned_but_not_if_the_usual_settings_have_changed(monkeypatch):
     games_after("x", 2)
-    monkeypatch.setattr("azasync.nets.net.settings_for_play", lambda _: SearchSettings(c_puct=3))
+    monkeypatch.setattr("azasync.nets.net.settings_for_play", lambda *_: SearchSettings(c_puct=3))
     games_after("x", 1)
     assert not list(Path("x").glob("net.kept*"))
     replace(azasync.load_net("x"), own_settings=SearchSettings(c_puct=2)).save("x/net.safetensors")
