@@ -184,6 +184,7 @@ async def test_a_device_that_answers_wrongly_is_found_at_the_start(monkeypatch):
         await check_device(net, config)
 
 
+@pytest.mark.slow
 def test_the_loop_on_the_cpu_learns_tictactoe_until_it_loses_no_line():
     settings = {"self_play": "resident", "device": "cpu"}
     for _ in range(6):
