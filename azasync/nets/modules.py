@@ -75,3 +75,9 @@ def with_every_action(game: Game, states: Array) -> Batch:
     rows["first_move"] = game.num_actions * np.arange(len(states))
     moves = np.tile(np.arange(game.num_actions, dtype=np.int16), len(states))
     return Batch(states, rows, moves, np.zeros(len(moves), np.float32))
+
+
+def plane_inputs(game: Game, batch: Batch, policies: int | None) -> list[Array]:
+    """The planes [positions, planes, height, width], and the place of each legal move among all logits."""
+    wanted = batch.first(policies)
+    return [game.planes(batch.states), wanted.move_owners() * game.num_actions + wanted.moves]

@@ -13,7 +13,7 @@ from azasync.errors import AzasyncError, NetError
 from azasync.games.game import Game
 from azasync.games.own.faults import explain
 from azasync.nets.architecture import Architecture
-from azasync.nets.modules import NetModule
+from azasync.nets.modules import NetModule, plane_inputs
 from azasync.support.classes import import_class
 
 TRIAL_POSITIONS = 3
@@ -36,9 +36,7 @@ class CustomModule(NetModule):
         self._check_weights()
 
     def inputs(self, batch: Batch, policies: int | None = None) -> list[Array]:
-        """The planes [positions, planes, height, width], and the place of each legal move among all logits."""
-        wanted = batch.first(policies)
-        return [self._game.planes(batch.states), wanted.move_owners() * self._game.num_actions + wanted.moves]
+        return plane_inputs(self._game, batch, policies)
 
     def forward(self, planes: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
         """The logit of each legal move, and each position's value before its tanh."""

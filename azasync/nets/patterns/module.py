@@ -17,7 +17,7 @@ from torch.nn import functional
 from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
-from azasync.nets.modules import NetModule
+from azasync.nets.modules import NetModule, plane_inputs
 from azasync.nets.patterns.board import PATTERN_ROWS, Windows, action_cells, windows_on
 from azasync.nets.patterns.kernels import Board, CellWeights, all_cell_units, all_cell_units_backward
 from azasync.nets.patterns.layers import CELL_GAIN, CELL_UNITS, all_weights
@@ -56,9 +56,7 @@ class PatternModule(NetModule):
             self.register_buffer(name, torch.from_numpy(array), persistent=False)
 
     def inputs(self, batch: Batch, policies: int | None = None) -> list[Array]:
-        """The planes [positions, planes, height, width], and the place of each legal move among all logits."""
-        wanted = batch.first(policies)
-        return [self._game.planes(batch.states), wanted.move_owners() * self._game.num_actions + wanted.moves]
+        return plane_inputs(self._game, batch, policies)
 
     def forward(self, planes: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
         """The logit of each legal move, and each position's value logits."""
