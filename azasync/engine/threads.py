@@ -16,9 +16,10 @@ from azasync.games.compiled import CompiledGame
 from azasync.games.features import FeatureKernel, Features
 from azasync.nets.sparse.evaluator import SparseEvaluator
 from azasync.nets.sparse.kernels import Heads, Tower, forward
-from azasync.search.kernels.arrays import ROOT, TreeArrays
+from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays
 from azasync.search.kernels.backup import back_up
 from azasync.search.kernels.selection import select_leaves
+from azasync.search.kernels.transpositions import note_transpositions
 from azasync.search.settings import MAX_WAVE
 from azasync.search.tree import Tree
 from azasync.support.jit import direct, record_type
@@ -80,6 +81,11 @@ def _work(
 
         batch = Batch(room.states[:size], room.rows[:size], room.moves, room.logits)
         step(tree.wave[:size], batch)
+        take(lock)
+        note_transpositions(tree, batch.rows)
+        release(lock)
+        for i, row in enumerate(batch.rows):  # The net skips a position without moves, and these need no net.
+            row.move_count *= tree.leaves[i].transposition == UNEXPANDED
         fill(batch, buffers.features, VERSION)
         forward(buffers.towers, buffers.heads, buffers.features, batch)
         leaves -= max(size, wanted)

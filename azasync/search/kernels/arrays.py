@@ -49,7 +49,8 @@ NODE = record_type(
     side=np.bool_,  # Whether its mover differs from the first root's.
     is_chance=np.bool_,  # Whether its edges are outcomes, with their probabilities as priors.
 )
-LEAF = record_type(node=np.int32, edge=np.int32)
+STEP = record_type(node=np.int32, edge=np.int32)
+LEAF = record_type(node=np.int32, edge=np.int32, transposition=np.int32)  # The last is a node, or UNEXPANDED.
 #: The `SearchSettings` that kernels read.
 KERNEL_SETTINGS: dict[str, type] = {
     "c_puct": np.float64,
@@ -81,7 +82,7 @@ class TreeArrays(NamedTuple):
     states: Array  # [nodes, state width]
     history: Array  # [2, a power of two]: see `history`.
     transpositions: Array  # [2, a power of two]: see `transpositions`.
-    paths: Array  # [MAX_WAVE, plies] of LEAF: the way to each of the leaves.
+    paths: Array  # [MAX_WAVE, plies] of STEP: the way to each of the leaves.
     leaves: Array  # [MAX_WAVE] of LEAF: the edges whose children have been asked for.
     wave: Array  # [MAX_WAVE, 1 + state width]: the request for those children.
 

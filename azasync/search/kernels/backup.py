@@ -20,6 +20,7 @@ from azasync.search.kernels.history import add_history, update_history
 from azasync.search.kernels.transpositions import (
     LONG_CLOCK,
     find_transposition,
+    note_transpositions,
     restore_parents,
     set_parent,
     signature_of,
@@ -41,6 +42,7 @@ def set_root(tree: TreeArrays, batch: Batch, index: int) -> None:
 @kernel
 def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -> None:
     """Finish the last wave's simulations, whose answers start at `first_row`. See `_is_repeat` for `seen_twice`."""
+    note_transpositions(tree, batch.rows[first_row : first_row + tree.header[0].leaf_count])
     for i, leaf in enumerate(tree.leaves[: tree.header[0].leaf_count]):
         restore_parents(tree, i)
         row = batch.rows[first_row + i]
@@ -56,7 +58,7 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
             edge.child = REPEATED
             value, draw = float(DRAW), 1.0
         else:
-            edge.child = find_transposition(tree, leaf.node, row)
+            edge.child = leaf.transposition or find_transposition(tree, leaf.node, row)  # Or one from this wave.
             if edge.child == UNEXPANDED:
                 edge.child = expand(tree, leaf.node, leaf.edge, batch, first_row + i)
             value, draw = mean_outcome(tree.nodes[edge.child])

@@ -177,6 +177,7 @@ def _add_to_wave(tree: TreeArrays, node_index: int, edge_index: int) -> None:
     tree.header[0].leaf_count += 1
     tree.leaves[slot].node = node_index
     tree.leaves[slot].edge = edge_index
+    tree.leaves[slot].transposition = UNEXPANDED
     tree.wave[slot, 0] = tree.edges[edge_index].action
     copy_into(tree.wave[slot, 1:], tree.states[node_index])
     while True:

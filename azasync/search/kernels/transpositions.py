@@ -9,6 +9,7 @@ starts from the other's mean value, which rests on more than one evaluation.
 
 from typing import Any
 
+from azasync.batch import Array
 from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays
 from azasync.support.bits import GOLDEN_RATIO, shift_down, wrapping_product
 from azasync.support.jit import kernel
@@ -58,6 +59,13 @@ def find_transposition(tree: TreeArrays, parent: int, row: Any) -> int:
     index = tree.transpositions[BY_SIGNATURE, _slot(tree, signature)]  # Never cleared, so the entry is checked.
     is_same_position = index < tree.header[0].node_count and tree.nodes[index].signature == signature
     return int(index) if is_same_position else UNEXPANDED
+
+
+@kernel
+def note_transpositions(tree: TreeArrays, rows: Array) -> None:
+    """Note which of the wave's leaves are in the tree already. `rows` [leaves] need not have been evaluated."""
+    for i, leaf in enumerate(tree.leaves[: len(rows)]):
+        leaf.transposition = leaf.transposition or find_transposition(tree, leaf.node, rows[i])
 
 
 @kernel
