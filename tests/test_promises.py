@@ -44,7 +44,7 @@ def surface():
         kind = getattr(azasync, owner)
         fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
         for name in names.split():
-            is_data = name in fields or name in kind.__annotations__
+            is_data = name in fields or any(name in inspect.get_annotations(base) for base in kind.__mro__)
             lines += describe(f"{owner}.{name}", None if is_data else getattr(kind, name))
     for name, command in typer.main.get_command(app).commands.items():
         lines += [f"azasync {name} {flag}" for parameter in command.params for flag in parameter.opts]

@@ -17,7 +17,7 @@ from azasync.batch import DRAW, NO_ACTION, ONGOING, State, wave_of
 from azasync.errors import NotationError
 from azasync.games.traits import SEARCHED_SEEDS, SEEDS
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Only as a type: `Game.parse_position` makes positions, and each knows its game.
     from azasync.games.game import Game
 
 SHOWN_OUTCOMES = 6  # In a message.

@@ -22,9 +22,6 @@ def games_to_review(chunks: Iterable[Chunk], source: str, chosen: int | None = N
     """
     number = 0
     for chunk in chunks:
-        if chosen and number + (count := chunk.count_games()) < chosen:
-            number += count
-            continue
         for game in chunk.games(keeps_notes=True):
             number += 1
             if chosen in (None, number):

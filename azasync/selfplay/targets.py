@@ -93,11 +93,11 @@ def value_targets(
     steps = np.where(plies["keeps_turn"], discount, -discount)
     gains = plies["reward"] - plies["luck"] + (1 - discount) * traits.value_of(0)
     returns = lambda_returns(
-        values, values[-1] if result is None else final_value(plies, result), td_lambda, steps, gains
+        values, values[-1] if result is None else last_moves_value(plies, result), td_lambda, steps, gains
     )
     return np.array(returns, np.float32).clip(-1, 1), draws
 
 
-def final_value(plies: Array, result: int) -> float:
+def last_moves_value(plies: Array, result: int) -> float:
     """What the move that ended a game was worth to its mover, less any luck."""
     return float(plies["reward"][-1] - plies["luck"][-1] + (result if plies["keeps_turn"][-1] else -result))

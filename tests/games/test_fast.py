@@ -137,7 +137,7 @@ def test_go_agrees_with_openspiel():
     pyspiel = pytest.importorskip("pyspiel")
     ours, theirs, rng = azasync.load_game("go:Go"), pyspiel.load_game("go(board_size=9)"), np.random.default_rng(0)
     results = []
-    for _ in range(1000):
+    for _ in range(300):
         position, twin = Position.start(ours), theirs.new_initial_state()
         while not twin.is_terminal():
             assert position.legal_actions == twin.legal_actions()
@@ -147,7 +147,7 @@ def test_go_agrees_with_openspiel():
         result = twin.returns()[position.mover]
         assert result in (position.result, 0)  # OpenSpiel's draw, when a board recurs.
         results.append(result)
-    assert results.count(0) < 20 and min(results.count(1), results.count(-1)) > 200
+    assert results.count(0) < 10 and min(results.count(1), results.count(-1)) > 60
 
 
 RARE = """

@@ -31,9 +31,9 @@ from azasync.games.chess.san import parse_move
 from azasync.games.chess.starts import random_ending, shuffled_start
 from azasync.games.chess.states import check_state
 from azasync.games.compiled import CompiledGame, Kernels
+from azasync.games.contract import StartKind
 from azasync.games.encodings import PlaneEncodings
 from azasync.games.features import PLANES, FeatureSet
-from azasync.games.game import StartKind
 from azasync.games.position import Position
 from azasync.games.records import FileFormats, Record
 from azasync.support.checks import require

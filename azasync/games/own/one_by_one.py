@@ -3,26 +3,21 @@
 Kernels check no bounds, so all that such a game returns is checked here.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, ROW, WIN, Array, Batch, State, Wave
 from azasync.errors import AzasyncError, GameError
+from azasync.games.contract import Contract
 from azasync.games.own.faults import explain, raised_by
 from azasync.games.traits import SEARCHED_SEEDS
-
-if TYPE_CHECKING:
-    from azasync.games.game import Game
 
 PROBABILITY_TOLERANCE = 1e-4  # By which the outcomes of chance may miss a sum of 1.
 
 
-def encode_each(game: Game, states: Array) -> Array:
+def encode_each(game: Contract, states: Array) -> Array:
     """`Game.planes`. Raises `GameError` if `encode` raises, or breaks the contract."""
     with _blaming(game, "encode"):
         shape = game.plane_shape
@@ -37,7 +32,7 @@ def encode_each(game: Game, states: Array) -> Array:
     return planes
 
 
-def step_each(game: Game, wave: Wave) -> Batch:
+def step_each(game: Contract, wave: Wave) -> Batch:
     """`Game.step`. Raises `GameError` if a method of the game raises, or breaks the contract."""
     states = wave[:, 1:].copy()
     traits, most_moves = game.traits, game.max_moves
@@ -84,7 +79,7 @@ def step_each(game: Game, wave: Wave) -> Batch:
     return batch
 
 
-def keeps_turn(game: Game, state: State, child: State) -> bool:
+def keeps_turn(game: Contract, state: State, child: State) -> bool:
     """Whether the side to move in `state` is also that of its `child`."""
     if not game.traits.names_mover:
         return game.traits.is_solo or bool(game.is_chance_turn(state))
@@ -94,7 +89,7 @@ def keeps_turn(game: Game, state: State, child: State) -> bool:
     return bool(mover == game.player_to_move(state))
 
 
-def chances_in(game: Game, state: State) -> dict[int, float]:
+def chances_in(game: Contract, state: State) -> dict[int, float]:
     """The outcomes that a search looks at where chance moves, with their probabilities. Raises `GameError`."""
     if game.traits.samples_chance:
         return dict.fromkeys(range(SEARCHED_SEEDS), 1 / SEARCHED_SEEDS)
@@ -106,7 +101,7 @@ def chances_in(game: Game, state: State) -> dict[int, float]:
     return {outcome: probability for outcome, probability in given.items() if probability}
 
 
-def problem_with_chances(game: Game, chances: Mapping[int, float]) -> str | None:
+def problem_with_chances(game: Contract, chances: Mapping[int, float]) -> str | None:
     """In words, why these are not outcomes with their probabilities. None if they are."""
     if not all(outcome in range(game.num_outcomes) for outcome in chances):
         return f"must give outcomes from 0 to num_outcomes - 1, which is {game.num_outcomes - 1}"
@@ -115,7 +110,7 @@ def problem_with_chances(game: Game, chances: Mapping[int, float]) -> str | None
     return None
 
 
-def problem_with_result(game: Game, result: float) -> str | None:
+def problem_with_result(game: Contract, result: float) -> str | None:
     """In words, what a finished game's result must be and is not. None if it is sound."""
     if bounds := game.traits.value_range:
         return None if bounds[0] <= result <= bounds[1] else f"or a number in the value_range {bounds}, not {result}"
@@ -123,7 +118,7 @@ def problem_with_result(game: Game, result: float) -> str | None:
     return None if result in (LOSS, DRAW, WIN) else f"-1, 0 or 1, not {result!r}{remedy}"
 
 
-def _reward(game: Game, state: State, action: int) -> float:
+def _reward(game: Contract, state: State, action: int) -> float:
     """A move's reward, as a value."""
     reward = game.move_reward(state, action) / game.traits.score_per_value
     if not abs(reward) <= 2:
@@ -131,12 +126,12 @@ def _reward(game: Game, state: State, action: int) -> float:
     return reward
 
 
-def _breach(game: Game, problem: str, state: State) -> GameError:
+def _breach(game: Contract, problem: str, state: State) -> GameError:
     return GameError(f"{type(game).__name__}.{problem}, in the state {state.tolist()}")
 
 
 @contextmanager
-def _blaming(game: Game, method: str) -> Iterator[None]:
+def _blaming(game: Contract, method: str) -> Iterator[None]:
     """Raise any error as an `AzasyncError`. `method` is blamed if the traceback shows no other."""
     try:
         yield

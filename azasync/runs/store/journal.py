@@ -1,4 +1,8 @@
-"""The record of a run: JSON lines, and the same numbers as TensorBoard events."""
+"""The record of a run: JSON lines, and the same numbers as TensorBoard events.
+
+`SummaryWriter` would write from a thread of its own, where a full disk gives a traceback. Its files are also named
+as any other program's are, so `--fresh` could not tell which are the run's.
+"""
 
 import time
 from collections import Counter

@@ -15,7 +15,7 @@ from azasync.search.tree import Choice, Tree
 from azasync.selfplay.examples import Examples, GameRecord, lambda_returns
 from azasync.selfplay.game import SelfPlay, SelfPlaySearch, new_tree
 from azasync.selfplay.plans import plan_game
-from azasync.selfplay.targets import final_value, lambda_of, record_of
+from azasync.selfplay.targets import lambda_of, last_moves_value, record_of
 
 FEWEST_POSITIONS = 5
 ATTEMPTS = 8
@@ -104,7 +104,7 @@ class WorkedGame:
         """The blend of a value target. It is linear, so each part is the target with all other figures at zero."""
         plies, td_lambda, discount = self.plies, self.config.td_lambda, self.config.discount
         values, index = plies["value"], self.searched[ply]
-        last = float(values[-1]) if self.result is None else final_value(plies, self.result)
+        last = float(values[-1]) if self.result is None else last_moves_value(plies, self.result)
         steps = np.where(plies["keeps_turn"], discount, -discount)
         is_own = np.arange(len(values)) == index
 

@@ -15,16 +15,6 @@ CHUNK_CHARACTERS = 1 << 16
 MAX_CHUNK_CHARACTERS = 1 << 22  # Text in which no game ends for this long is cut anywhere.
 _RESULT_ENDINGS = ("1-0", "0-1", "1/2", "½", "*")
 _FIRST_TAG = re.compile(r"\W*\[Event\s")
-_OTHER_TAGS = r"""(?:\[(?!Event[ ]|FEN[ ])\w++[ ]"[^"\n]*+"\]\n)*+"""
-_COMMENT = r"\{(?:[^{}\n]++|\n(?![^\w\n]*\[\s*\w))*+\}"  # None of its lines looks like a tag.
-#: Tags, moves in which only a comment can look like a result or a first move, and the result.
-_PLAIN_GAME = re.compile(
-    rf"""^\[Event[ ]"[^"\n]*+"\]\n {_OTHER_TAGS} (?:\[FEN[ ]"[^"\n]*+"\]\n {_OTHER_TAGS})?
-    \n? (?:{_COMMENT}\s*+)? \d++\.
-    (?: [ a-hKQRBNx.+#=!?()$O]++ | {_COMMENT} | (?<=O)- | \n(?![ ]*1(?!\d|-0|/2)) | (?!1-0|0-1|1/2)\d )*+
-    (?:1-0|0-1|1/2-1/2|\*)[ ]*$""",
-    re.MULTILINE | re.VERBOSE,
-)
 
 
 class Chunk(NamedTuple):
@@ -38,11 +28,6 @@ class Chunk(NamedTuple):
         """The games, each with its line in the whole file."""
         lines = ((self.lines_before + number, line) for number, line in numbered_lines(self.text))
         return read_games(lines, keeps_notes)
-
-    def count_games(self) -> int:
-        """How many `games` gives. If all are written as programs write them, they need not be read."""
-        rest, count = _PLAIN_GAME.subn("", self.text)
-        return sum(1 for _ in self.games()) if rest.strip() else count
 
 
 def read_chunks(path: Path, encoding: str | None = None) -> Iterator[Chunk]:

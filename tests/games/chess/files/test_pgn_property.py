@@ -10,7 +10,6 @@ import pytest
 from xopen import xopen
 
 from azasync.errors import NotationError
-from azasync.games.chess.files import pgn_chunks
 from azasync.games.chess.files.pgn_reader import read_games
 from azasync.games.chess.notation import to_game_board
 from azasync.games.records import read_records
@@ -136,18 +135,3 @@ def can_be_noticed(words, start, stop):
     after = [word.text for word in words[stop:] if word.role == "number"][:1]
     numbers = [int(text.rstrip(".")) for text in before + after]
     return not ("result" in dropped and len(numbers) == 2 and 0 <= numbers[1] - numbers[0] <= 1)
-
-
-def test_games_are_counted_quickly_as_they_are_read():
-    rng = random.Random(0)
-    plain = '[Event "A"]\n[Result "1-0"]\n\n1. e4 { [%clk 0:01] 0-1 } 1... e5 2. O-O-O\n10. Nf3?! (10. d4 $1) 1-0\n\n'
-    plain += '[Event "C"]\n[FEN "x"]\n\n{ By\n1. hand }\n7... e5 { A\n[%eval 0] } 8. d4 * \n\n'
-    noise = ["\n1. d4 ", "\n 1. d4 ", " 0-1 ", "{", "}", "\n", '[Event "B"]', " * ", ";", " 1/2 ", "(", '\n[FEN "x"]\n']
-    assert not pgn_chunks._PLAIN_GAME.sub("", 3 * plain).strip()
-    for _ in range(1_000):
-        text = 2 * plain
-        for _ in range(rng.randrange(3)):
-            place = rng.randrange(len(text))
-            text = text[:place] + rng.choice(noise) + text[place + rng.choice([0, 0, 5]) :]
-        piece = pgn_chunks.Chunk(text, 0, 0)
-        assert piece.count_games() == len(list(piece.games(keeps_notes=True))), text
