@@ -143,8 +143,9 @@ def go() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # Before JAX counts the cores.
     from peers import with_mctx
 
-    net, config = net_to_measure(Go(), Recipe.read(Go().name, "fast", {"num_workers": 1}), None)
-    print(f"azasync, {net.architecture.describe()}: {run(simulations_per_second(net, config, SECONDS)):,.0f}")
+    for preset in ("board", "fast"):
+        net, config = net_to_measure(Go(), Recipe.read(Go().name, preset, {"num_workers": 1}), None)
+        print(f"azasync, {net.architecture.describe()}: {run(simulations_per_second(net, config, SECONDS)):,.0f}")
     for its_net in with_mctx.NETS:
         speeds = {size: round(with_mctx.speed(its_net, size, "go_9x9")) for size in (1, 16, 128)}
         print(f"mctx, {its_net}, by searches at once: {speeds}", flush=True)

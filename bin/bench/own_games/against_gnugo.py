@@ -17,6 +17,7 @@ GNUGO = shutil.which("gnugo") or "/usr/games/gnugo"
 # Our rules count every stone on the board as alive, so GNU Go must capture the dead ones before it passes.
 FLAGS = "--mode gtp --level 10 --boardsize 9 --komi 7.5 --chinese-rules --capture-all-dead"
 TREE_BYTES = 256 << 20
+RESIGN_BELOW = -0.95  # That saves time, and can only cost the net games.
 
 
 async def net_wins(searcher: TreeSearcher, start: azasync.Position, number: int, seconds: float) -> bool:
@@ -36,7 +37,10 @@ async def net_wins(searcher: TreeSearcher, start: azasync.Position, number: int,
                 deadline = time.monotonic() + seconds
                 await searcher.set_position(position, reuse=True)
                 await searcher.think(lambda deadline=deadline: time.monotonic() < deadline)
-                move = position.name_of(searcher.report(1).moves[0].action)
+                analysis = searcher.report(1)
+                if analysis.value < RESIGN_BELOW:
+                    return False
+                move = position.name_of(analysis.moves[0].action)
                 ask(f"play {'bw'[position.mover]} {move}")
             elif (move := ask(f"genmove {'bw'[position.mover]}")) == "resign":
                 return True
