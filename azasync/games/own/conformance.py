@@ -13,7 +13,6 @@ from azasync.games.fast import RULES, FastGame
 from azasync.games.game import Game
 from azasync.games.own.declarations import MAX_ACTIONS, check_declarations
 from azasync.games.own.faults import plain_errors
-from azasync.games.own.openspiel import OpenSpielGame
 from azasync.games.own.randomness import hidden_seed
 from azasync.games.own.symmetry_check import problem_with_form, problem_with_moves
 from azasync.games.pictures.drawing import layout, own_cells
@@ -125,9 +124,7 @@ class _Checker:
 
     def check_range(self, end: Position) -> None:
         """Check that what was still to gain, from each position of a finished game, is in the `value_range`."""
-        if isinstance(self.game, OpenSpielGame):  # Some declare too narrow a range, which a user cannot mend.
-            return
-        if bounds := self.game.value_range:
+        if self.game.has_exact_range and (bounds := self.game.value_range):
             assert end.result is not None
             for position in end.history():
                 gain = (end.result if position.mover == end.mover else -end.result) - position.rewards

@@ -28,6 +28,8 @@ _LENGTH, _SIDE, _MOVES = range(3)  # A state is the number of moves, whose view 
 class OpenSpielGame(Game):
     """Raises `GameError` unless OpenSpiel is installed, has the game, and it is of the kind that azasync can learn."""
 
+    has_exact_range = False  # Some of its games declare too narrow a range, which a user cannot mend.
+
     def __init__(self, game: str) -> None:
         self._game = _load(game)
         self._text = game
