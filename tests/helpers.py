@@ -50,6 +50,11 @@ def public_data(name):
     return path
 
 
+def frozen_net(game):
+    """A small trained net that never changes, so that a new bundled net changes no test of behaviour."""
+    return load_net(ROOT / f"tests/fixtures/frozen/{game.name}.safetensors")
+
+
 def random_net(game, architecture=SPARSE, seed=0):
     return nets.random_net(game, architecture, seed)
 

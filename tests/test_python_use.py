@@ -9,7 +9,7 @@ import torch
 import azasync
 from azasync import AzasyncError, Position
 from azasync.nets.function import function_of
-from tests.helpers import CHESS, CONNECT4, QUICK, RESNET, SPARSE, TICTACTOE, open_run, random_net
+from tests.helpers import CHESS, CONNECT4, QUICK, RESNET, SPARSE, TICTACTOE, frozen_net, open_run, random_net
 from tests.nets.test_counts import Pile
 
 
@@ -69,7 +69,7 @@ def test_a_net_as_a_module_gives_what_the_net_gives(make):
 
 
 def test_the_textbook_search_takes_a_net():
-    net = azasync.load_net("bundled", "connect4")
+    net = frozen_net(CONNECT4)
     position = CONNECT4.parse_position("11223")
     root = azasync.textbook_search(CONNECT4, position.state, net, 30)
     analysis = azasync.search_position(position, function_of(net), 30)
@@ -80,7 +80,7 @@ def test_the_textbook_search_takes_a_net():
 
 
 def test_a_match_takes_a_function_on_either_side():
-    net = azasync.load_net("bundled", "tictactoe")
+    net = frozen_net(TICTACTOE)
     strong = function_of(net)
 
     def knows_nothing(_state):

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from azasync import AzasyncError, Position, Score, load_net, play_match
+from azasync import AzasyncError, Position, Score, play_match
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings, read_openings
 from azasync.arena.players.player import SimplePlayer
@@ -13,7 +13,7 @@ from azasync.baselines import chess_alpha_beta as chess_baseline
 from azasync.baselines import connect4_alpha_beta as connect4
 from azasync.baselines import tictactoe_solver as solver
 from azasync.baselines.moves import random_move
-from tests.helpers import CHESS, CONNECT4, RESNET, TICTACTOE, random_net
+from tests.helpers import CHESS, CONNECT4, RESNET, TICTACTOE, frozen_net, random_net
 
 
 async def test_sides_alternate_on_paired_openings_and_results_follow_the_player():
@@ -91,7 +91,7 @@ def test_an_opening_that_comes_again_in_a_file_is_left_out():
 
 
 async def test_a_match_in_two_processes_has_the_same_games_as_in_one():
-    net = load_net("bundled", "connect4")
+    net = frozen_net(CONNECT4)
     matches = [set_up_match(net, "random", games=7, simulations=8, workers=workers) for workers in (1, 2)]
     for match in matches:
         await match.play()

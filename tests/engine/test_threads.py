@@ -2,18 +2,17 @@ import asyncio
 
 import pytest
 
-from azasync import load_net
 from azasync.engine.searcher import TreeSearcher
 from azasync.engine.threads import ALONE_UNTIL
 from azasync.inference.queue import DirectQueue, InferenceQueue
 from azasync.search.kernels.arrays import ROOT
-from tests.helpers import CHESS, CONNECT4
+from tests.helpers import CHESS, CONNECT4, frozen_net
 
 
 @pytest.mark.parametrize("megabytes", [2, 64])
 async def test_threads_leave_a_tree_whose_counts_add_up(monkeypatch, megabytes):
     monkeypatch.setattr("azasync.engine.searcher.usable_cores", lambda: 3)
-    net = load_net("bundled", "chess")
+    net = frozen_net(CHESS)
     async with InferenceQueue(CHESS, net.evaluator()) as queue:
         searcher = TreeSearcher(queue, net.play_settings, megabytes << 20)
         searcher.use_threads(net, "cpu", 3)
@@ -34,7 +33,7 @@ def assert_counts_add_up(tree):
 @pytest.mark.parametrize("game", [CHESS, CONNECT4], ids=lambda game: game.name)
 async def test_a_search_that_is_cancelled_stops_its_threads_and_can_go_on(monkeypatch, game):
     monkeypatch.setattr("azasync.engine.searcher.usable_cores", lambda: 2)
-    net = load_net("bundled", game.name)
+    net = frozen_net(game)
     async with InferenceQueue(game, net.evaluator()) as queue:
         searcher = TreeSearcher(queue, net.play_settings.model_copy(update={"mate_proofs": False}), 64 << 20)
         searcher.use_threads(net, "cpu", 2)
@@ -54,7 +53,7 @@ async def test_a_search_that_is_cancelled_stops_its_threads_and_can_go_on(monkey
 
 @pytest.mark.parametrize("game", [CHESS, CONNECT4], ids=lambda game: game.name)
 async def test_one_compiled_thread_grows_the_same_tree_as_the_loop_in_python(game):
-    net = load_net("bundled", game.name)
+    net = frozen_net(game)
     queue = DirectQueue(game, net.evaluator())
     plain, compiled = (TreeSearcher(queue, net.play_settings, 64 << 20) for _ in range(2))
     compiled.use_threads(net, "cpu", 1)

@@ -4,7 +4,6 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from azasync import load_net
 from azasync.engine.analysis import MoveAnalysis
 from azasync.games.chess.pawns import LICHESS
 from azasync.review.judgements import Estimate, MoveReview
@@ -12,12 +11,12 @@ from azasync.review.reasons import reason_for
 from azasync.review.search import FAST_NET_SIMULATIONS, _recheck_small_error, review_game
 from azasync.review.summary import GradedMove, PlayerSummary, summaries_of
 from azasync.search.tree import Tree
-from tests.helpers import CHESS, TICTACTOE
+from tests.helpers import CHESS, TICTACTOE, frozen_net
 
 
 async def reviews_of(game, text, threads=1, simulations=200):
     end = game.parse_position(text)
-    reviews = review_game(end, load_net("bundled", game), simulations, threads=threads)
+    reviews = review_game(end, frozen_net(game), simulations, threads=threads)
     return [review async for review in reviews][::-1]
 
 
@@ -33,7 +32,7 @@ async def test_values_and_mates_are_for_the_first_side(moves, winner):
 
 
 async def test_a_queen_that_is_left_hanging_and_not_taken_is_a_blunder_of_each_side():
-    reviews = await reviews_of(CHESS, "startpos moves e4 e5 Nf3 Qh4 Nc3")
+    reviews = await reviews_of(CHESS, "startpos moves e4 e5 Nf3 Qh4 Nc3", simulations=FAST_NET_SIMULATIONS)
     assert [review.judgement for review in reviews[3:]] == ["blunder", "blunder"]
     assert best_move(reviews[4]) == "Nxh4" and reviews[4].best_estimate == reviews[3].estimate
     summaries = summaries_of(reviews)
@@ -89,7 +88,7 @@ async def test_a_review_frees_its_trees_without_waiting_for_the_garbage_collecto
     request.addfinalizer(gc.enable)
     before, end = trees(), CHESS.parse_position("startpos moves e4 e5 Qh5 Ke7")
     for _ in range(3):
-        assert len([review async for review in review_game(end, load_net("bundled", "chess"), 100)]) == 4
+        assert len([review async for review in review_game(end, frozen_net(CHESS), 100)]) == 4
     assert trees() <= before + 1  # A thread may still hold its last job.
 
 

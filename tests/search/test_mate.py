@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from othello import Othello
 
-from azasync import Position, load_net
+from azasync import Position
 from azasync.arena.match import Match
 from azasync.arena.openings import random_openings
 from azasync.arena.players.player import NetPlayer, SimplePlayer
@@ -18,7 +18,7 @@ from azasync.engine.searcher import TreeSearcher
 from azasync.inference.queue import InferenceQueue
 from azasync.search.lookahead import Lookahead, Rules
 from azasync.search.settings import settings_for_play
-from tests.helpers import CHESS, CONNECT4, Uniform
+from tests.helpers import CHESS, CONNECT4, Uniform, frozen_net
 
 ALPHA_BETA = SimplePlayer("alpha-beta", partial(alpha_beta_move, 2))
 RANDOM = SimplePlayer("random", random_move)
@@ -97,7 +97,7 @@ async def test_a_lost_position_gets_its_longest_defence_even_without_a_net():
 
 @pytest.mark.slow
 async def test_two_hundred_lost_positions_get_their_longest_defence():
-    net = load_net("bundled", CHESS)
+    net = frozen_net(CHESS)
     distances = [1, 2, 2, 3, 3] * 20
     positions = await lost_positions(ALPHA_BETA, RANDOM, distances)
     positions += await lost_positions(NetPlayer(net, 100), NetPlayer(net, 30), distances)
@@ -105,7 +105,7 @@ async def test_two_hundred_lost_positions_get_their_longest_defence():
 
 
 async def test_a_lost_position_is_not_searched_further_once_the_time_is_up():
-    net, position = load_net("bundled", CHESS), CHESS.parse_position("1K6/2B5/2q5/5k2/8/8/8/8 w")
+    net, position = frozen_net(CHESS), CHESS.parse_position("1K6/2B5/2q5/5k2/8/8/8/8 w")
     async with InferenceQueue(CHESS, net.evaluator()) as queue:
         searcher = TreeSearcher.sized_for(300_000, queue, net.play_settings)
         await searcher.set_position(position)

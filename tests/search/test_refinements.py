@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from azasync import Position, load_net, search_position
+from azasync import Position, search_position
 from azasync.search.kernels.arrays import ROOT
 from azasync.search.kernels.history import RATE
 from azasync.search.kernels.selection import best_edge
 from azasync.search.settings import SearchSettings
-from tests.helpers import TICTACTOE, rooted_tree
+from tests.helpers import CHESS, TICTACTOE, frozen_net, rooted_tree
 
 START = Position.start(TICTACTOE)
 
@@ -101,7 +101,7 @@ async def test_a_long_search_gives_every_eighth_simulation_to_a_sharp_move(after
 
 
 def test_an_analysis_gives_the_priors_of_the_net_itself():
-    net = load_net("bundled", "chess")
+    net = frozen_net(CHESS)
     position = net.game.parse_position("r3k3/8/8/1N6/8/8/PP6/7K w - - 0 1")
     planes = torch.from_numpy(net.game.encode(position.state)[None])
     priors = net.to_module()(planes)[0][0, position.legal_actions].softmax(0).tolist()
