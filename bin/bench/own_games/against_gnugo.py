@@ -1,6 +1,7 @@
 """A net for `docs/examples/go.py` against GNU Go at level 10, with area scoring and the same komi.
 
 Run `python bin/bench/own_games/against_gnugo.py RUN [GAMES] [SECONDS A MOVE]` with `docs/examples` on the path.
+Each core plays one game at a time.
 """
 
 import asyncio
@@ -8,10 +9,14 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import accumulate
 
 import azasync
 from azasync.engine.searcher import TreeSearcher
 from azasync.inference.queue import DirectQueue
+from azasync.support.machine import usable_cores
 
 GNUGO = shutil.which("gnugo") or "/usr/games/gnugo"
 # Our rules count every stone on the board as alive, so GNU Go must capture the dead ones before it passes.
@@ -20,8 +25,10 @@ TREE_BYTES = 256 << 20
 RESIGN_BELOW = -0.95  # That saves time, and can only cost the net games.
 
 
-async def net_wins(searcher: TreeSearcher, start: azasync.Position, number: int, seconds: float) -> bool:
+async def net_wins(net: azasync.Net, seconds: float, number: int) -> bool:
     """Play one game. The net is Black in those with even numbers."""
+    searcher = TreeSearcher(DirectQueue(net.game, net.evaluator()), net.play_settings, TREE_BYTES)
+    await searcher.warm_up()
     with subprocess.Popen([GNUGO, *FLAGS.split(), "--seed", str(number + 1)], stdin=-1, stdout=-1, text=True) as gnugo:
 
         def ask(command: str) -> str:
@@ -31,7 +38,7 @@ async def net_wins(searcher: TreeSearcher, start: azasync.Position, number: int,
             assert answer.startswith("="), answer
             return answer[1:].strip().lower()
 
-        position = start
+        position = azasync.Position.start(net.game)
         while position.result is None:
             if position.mover == number % 2:
                 deadline = time.monotonic() + seconds
@@ -48,14 +55,16 @@ async def net_wins(searcher: TreeSearcher, start: azasync.Position, number: int,
     return (position.result > 0) == (position.mover == number % 2)
 
 
-async def main(run: str, games: str = "100", seconds: str = "0.5") -> None:
-    net, wins = azasync.load_net(run), 0
-    searcher = TreeSearcher(DirectQueue(net.game, net.evaluator()), net.play_settings, TREE_BYTES)
-    await searcher.warm_up()
-    for number in range(int(games)):
-        wins += await net_wins(searcher, azasync.Position.start(net.game), number, float(seconds))
-        print(f"{wins} wins in {number + 1} games", flush=True)
+def play_game(run: str, seconds: float, number: int) -> bool:
+    return asyncio.run(net_wins(azasync.load_net(run), seconds, number))
+
+
+def main(run: str, games: str = "100", seconds: str = "0.5") -> None:
+    with ProcessPoolExecutor(usable_cores()) as pool:
+        results = pool.map(partial(play_game, run, float(seconds)), range(int(games)))
+        for played, wins in enumerate(accumulate(results, initial=0)):
+            print(f"{wins} wins in {played} games", flush=True)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    main(*sys.argv[1:])
