@@ -46,12 +46,12 @@ def simulate(root: Node, playout: Playout, rng: Random) -> None:
 def best_action(root: Node) -> int:
     """A proven win or else, of the moves not proven to lose, the most visited. With scores, the best mean."""
 
-    def merit(child: Node) -> tuple[float, ...]:
+    def sort_key(child: Node) -> tuple[float, ...]:
         if root.position.game.traits.has_scores:
             return (root.sign * (child.value_sum / child.visits if child.proof is None else child.proof),)
         return root.sign * (child.proof or 0), child.visits, root.sign * child.value_sum
 
-    return max(root.children.values(), key=merit).position.last_action
+    return max(root.children.values(), key=sort_key).position.last_action
 
 
 def _next(node: Node, rng: Random) -> Node:

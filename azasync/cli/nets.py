@@ -38,7 +38,7 @@ def describe_net(net: Net) -> str:
     """What it is, how long it trained, and what it owes to anything but its own self-play."""
     training = f"trained for {duration(net.provenance.seconds)} on {counted(net.provenance.games, 'game')}"
     summary = f"{net.game.name}, {net.architecture.describe()}, {training}"
-    return "; ".join([summary, *map(printable, net.provenance.descent)])
+    return "; ".join([summary, *map(printable, net.provenance.origins)])
 
 
 def advise_if_barely_trained(net: Net, run: Path | None) -> None:

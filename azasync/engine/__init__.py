@@ -1,1 +1,1 @@
-"""One net thinking about one position, and a game against a person. UCI, the terminal and the page share it."""
+"""One net thinking about one position. UCI, the terminal and the page share it."""

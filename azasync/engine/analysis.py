@@ -67,9 +67,9 @@ def read_tree(tree: Tree, net_value: float, net_logits: Array, most_moves: int |
 
     `net_logits` are by action. The tree's own priors will not do, since the settings of play have changed them.
     """
-    findings, lines = tree.findings(tree.ranking()[:most_moves], net_logits)
+    stats, lines = tree.move_stats(tree.ranking()[:most_moves], net_logits)
     moves = []
-    for place, (action, prior, visits, proof, length, q, draw) in enumerate(findings.tolist()):
+    for place, (action, prior, visits, proof, length, q, draw) in enumerate(stats.tolist()):
         if visits:
             line = lines[place, :length].tolist()
             moves.append(MoveAnalysis(action, prior, visits, q, _moves_to_mate(proof), line, draw))

@@ -65,7 +65,7 @@ def most_seconds(clock: float, overhead: float = MOVE_OVERHEAD) -> float:
     return LARGEST_SHARE * usable_seconds(clock, overhead)
 
 
-class Pace:
+class TimeManager:
     """Ends the search of an obvious move before its `even_share` of the clock, and lets an unsettled one go on.
 
     `agreement` gives the share of the root's visits that the best move has. No search takes more than `most`.
@@ -78,12 +78,12 @@ class Pace:
         self._next_look = LEAST_STRETCH * even_share
 
     @classmethod
-    def fixed(cls, seconds: float) -> "Pace":
+    def fixed(cls, seconds: float) -> "TimeManager":
         """A search of just so long, which may be infinity."""
         return cls(seconds, seconds, agreement=lambda: 0.0)
 
     @classmethod
-    def on_clock(cls, even_share: float, clock: float, agreement: Callable[[], float]) -> "Pace":
+    def on_clock(cls, even_share: float, clock: float, agreement: Callable[[], float]) -> "TimeManager":
         """A move in a game, which takes more than its even share only while the clock can spare it."""
         return cls(even_share, max(even_share, LARGEST_STRETCHED_SHARE * clock), agreement)
 

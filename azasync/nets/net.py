@@ -65,13 +65,13 @@ class Provenance(pydantic.BaseModel, frozen=True):
         return self.model_copy(update={"commands": tuple(map(without_folders, self.commands)), "config": config})
 
     @property
-    def descent(self) -> list[str]:
+    def origins(self) -> list[str]:
         """What it owes to anything but its own self-play, as phrases. They hold users' text, such as file names."""
         sources = [f"not zero: learnt from {', '.join(self.outside_sources)}"] if self.outside_sources else []
         return [*self.ancestors, *sources]
 
     def labelled(self, name: str) -> str:
-        """The net's name, with a mark if it is not zero. Every place that names a net uses this or `descent`."""
+        """The net's name, with a mark if it is not zero. Every place that names a net uses this or `origins`."""
         return f"{name} (not zero)" if self.outside_sources else name
 
 

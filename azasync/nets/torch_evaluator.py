@@ -67,7 +67,7 @@ class TorchEvaluator:
         batch.rows["draw"] = draws[: len(batch.rows)]
 
     @torch.no_grad()
-    def judge(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """The logits, the values and the chances of a draw, for inputs that are on the device."""
         with mixed_precision(self.device, self._mixed_dtype):
             logits, values = self.module(
@@ -78,5 +78,5 @@ class TorchEvaluator:
     @torch.inference_mode()
     def _forward(self, inputs: list[Array]) -> list[Array]:
         with self._lock:
-            outputs = Download(self.device, *self.judge([to_device(array, self.device) for array in inputs]))
+            outputs = Download(self.device, *self.forward([to_device(array, self.device) for array in inputs]))
         return outputs.wait()

@@ -44,7 +44,7 @@ class LeafEvaluator:
 
     def _evaluate_dense(self, part: slice) -> None:
         size = part.stop - part.start
-        logits, values, draws = self._evaluator.judge(self._leaves.dense_inputs(part, size, self._action_places))
+        logits, values, draws = self._evaluator.forward(self._leaves.dense_inputs(part, size, self._action_places))
         self._leaves.logits.tensor()[part] = logits.view(size, -1)
         self._write_values(part, values, draws)
 

@@ -53,20 +53,20 @@ class Parent:
         warmup_steps = max(asked.warmup_steps, min(self.net.provenance.all_steps, LONGEST_WARMUP))
         return dataclasses.replace(recipe, changes={"warmup_steps": warmup_steps, **recipe.changes, **shape})
 
-    def succeeded_by(self, heir: Provenance) -> Provenance:
-        """`heir`, for a run that starts from this net's weights and takes up its schedules where they had got to."""
+    def succeeded_by(self, child: Provenance) -> Provenance:
+        """`child`, for a run that starts from this net's weights and takes up its schedules where they had got to."""
         own = self.net.provenance
         counts = {"inherited_games": own.all_games, "inherited_steps": own.all_steps}
-        return self.passed_on(heir, STARTED_FROM).model_copy(update=counts)
+        return self.passed_on(child, STARTED_FROM).model_copy(update=counts)
 
-    def passed_on(self, heir: Provenance, relation: str) -> Provenance:
-        """`heir`, with this net among its ancestors. `relation` is such as "taught by"."""
+    def passed_on(self, child: Provenance, relation: str) -> Provenance:
+        """`child`, with this net among its ancestors. `relation` is such as "taught by"."""
         own = self.net.provenance
         changes = {
-            "ancestors": tuple(dict.fromkeys([*heir.ancestors, f"{relation} {self.name}"])),
-            "inherited_positions": max(heir.inherited_positions, own.positions + own.inherited_positions),
+            "ancestors": tuple(dict.fromkeys([*child.ancestors, f"{relation} {self.name}"])),
+            "inherited_positions": max(child.inherited_positions, own.positions + own.inherited_positions),
         }
-        return with_outside_sources(heir.model_copy(update=changes), *own.outside_sources)
+        return with_outside_sources(child.model_copy(update=changes), *own.outside_sources)
 
 
 def starting_from(checkpoint: str | None, game: Game, recipe: Recipe) -> tuple[Game, Recipe, Parent | None]:

@@ -1,7 +1,7 @@
 """Gumbel search (Danihelka et al., 2022), which improves on the net with very few simulations.
 
-A few root moves are drawn from the net's policy, and meet in a knockout: each round visits those
-that are left, and drops the worse half. Below the root, PUCT chooses as usual.
+A few root moves are drawn from the net's policy, and compared by sequential halving: each round visits
+those that are left, and drops the worse half. Below the root, PUCT chooses as usual.
 """
 
 import functools

@@ -31,9 +31,9 @@ class Lookahead:
         wave = np.empty((len(actions), 1 + len(state)), np.int64)
         wave[:, 0] = actions
         wave[:, 1:] = state
-        return await self._judge(wave, plies, is_attackers_move=True)
+        return await self._wins_after(wave, plies, is_attackers_move=True)
 
-    async def _judge(self, wave: Wave, plies: int, is_attackers_move: bool) -> Array:
+    async def _wins_after(self, wave: Wave, plies: int, is_attackers_move: bool) -> Array:
         """After which moves of a wave the attacker wins within `plies`, that move included, as booleans [rows]."""
         is_won = np.empty(len(wave), np.bool_)
         size = MAX_WAVE * self._rules.steps_per_simulation
@@ -57,7 +57,7 @@ class Lookahead:
         """In which of a batch's `positions` [n] the mover wins within `plies`, as booleans [n]."""
         wave, owners = _moves_of(batch, positions, 0, len(batch.moves))
         is_won = np.zeros(len(positions), np.bool_)
-        is_won[owners[await self._judge(wave, plies, is_attackers_move=True)]] = True
+        is_won[owners[await self._wins_after(wave, plies, is_attackers_move=True)]] = True
         return is_won
 
     async def _every_reply_loses(self, batch: Batch, positions: Array, plies: int) -> Array:
@@ -71,7 +71,7 @@ class Lookahead:
         while len(still_open := np.flatnonzero(is_lost & (move_counts > tried))):
             count = 1 + 2 * tried
             wave, owners = _moves_of(batch, positions[still_open], tried, count)
-            escapes = ~await self._judge(wave, plies, is_attackers_move=False)
+            escapes = ~await self._wins_after(wave, plies, is_attackers_move=False)
             is_lost[still_open[owners[escapes]]] = False
             tried += count
         return is_lost

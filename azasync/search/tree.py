@@ -20,8 +20,8 @@ MAX_LINE = 64  # Plies.
 _NO_KEYS = np.empty(0, np.int64)
 _set_root = direct(backup.set_root)
 _back_up = direct(backup.back_up)
-_write_merits = direct(ranking.write_merits)
-_write_findings = direct(ranking.write_findings)
+_write_sort_keys = direct(ranking.write_sort_keys)
+_write_move_stats = direct(ranking.write_move_stats)
 _release_leaves = direct(backup.release_leaves)
 _enter = direct(backup.enter)
 _select_leaves = direct(selection.select_leaves)
@@ -121,15 +121,15 @@ class Tree:
 
     def ranking(self, node: int = ROOT) -> Array:
         """A node's moves, best first, as indices [moves] into `edges(node)`."""
-        merits = np.empty((ranking.MERITS, self._edge_counts[node]))
-        _write_merits(self.arrays, node, self._margin, merits)
-        return np.lexsort(merits[::-1])[::-1]
+        sort_keys = np.empty((ranking.SORT_KEY_LENGTH, self._edge_counts[node]))
+        _write_sort_keys(self.arrays, node, self._margin, sort_keys)
+        return np.lexsort(sort_keys[::-1])[::-1]
 
-    def findings(self, moves: Array, net_logits: Array) -> tuple[Array, Array]:
-        """For some of the root's `moves` [n], a FINDING each, and its best line: its action, and those that follow."""
-        findings, lines = np.zeros(len(moves), ranking.FINDING), np.empty((len(moves), MAX_LINE), np.int64)
-        _write_findings(self.arrays, np.ascontiguousarray(moves, np.int64), self._margin, net_logits, findings, lines)
-        return findings, lines
+    def move_stats(self, moves: Array, net_logits: Array) -> tuple[Array, Array]:
+        """For some of the root's `moves` [n], their statistics (MOVE_STATS), and the best line from each."""
+        stats, lines = np.zeros(len(moves), ranking.MOVE_STATS), np.empty((len(moves), MAX_LINE), np.int64)
+        _write_move_stats(self.arrays, np.ascontiguousarray(moves, np.int64), self._margin, net_logits, stats, lines)
+        return stats, lines
 
     def agreement(self) -> float:
         """The share of the root's visits that its best move has."""

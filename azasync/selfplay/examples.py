@@ -13,7 +13,7 @@ FULL_WEIGHT = 2**16 - 1
 
 
 class Examples(NamedTuple):
-    """Positions with their targets, one a row. A policy target is stored as its heaviest moves."""
+    """Positions with their targets, one a row. A policy target is stored as its most probable moves."""
 
     states: Array  # [positions, state width]
     actions: Array  # [positions, top k]
@@ -117,13 +117,13 @@ def augment(examples: Examples, symmetries: Sequence[Symmetry], views: Array) ->
 
 @kernel
 def store_policy(edges: Array, policy: Array, actions: Array, weights: Array) -> None:
-    """Keep the heaviest moves of `policy` [root moves], which need not sum to 1, in a row [top k]."""
+    """Keep the most probable moves of `policy` [root moves], which need not sum to 1, in a row [top k]."""
     for slot in range(len(weights)):
         actions[slot] = weights[slot] = 0
     top = 0.0
     for share in policy:
         top = max(top, share)
-    for move in range(len(policy)):  # An insertion sort, heaviest first.
+    for move in range(len(policy)):  # An insertion sort, most probable first.
         weight = int(policy[move] / top * FULL_WEIGHT)
         slot = len(weights) - 1
         if weight > weights[slot]:

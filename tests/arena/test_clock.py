@@ -11,7 +11,7 @@ from azasync.arena.match import Match
 from azasync.arena.players.player import SimplePlayer, Turn
 from azasync.arena.players.timed import TimedNetPlayer
 from azasync.arena.setup import set_up_match
-from azasync.engine.clock import Pace, TimeControl, seconds_for_move
+from azasync.engine.clock import TimeControl, TimeManager, seconds_for_move
 from azasync.support.machine import usable_cores
 from tests.helpers import CONNECT4, processes, random_net
 
@@ -21,8 +21,8 @@ def children():
     return {pid for pid, parent in set(processes("-A")) & set(processes("-A")) if parent == os.getpid()}
 
 
-def seconds_taken(pace):
-    return next(elapsed for elapsed in np.arange(0, 9, 0.001) if not pace.has_time(elapsed))
+def seconds_taken(time_manager):
+    return next(elapsed for elapsed in np.arange(0, 9, 0.001) if not time_manager.has_time(elapsed))
 
 
 @pytest.mark.parametrize(
@@ -39,24 +39,24 @@ def test_a_bad_clock_is_refused(text):
 
 
 @pytest.mark.parametrize(
-    ("pace", "seconds"),
+    ("time_manager", "seconds"),
     [
-        (Pace(1, 60, lambda: 1.0), 0.35),
-        (Pace(1, 60, lambda: 0.5), 1.15),
-        (Pace(1, 60, lambda: 0.0), 2.3),
-        (Pace(1, 1.5, lambda: 0.0), 1.5),
-        (Pace.fixed(1), 1),
+        (TimeManager(1, 60, lambda: 1.0), 0.35),
+        (TimeManager(1, 60, lambda: 0.5), 1.15),
+        (TimeManager(1, 60, lambda: 0.0), 2.3),
+        (TimeManager(1, 1.5, lambda: 0.0), 1.5),
+        (TimeManager.fixed(1), 1),
     ],
     ids=["obvious", "usual", "unsettled", "short of time", "fixed"],
 )
-def test_a_move_takes_longer_the_less_its_search_agrees(pace, seconds):
-    assert seconds - 1e-9 <= seconds_taken(pace) < seconds + 0.13
+def test_a_move_takes_longer_the_less_its_search_agrees(time_manager, seconds):
+    assert seconds - 1e-9 <= seconds_taken(time_manager) < seconds + 0.13
 
 
 def test_a_long_unsettled_ending_leaves_half_a_second_on_the_clock():
     clock, increment = 10.0, 0.1
     for _ in range(200):
-        clock -= seconds_taken(Pace.on_clock(seconds_for_move(clock, increment), clock, lambda: 0.0))
+        clock -= seconds_taken(TimeManager.on_clock(seconds_for_move(clock, increment), clock, lambda: 0.0))
         assert clock > 0.5
         clock += increment
     assert clock < 1

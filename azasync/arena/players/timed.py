@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from azasync.arena.players.player import PATIENCE_SECONDS, Mover, Player, Turn
 from azasync.batch import State
-from azasync.engine.clock import TREE_MEGABYTES, Pace, TimeControl, seconds_for_move
+from azasync.engine.clock import TREE_MEGABYTES, TimeControl, TimeManager, seconds_for_move
 from azasync.engine.searcher import TreeSearcher
 from azasync.errors import AzasyncError, EngineError
 from azasync.games.position import Position
@@ -106,11 +106,11 @@ async def _answer_turns(net: Net, searcher: TreeSearcher, link: Link) -> None:
         known_plies = len(turn.actions)
 
         even_share = seconds_for_move(turn.clock, turn.increment)
-        pace = Pace.on_clock(even_share, turn.clock, searcher.tree.agreement)
+        time_manager = TimeManager.on_clock(even_share, turn.clock, searcher.tree.agreement)
         await searcher.set_position(position, reuse=is_same_game)
-        await searcher.think(partial(_has_time, pace, received), is_on_clock=True)
+        await searcher.think(partial(_has_time, time_manager, received), is_on_clock=True)
         link.send(searcher.report(1).moves[0].action)
 
 
-def _has_time(pace: Pace, received: float) -> bool:
-    return pace.has_time(time.monotonic() - received)
+def _has_time(time_manager: TimeManager, received: float) -> bool:
+    return time_manager.has_time(time.monotonic() - received)

@@ -15,7 +15,7 @@ from azasync.cli.uci.limits import Go
 from azasync.cli.uci.options import SPINS, Options
 from azasync.cli.uci.tablebase import Rank, Tablebase, moves_to_search
 from azasync.engine.analysis import Analysis
-from azasync.engine.clock import Pace
+from azasync.engine.clock import TimeManager
 from azasync.engine.pawn_scale import pawn_scale
 from azasync.engine.searcher import TreeSearcher
 from azasync.errors import AzasyncError, NotationError
@@ -149,9 +149,9 @@ class Engine:
     def _rank_by_tables(self, moves: list[chess.Move], go: Go) -> dict[chess.Move, Rank]:
         """What the endgame tables say of the moves, if they know the position and there is time to ask them."""
         seconds = go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"])
-        pace = Pace.fixed(PROBING_SHARE * seconds - SLOWEST_PROBE_SECONDS)
+        time_manager = TimeManager.fixed(PROBING_SHARE * seconds - SLOWEST_PROBE_SECONDS)
         try:
-            return self._tables.rank(self._board, moves, lambda: go.has_time(pace)) or {}
+            return self._tables.rank(self._board, moves, lambda: go.has_time(time_manager)) or {}
         except AzasyncError as error:
             self._send(f"info string error: {printable(str(error))}")
             return {}
@@ -160,12 +160,14 @@ class Engine:
         """Choose a move as `azasync play` does at this level, unless the limits of `go` end the search sooner."""
         searcher = self._searcher
         searcher.tree.use_settings(level.settings or self._net.play_settings)
-        pace = Pace.fixed(go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"]))
+        time_manager = TimeManager.fixed(
+            go.seconds(self._board.turn == chess.WHITE, self._options.numbers["Move Overhead"])
+        )
 
         async def search(simulations: int) -> Analysis:
             await searcher.set_position(reporter.position, only=only)  # A kept tree would add to its strength.
             await searcher.search(1)  # However little time there is.
-            await searcher.search(int(min(go.simulations(), simulations)) - 1, lambda: go.has_time(pace))
+            await searcher.search(int(min(go.simulations(), simulations)) - 1, lambda: go.has_time(time_manager))
             return searcher.report(MOST_CANDIDATES)
 
         action, analysis = await level.choose(reporter.position, search, self._rng)
@@ -178,7 +180,7 @@ class Engine:
         searcher = self._searcher
         lines = self._options.numbers["MultiPV"]
         is_white = self._board.turn == chess.WHITE
-        pace = go.pace(is_white, self._options.numbers["Move Overhead"], searcher.tree.agreement)
+        time_manager = go.time_manager(is_white, self._options.numbers["Move Overhead"], searcher.tree.agreement)
         reused = searcher.tree.visits
         next_info = time.monotonic() + FIRST_INFO_SECONDS
 
@@ -194,7 +196,7 @@ class Engine:
             if time.monotonic() > next_info:
                 send_info()
                 next_info = time.monotonic() + INFO_SECONDS
-            return go.has_time(pace)
+            return go.has_time(time_manager)
 
         simulations = math.ceil(min(go.simulations(), MAX_VISITS))
         await searcher.think(has_time, simulations, lines, is_on_clock=go.clock(is_white) is not None)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from itertools import pairwise, takewhile
 
-from azasync.engine.clock import Pace, most_seconds, seconds_for_move, usable_seconds
+from azasync.engine.clock import TimeManager, most_seconds, seconds_for_move, usable_seconds
 
 NUMBERS = ("wtime", "btime", "winc", "binc", "movestogo", "movetime", "nodes", "depth", "mate")
 KEYWORDS = (*NUMBERS, "infinite", "ponder", "searchmoves")
@@ -99,12 +99,12 @@ class Go:
             limits.append(max(increment / 2, 0))  # Limits were sent, but none that binds.
         return min(limits)
 
-    def pace(self, is_white: bool, overhead_ms: int, agreement: Callable[[], float]) -> Pace:
+    def time_manager(self, is_white: bool, overhead_ms: int, agreement: Callable[[], float]) -> TimeManager:
         """When the search is to end. Only on a game's clock can time be saved for later moves."""
         seconds, clock = self.seconds(is_white, overhead_ms), self.clock(is_white)
         if clock is None or self.numbers.get("movetime"):
-            return Pace.fixed(seconds)
-        return Pace.on_clock(seconds, clock, agreement)
+            return TimeManager.fixed(seconds)
+        return TimeManager.on_clock(seconds, clock, agreement)
 
     def last_safe_moment(self, is_white: bool, overhead_ms: int) -> float:
         """The `time.monotonic()` by which some move must be on its way, or infinity if no game can be lost on time."""
@@ -113,11 +113,11 @@ class Go:
             return math.inf
         return self.clock_started + most_seconds(clock, overhead_ms / 1000)
 
-    def has_time(self, pace: Pace) -> bool:
-        """Whether a search at this pace may go on."""
+    def has_time(self, time_manager: TimeManager) -> bool:
+        """Whether a search may go on."""
         if self.is_stopped:
             return False
-        return self.is_pondering or pace.has_time(time.monotonic() - self.clock_started)
+        return self.is_pondering or time_manager.has_time(time.monotonic() - self.clock_started)
 
     def _has_limit_besides_clock(self) -> bool:
         return bool(self.numbers.get("movetime")) or self.simulations() < math.inf

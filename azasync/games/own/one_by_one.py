@@ -19,7 +19,7 @@ PROBABILITY_TOLERANCE = 1e-4  # By which the outcomes of chance may miss a sum o
 
 def encode_each(game: Contract, states: Array) -> Array:
     """`Game.planes`. Raises `GameError` if `encode` raises, or breaks the contract."""
-    with _blaming(game, "encode"):
+    with _reporting_errors(game, "encode"):
         shape = game.plane_shape
         each = [np.array(game.encode(state)) for state in states]  # Copies, as `encode` may fill one array again.
         for index, encoded in enumerate(each):
@@ -40,7 +40,7 @@ def step_each(game: Contract, wave: Wave) -> Batch:
     rows = []
     moves: list[int] = []
     probabilities: list[float] = []  # Of all outcomes of chance, end to end.
-    with _blaming(game, "step"):
+    with _reporting_errors(game, "step"):
         for state, action in zip(states, wave[:, 0].tolist(), strict=True):
             reward, is_kept = 0.0, False
             if action != NO_ACTION:
@@ -131,7 +131,7 @@ def _breach(game: Contract, problem: str, state: State) -> GameError:
 
 
 @contextmanager
-def _blaming(game: Contract, method: str) -> Iterator[None]:
+def _reporting_errors(game: Contract, method: str) -> Iterator[None]:
     """Raise any error as an `AzasyncError`. `method` is blamed if the traceback shows no other."""
     try:
         yield

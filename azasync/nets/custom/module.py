@@ -30,7 +30,7 @@ class CustomModule(NetModule):
             kind = import_class(self._name, nn.Module, "torch.nn.Module")
         except Exception as error:
             raise NetError(f"cannot load the net {self._name}: {error}") from error
-        with self._blaming("(plane_shape, num_actions)"):
+        with self._reporting_errors("(plane_shape, num_actions)"):
             self.own: nn.Module = kind(tuple(game.plane_shape), int(game.num_actions))
         self._try_out()
         self._check_weights()
@@ -48,7 +48,7 @@ class CustomModule(NetModule):
         self.eval()
 
     def _all_outputs(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        with self._blaming(".forward"):
+        with self._reporting_errors(".forward"):
             outputs = self.own(planes.contiguous())
         is_pair = isinstance(outputs, tuple | list) and len(outputs) == 2
         if not is_pair or not all(isinstance(each, Tensor) and each.is_floating_point() for each in outputs):
@@ -87,7 +87,7 @@ class CustomModule(NetModule):
         return NetError(f"{self._name}.forward {rule}, not {list(given.shape)}")
 
     @contextmanager
-    def _blaming(self, call: str) -> Iterator[None]:
+    def _reporting_errors(self, call: str) -> Iterator[None]:
         """Raise any error as an `AzasyncError` that names the last line of the user's own that ran."""
         try:
             yield

@@ -24,11 +24,11 @@ async def simulations_per_second(net: Net, config: Config, seconds: float) -> fl
     endless = config.model_copy(update={"games_per_iteration": 0, "positions_per_iteration": 2**62})
     async with SelfPlayPool(net, endless, Quota()).running() as pool:
         pool.order(net)
-        await _next_tallies(pool, pool.tallies())
+        await _next_simulation_counts(pool, pool.simulation_counts())
         await asyncio.sleep(WARM_UP_SHARE * seconds)
-        before = pool.tallies()
+        before = pool.simulation_counts()
         await asyncio.sleep(seconds)
-        after = await _next_tallies(pool, before)
+        after = await _next_simulation_counts(pool, before)
         return sum((new - old) / (now - then) for (then, old), (now, new) in zip(before, after, strict=True))
 
 
@@ -64,11 +64,11 @@ async def _next_move(players: ResidentPlayers) -> tuple[float, int]:
     return time.perf_counter(), players.simulations
 
 
-async def _next_tallies(pool: SelfPlayPool, earlier: list[tuple[float, int]]) -> list[tuple[float, int]]:
-    """The tallies, once each shard has reported more simulations than in `earlier`. A slow net reports rarely."""
-    while any(new <= old for (_, old), (_, new) in zip(earlier, pool.tallies(), strict=True)):
+async def _next_simulation_counts(pool: SelfPlayPool, earlier: list[tuple[float, int]]) -> list[tuple[float, int]]:
+    """The counts, once each shard has reported more simulations than in `earlier`. A slow net reports rarely."""
+    while any(new <= old for (_, old), (_, new) in zip(earlier, pool.simulation_counts(), strict=True)):
         await asyncio.sleep(0.05)
-    return pool.tallies()
+    return pool.simulation_counts()
 
 
 async def node_signature(net: Net, config: Config) -> int:

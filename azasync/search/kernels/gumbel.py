@@ -79,7 +79,7 @@ def improve_policy(tree: TreeArrays, candidates: Array, c_scale: float, policy: 
 
 @kernel
 def _sort_candidates(tree: TreeArrays, candidates: Array, c_scale: float) -> None:
-    """Sort the candidates that are still in the race, best first. They are at the front, and have the most visits."""
+    """Sort the candidates that halving has kept, best first. They are at the front, and have the most visits."""
     most_visits = int(tree.edges[candidates[0].edge].visits)
     if not most_visits:
         return

@@ -14,10 +14,10 @@ from azasync.support.jit import kernel, record_type
 
 CONTENDER_SHARE = 1 / 8  # A move with less than this share of the most visits is ranked by its visits.
 NO_MARGIN = -1.0
-MERITS = 5  # The length of the tuple that moves are compared by.
+SORT_KEY_LENGTH = 5  # The length of the tuple that moves are compared by.
 _UNSURE = -1e30
 #: What a search has found about one move. `length` is that of its best line.
-FINDING = record_type(
+MOVE_STATS = record_type(
     action=np.int64,
     prior=np.float64,
     visits=np.int64,
@@ -29,7 +29,7 @@ FINDING = record_type(
 
 
 @kernel
-def _merit(edge: Any, most_visits: int, margin: float) -> tuple[float, float, float, float, float]:
+def _sort_key(edge: Any, most_visits: int, margin: float) -> tuple[float, float, float, float, float]:
     """The better move has the greater tuple."""
     sure_value = _UNSURE
     if margin != NO_MARGIN and edge.visits > CONTENDER_SHARE * most_visits:
@@ -46,36 +46,36 @@ def _most_visits(tree: TreeArrays, node_index: int) -> int:
 
 
 @kernel
-def write_merits(tree: TreeArrays, node_index: int, margin: float, merits: Array) -> None:
-    """Fill `merits` [MERITS, moves] with what each of a node's moves is ranked by, the weightiest row first."""
+def write_sort_keys(tree: TreeArrays, node_index: int, margin: float, sort_keys: Array) -> None:
+    """Fill `sort_keys` [SORT_KEY_LENGTH, moves] with the key of each of a node's moves. The first row counts most."""
     most_visits = _most_visits(tree, node_index)
     for move, edge in enumerate(edges_of(tree, tree.nodes[node_index])):
-        for row, number in enumerate(_merit(edge, most_visits, margin)):
-            merits[row, move] = number
+        for row, number in enumerate(_sort_key(edge, most_visits, margin)):
+            sort_keys[row, move] = number
 
 
 @kernel
-def write_findings(tree: TreeArrays, moves: Array, margin: float, logits: Array, findings: Array, lines: Array) -> None:
-    """For some of the root's `moves` [n], fill `findings` [n] and, for those that were tried, `lines` [n, plies]."""
+def write_move_stats(tree: TreeArrays, moves: Array, margin: float, logits: Array, stats: Array, lines: Array) -> None:
+    """For some of the root's `moves` [n], fill `stats` [n] and, for those that were tried, `lines` [n, plies]."""
     for i, move in enumerate(moves):
-        edge, finding = tree.edges[tree.nodes[ROOT].first_edge + move], findings[i]
-        finding.action, finding.visits, finding.proof = edge.action, edge.visits, edge.proof
+        edge, record = tree.edges[tree.nodes[ROOT].first_edge + move], stats[i]
+        record.action, record.visits, record.proof = edge.action, edge.visits, edge.proof
         if edge.visits:
-            finding.value, finding.draw = edge_value(edge), edge_draw(tree, edge)
-            finding.length = _write_line(tree, move, margin, lines[i])
-    _write_priors(tree, logits, findings)
+            record.value, record.draw = edge_value(edge), edge_draw(tree, edge)
+            record.length = _write_line(tree, move, margin, lines[i])
+    _write_priors(tree, logits, stats)
 
 
 @kernel
-def _write_priors(tree: TreeArrays, logits: Array, findings: Array) -> None:
-    """Give `findings` the softmax, over all the root's moves, of the net's own `logits` [actions]."""
+def _write_priors(tree: TreeArrays, logits: Array, stats: Array) -> None:
+    """Give `stats` the softmax, over all the root's moves, of the net's own `logits` [actions]."""
     top, total = -1e30, 0.0
     for edge in edges_of(tree, tree.nodes[ROOT]):
         top = max(top, float(logits[edge.action]))
     for edge in edges_of(tree, tree.nodes[ROOT]):
         total += np.exp(np.float64(logits[edge.action]) - top)
-    for finding in findings:
-        finding.prior = np.exp(np.float64(logits[finding.action]) - top) / total
+    for record in stats:
+        record.prior = np.exp(np.float64(logits[record.action]) - top) / total
 
 
 @kernel
@@ -90,7 +90,7 @@ def _write_line(tree: TreeArrays, move: int, margin: float, line: Array) -> int:
         replies = edges_of(tree, tree.nodes[edge.child])
         edge = replies[0]
         for reply in replies:
-            if _merit(reply, most_visits, margin) >= _merit(edge, most_visits, margin):
+            if _sort_key(reply, most_visits, margin) >= _sort_key(edge, most_visits, margin):
                 edge = reply
         if not edge.visits:
             return length

@@ -49,7 +49,7 @@ def value_spread(tree: TreeArrays, node_index: int) -> float:
 
 @inlined
 def first_play_urgency(settings: Any, node: Any, unit: float) -> float:
-    """What a move that has not been tried is taken to be worth."""
+    """FPU: what a move that has not been tried is taken to be worth."""
     if not settings.first_play_is_parent:
         return 0.0
     reduction = settings.first_play_reduction + settings.tried_prior_reduction * np.sqrt(node.tried_prior)
@@ -105,7 +105,7 @@ def _next_outcome(tree: TreeArrays, node_index: int) -> int:
 
 
 @kernel
-def _starved_root_edge(tree: TreeArrays) -> int:
+def _forced_root_edge(tree: TreeArrays) -> int:
     """A root move with less than its part of `root_share`, or NO_EDGE. A mate's first move often has a tiny prior."""
     root = tree.nodes[ROOT]
     least_visits = int(tree.header[0].root_share * root.visits / root.edge_count)
@@ -141,7 +141,7 @@ def _sharp_root_edge(tree: TreeArrays) -> int:
 @kernel
 def _next_root_edge(tree: TreeArrays, unproven_only: bool) -> int:
     """The root move that the next simulation starts with: one that is owed a visit, or else PUCT's choice."""
-    edge_index = _starved_root_edge(tree)
+    edge_index = _forced_root_edge(tree)
     if edge_index == NO_EDGE:
         edge_index = _sharp_root_edge(tree)
     if edge_index == NO_EDGE:

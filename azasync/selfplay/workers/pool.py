@@ -47,7 +47,7 @@ class SelfPlayPool:
         if config.inference == "central":
             self._server = CentralServer(net.evaluator(config.device), config.inference_batch_size, self._count_playing)
         setups = [Setup(net.game, config, quota.first_number + index) for index in range(config.num_workers)]
-        self._shards = [Supervisor(setup, self._server, self._call_off_full_rounds) for setup in setups]
+        self._shards = [Supervisor(setup, self._server, self._stop_full_rounds) for setup in setups]
         self._games_to_order = quota.games
         self._rounds_to_order = quota.rounds
         self._follows_speed = quota.is_timed and quota.games == ENDLESS and config.num_workers > 1
@@ -84,7 +84,7 @@ class SelfPlayPool:
         """How many simulations the shards have run."""
         return sum(shard.simulations for shard in self._shards)
 
-    def tallies(self) -> list[tuple[float, int]]:
+    def simulation_counts(self) -> list[tuple[float, int]]:
         """For each shard, when it last reported, and how many simulations it had run by then."""
         return [(shard.reported_at, shard.simulations) for shard in self._shards]
 
@@ -115,13 +115,13 @@ class SelfPlayPool:
         bounds = [round(games * speed / sum(speeds)) for speed in accumulate(speeds, initial=0)]
         return [end - start for start, end in pairwise(bounds)]
 
-    def _call_off_full_rounds(self) -> None:
+    def _stop_full_rounds(self) -> None:
         """End each open-ended round whose positions the shards have played between them."""
         for parts in zip(*(shard.rounds for shard in self._shards), strict=True):
-            is_open = parts[0].order.is_open_ended and not parts[0].is_called_off
+            is_open = parts[0].order.is_open_ended and not parts[0].is_stopped
             if is_open and sum(part.positions for part in parts) >= self._round_positions:
                 for shard, part in zip(self._shards, parts, strict=True):
-                    shard.call_off(part)
+                    shard.stop_round(part)
 
     async def _oldest_round(self) -> None:
         for shard in self._shards:

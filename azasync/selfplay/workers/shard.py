@@ -42,7 +42,7 @@ class Shard:
         self._order = Order(None, 0, 0)  # Of the round that is being played.
         self._positions_wanted = 0.0  # Until that round is over or, if it is open-ended, until the next report.
         self._rounds_begun = 0
-        self._rounds_called_off = 0
+        self._rounds_stopped = 0
         self._unreported_games: list[GameRecord] = []
         self._reported_simulations = 0
 
@@ -64,8 +64,8 @@ class Shard:
             if isinstance(message, EvalReply):
                 self._remote.deliver(message)
             elif isinstance(message, StopRound):
-                self._rounds_called_off += 1
-                if self._rounds_called_off == self._rounds_begun:
+                self._rounds_stopped += 1
+                if self._rounds_stopped == self._rounds_begun:
                     self._end_round()
             else:
                 self._orders.put_nowait(message)
@@ -80,7 +80,7 @@ class Shard:
             self._games_to_start += order.games
             self._positions_wanted = order.positions / REPORTS_PER_SHARE if order.is_open_ended else order.positions
             await self._start_players(tasks)
-            if self._players and self._rounds_called_off < self._rounds_begun:
+            if self._players and self._rounds_stopped < self._rounds_begun:
                 self._round_over.clear()
                 self._queue.resume()
                 await self._round_over.wait()

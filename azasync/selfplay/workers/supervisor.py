@@ -36,7 +36,7 @@ class Round:
     positions: int = 0
     simulations: int = 0
     begun_at: float = field(default_factory=time.monotonic)
-    is_called_off: bool = False
+    is_stopped: bool = False
     is_over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -63,9 +63,9 @@ class Supervisor:
         self._games_owed += order.games
         self._send(order)
 
-    def call_off(self, oldest: Round) -> None:
-        """End an open-ended round. All those before it must have been called off."""
-        oldest.is_called_off = True
+    def stop_round(self, oldest: Round) -> None:
+        """End an open-ended round. All those before it must have been stopped."""
+        oldest.is_stopped = True
         if self._shard:
             self._shard.link.send(StopRound())
 
@@ -104,8 +104,8 @@ class Supervisor:
         self._games_lost = self._games_owed - sum(each.order.games for each in rounds)
         for each in rounds:
             self._send(each.order)
-            if each.is_called_off:
-                self.call_off(each)
+            if each.is_stopped:
+                self.stop_round(each)
 
     def _open_rounds(self) -> list[Round]:
         return [each for each in self.rounds if not each.is_over.is_set()]

@@ -99,7 +99,7 @@ function showHeader(run) {
   switcher.dataset.listed = listed;
   document.body.dataset.look = page.look.name;
   document.title = `azasync: ${page.look.title}`;
-  switcher.title = run.descent.join("; ");
+  switcher.title = run.origins.join("; ");
   put(document.getElementById("run-origin"), zeroNote(run));
 }
 

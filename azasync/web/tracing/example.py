@@ -87,14 +87,14 @@ class WorkedGame:
     def most_instructive(self) -> int:
         """The example whose target has the most to teach the policy, if possible among those with a real choice."""
 
-        def merit(ply: int) -> tuple[bool, float]:
+        def sort_key(ply: int) -> tuple[bool, float]:
             example, edges = self.example(ply), self.roots[ply]
             priors = dict(edges[["action", "prior"]].tolist())
             shares = zip(example.actions[0].tolist(), example.weights[0] / example.weights[0].sum(), strict=True)
             moved = sum(max(share - priors.get(action, 1), 0) for action, share in shares)
             return len(edges) >= FEWEST_MOVES and max(priors.values()) < SURE_PRIOR, float(moved)
 
-        return max(range(self.record.examples.size), key=merit)
+        return max(range(self.record.examples.size), key=sort_key)
 
     def example(self, ply: int) -> Examples:
         """The one example that goes into replay for this position."""

@@ -60,7 +60,7 @@ async def summarise_run(
         "isCompiling": is_compiling(),
         "design": net.architecture.describe() if net else None,
         "isZero": not (net and net.provenance.outside_sources),
-        "descent": net.provenance.descent if net else [],
+        "origins": net.provenance.origins if net else [],
         "hasInherited": bool(net and net.provenance.inherited_steps),
         "opensAtRandom": bool(net and net.provenance.config.get("random_plies")),
         "counters": counters,

@@ -34,11 +34,11 @@ def single_position_net(net: str) -> Callable[[Callable[[], Any]], tuple[np.ndar
     module = ResNet(CHESS, RESNET).requires_grad_(False)
     module.freeze()
 
-    def judge(planes: Callable[[], Any]) -> tuple[np.ndarray, float]:
+    def forward(planes: Callable[[], Any]) -> tuple[np.ndarray, float]:
         logits, value = module.all_outputs(torch.as_tensor(np.asarray(planes(), np.float32)).view(1, -1, 8, 8))
         return logits.exp().flatten().numpy(), float(value.tanh())
 
-    return judge
+    return forward
 
 
 def searches_a_second(search: Callable[[Any], object], starts: Sequence[Any]) -> float:

@@ -23,7 +23,7 @@ def resnet_weights(game: pgx.Env) -> list[jax.Array]:
     return [jax.nn.initializers.lecun_normal()(jax.random.fold_in(KEY, i), shape) for i, shape in enumerate(shapes)]
 
 
-def judge(weights: list[jax.Array], states: pgx.State) -> tuple[jax.Array, jax.Array]:
+def forward(weights: list[jax.Array], states: pgx.State) -> tuple[jax.Array, jax.Array]:
     """Logits and values. Without weights, all moves are alike."""
     logits, values = jnp.zeros(states.legal_action_mask.shape), jnp.zeros(states.terminated.shape)
     if weights:
@@ -47,7 +47,7 @@ def grow(
 ) -> tuple[object, pgx.State]:
     children = jax.vmap(game.step)(states, actions)
     rewards = jnp.take_along_axis(children.rewards, states.current_player[:, None], axis=1)[:, 0]
-    (logits, values), discounts = judge(weights, children), children.terminated - 1.0
+    (logits, values), discounts = forward(weights, children), children.terminated - 1.0
     return mctx.RecurrentFnOutput(reward=rewards, discount=discounts, prior_logits=logits, value=values), children
 
 
@@ -58,11 +58,11 @@ def speed(net: str, batch: int, name: str = "chess") -> float:
 
     @jax.jit
     def search(states: pgx.State) -> jax.Array:
-        logits, values = judge(weights, states)
+        logits, values = forward(weights, states)
         root = mctx.RootFnOutput(prior_logits=logits, value=values, embedding=states)
         return mctx.gumbel_muzero_policy(weights, KEY, root, partial(grow, game), SIMULATIONS).action_weights
 
     starts = jax.vmap(game.init)(jax.random.split(KEY, batch))
     for key in jax.random.split(KEY, OPENING_PLIES):
-        starts = play(starts, jax.random.categorical(key, judge([], starts)[0]))
+        starts = play(starts, jax.random.categorical(key, forward([], starts)[0]))
     return SIMULATIONS * batch * searches_a_second(lambda states: search(states).block_until_ready(), [starts])

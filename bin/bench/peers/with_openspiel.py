@@ -13,10 +13,10 @@ class NetEvaluator(Evaluator):
     """The bot wants a leaf's value at once and its priors at the next visit. One forward pass serves both."""
 
     def __init__(self, net: str) -> None:
-        self.judge, self.weights = single_position_net(net), dict[str, np.ndarray]()
+        self.forward, self.weights = single_position_net(net), dict[str, np.ndarray]()
 
     def evaluate(self, state: pyspiel.State) -> list[float]:
-        self.weights[state.history_str()], value = self.judge(state.observation_tensor)
+        self.weights[state.history_str()], value = self.forward(state.observation_tensor)
         return [value, -value]
 
     def prior(self, state: pyspiel.State) -> list[tuple[int, float]]:
