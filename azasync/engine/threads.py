@@ -39,6 +39,7 @@ LIMITS = record_type(
     visits_per_leaf=np.int64,
     in_flight=np.int64,
     is_over=np.bool_,
+    is_alone=np.bool_,  # Whether only one thread searches.
 )
 
 # In the compiled copy of `_work`, these stand for the game's own.
@@ -81,11 +82,10 @@ def _work(
 
         batch = Batch(room.states[:size], room.rows[:size], room.moves, room.logits)
         step(tree.wave[:size], batch)
-        take(lock)
-        note_transpositions(tree, batch.rows)
-        release(lock)
-        for i, row in enumerate(batch.rows):  # The net skips a position without moves, and these need no net.
-            row.move_count *= tree.leaves[i].transposition == UNEXPANDED
+        if limits.is_alone:  # With more threads, waiting for the lock would cost more than this saves.
+            note_transpositions(tree, batch.rows)
+            for i, row in enumerate(batch.rows):  # The net skips a position without moves, and these need no net.
+                row.move_count *= tree.leaves[i].transposition == UNEXPANDED
         fill(batch, buffers.features, VERSION)
         forward(buffers.towers, buffers.heads, buffers.features, batch)
         leaves -= max(size, wanted)
@@ -117,7 +117,7 @@ class CompiledThreads:
         if is_alone and self.size > 1:
             visits = min(visits, ALONE_UNTIL)
         max_wave = min(settings.max_wave, MOST_IN_FLIGHT // self.size)
-        self._limits[0] = visits, *self._room, max_wave, settings.visits_per_leaf, 0, False
+        self._limits[0] = visits, *self._room, max_wave, settings.visits_per_leaf, 0, False, is_alone
         jobs = [] if is_alone else [self._helpers.submit(self._run, thread, 2**62) for thread in range(1, self.size)]
         try:
             while self._run(0, LEAVES_AT_ONCE) and self._between_turns(keep_going):
