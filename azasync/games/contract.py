@@ -30,6 +30,8 @@ class Contract(ABC):
     num_players = 2
     #: The least and the most that a player can still gain from any state: all later rewards plus the result.
     value_range: tuple[float, float] | None = None
+    #: Whether a score beyond `value_range` is a fault of the rules. If not, a reward that is too large is cut to fit.
+    has_exact_range = True
     #: How many outcomes chance has in all, if the game lists them. They are numbered from 0.
     num_outcomes = 0
 

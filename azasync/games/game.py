@@ -29,9 +29,6 @@ class Game(Contract):
     one-dimensional integer array, always **seen from the side to move**. Passing is an action.
     """
 
-    #: Whether a random game that leaves `value_range` is a fault of the rules.
-    has_exact_range = True
-
     def __new__(cls, *positional: Any, **named: Any) -> Self:
         """Note the constructor's arguments, which are stored with the game's nets."""
         if (positional or named) and cls.__init__ is object.__init__:

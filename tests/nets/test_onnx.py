@@ -29,15 +29,14 @@ def hundred_positions(game):
 
 
 def rounded_as_in_play(net):
-    """Play rounds a sparse net's first layers and its moves' rows, which would hide a small fault in the export."""
+    """Play rounds a sparse net's first layers, which would hide a small fault in the export."""
     if not net.architecture.kind.reads_features:
         return net
     weights = dict(net.weights)
     for first, *_ in towers(net.architecture, net.architecture.feature_set(net.game)):
         step = rounding_step(weights[first.rows], weights[first.bias])
         weights |= {name: np.rint(weights[name] / step) * step for name in (first.rows, first.bias)}
-    step = rounding_step(weights["move_rows"])
-    return replace(net, weights=weights | {"move_rows": np.rint(weights["move_rows"] / step) * step})
+    return replace(net, weights=weights)
 
 
 @pytest.mark.parametrize("name", NETS)

@@ -121,6 +121,8 @@ def problem_with_result(game: Contract, result: float) -> str | None:
 def _reward(game: Contract, state: State, action: int) -> float:
     """A move's reward, as a value."""
     reward = game.move_reward(state, action) / game.traits.score_per_value
+    if not game.has_exact_range:
+        reward = min(max(reward, -2), 2)
     if not abs(reward) <= 2:
         raise _breach(game, "move_reward must return a number that the value_range has room for", state)
     return reward

@@ -9,7 +9,7 @@ from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
 from azasync.nets.sparse.kernels import MEDIUM, NARROW, ROWS_AT_ONCE, WIDE, Dense, Heads, Tower, forward
-from azasync.nets.sparse.layers import MOVE_GAIN, Layer, all_weights, towers, value_outputs
+from azasync.nets.sparse.layers import Layer, all_weights, towers, value_outputs
 from azasync.support.jit import direct
 from azasync.support.storage import Arrays
 
@@ -26,15 +26,13 @@ class SparseEvaluator:
         self._forward = direct(forward)  # One for each evaluator, since the numbers of layers are part of the types.
         outputs = value_outputs(architecture)
         policy_start = 0 if architecture.policy_hidden_units else architecture.value_units
-        move_step = rounding_step(weights["move_rows"])
         self.heads = Heads(
             value_inputs=self.towers[0].layers[-1].outputs[: architecture.value_units],
             value_weights=laid_out(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
-            value_skips=laid_out(np.hstack([weights[f"{name}_skip"] for name in outputs]), np.float32, 2),
+            value_skips=laid_out(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
             policy_inputs=self.towers[-1].layers[-1].outputs[policy_start:],
-            move_rows=laid_out(np.rint(weights["move_rows"] / move_step), np.int16, NARROW),
-            move_step=MOVE_GAIN * move_step,
-            move_biases=laid_out(MOVE_GAIN * weights["move_biases"], np.float32),
+            move_rows=laid_out(weights["move_rows"], np.float32, NARROW),
+            move_biases=laid_out(weights["move_biases"], np.float32),
         )
 
     @staticmethod
@@ -47,9 +45,9 @@ class SparseEvaluator:
         self._forward(self.towers, self.heads, self._extract(batch), batch)
 
 
-def rounding_step(*weights: Array) -> float:
-    """Weights that are summed in 16 bits are rounded to whole multiples of this."""
-    return max(1e-6, *(float(np.abs(array).max()) for array in weights)) / LARGEST_STEP
+def rounding_step(rows: Array, bias: Array) -> float:
+    """A first layer's weights are rounded to whole multiples of this."""
+    return max(float(np.abs(rows).max()), float(np.abs(bias).max()), 1e-6) / LARGEST_STEP
 
 
 def _tower(layers: list[Layer], weights: Arrays) -> Tower:
@@ -59,7 +57,7 @@ def _tower(layers: list[Layer], weights: Arrays) -> Tower:
     step = rounding_step(rows, bias)
     scale = step**2 if second.reads_squares else step
     return Tower(
-        feature_rows=laid_out(np.pad(np.rint(rows / step), [(0, 1), (0, 0)]), np.int16, WIDE),
+        feature_rows=laid_out(np.rint(rows / step), np.int16, WIDE),
         hidden_bias=laid_out(np.rint(bias / step), np.float32, WIDE),
         hidden=laid_out(np.zeros(first.outputs), np.float32, WIDE),
         layers=(

@@ -10,8 +10,9 @@ import numpy as np
 
 from azasync.batch import Array, Batch, moves_of
 from azasync.games.features import Features, features_of
+from azasync.nets.sparse.layers import MOVE_GAIN
 from azasync.support.bits import squares
-from azasync.support.jit import inlined, kernel
+from azasync.support.jit import kernel
 from azasync.support.simd import Vector, floats, load, positive_lanes, relu, store, total
 
 LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
@@ -34,7 +35,7 @@ class Dense(NamedTuple):
 class Tower(NamedTuple):
     """From active features to hidden units, and from those through one or more layers."""
 
-    feature_rows: Array  # [features + 1, hidden units] In 16 bits, to fit in the cache. The last row is zeros.
+    feature_rows: Array  # [features, hidden units] In 16 bits, so that they fit in the processor's cache.
     hidden_bias: Array
     hidden: Array  # Room to work in.
     layers: tuple[Dense, ...]
@@ -45,10 +46,9 @@ class Heads(NamedTuple):
 
     value_inputs: Array  # [value units]
     value_weights: Array  # [1 or 2, value units] For the value, and perhaps for a draw.
-    value_skips: Array  # [features, 2] What each feature adds to those two logits.
+    value_skips: Array  # [1 or 2, features]
     policy_inputs: Array  # [policy units]
-    move_rows: Array  # [move features, policy units] In 16 bits.
-    move_step: float  # What 1 in `move_rows` is worth to a logit.
+    move_rows: Array  # [move features, policy units]
     move_biases: Array  # [move features]
 
 
@@ -60,41 +60,32 @@ def forward(towers: tuple[Tower, ...], heads: Heads, features: Features, batch: 
             active = features.active[features.starts[i] : features.starts[i + 1]]
             for tower in towers:
                 phases = len(tower.layers[0].rows)
-                phase = int(active[-1]) - (len(heads.value_skips) - phases) if phases > 1 else 0
+                phase = int(active[-1]) - (len(tower.feature_rows) - phases) if phases > 1 else 0
                 _hidden_layer(tower, active)
                 dense_layer(tower.layers[0], tower.hidden, phase)
                 for depth in range(1, len(tower.layers)):
                     dense_layer(tower.layers[depth], tower.layers[depth - 1].outputs, phase)
-            _value(heads, active, row)
+            draw_logit = _value_logit(heads, active, 1) if len(heads.value_weights) > 1 else NO_DRAW
+            write_value(row, _value_logit(heads, active, 0), draw_logit)
             _policy(heads, moves_of(row, features.moves), moves_of(row, batch.logits))
 
 
 @kernel
 def _hidden_layer(tower: Tower, active: Array) -> None:
-    hidden = tower.hidden
-    for unit in range(0, len(hidden), NARROW):
-        store(hidden, unit, load(tower.hidden_bias, unit, NARROW))
-    for i in range(0, len(active), ROWS_AT_ONCE):  # Whole numbers are added fastest, and so many cannot overflow.
-        first, second = _four_rows(tower, active, i), _four_rows(tower, active, i + 4)
-        for unit in range(0, len(hidden), NARROW):
-            store(hidden, unit, load(hidden, unit, NARROW) + floats(_sum_of(first, unit) + _sum_of(second, unit)))
-
-
-@inlined
-def _four_rows(tower: Tower, active: Array, i: int) -> tuple[Array, ...]:
-    return _row(tower, active, i), _row(tower, active, i + 1), _row(tower, active, i + 2), _row(tower, active, i + 3)
-
-
-@inlined
-def _row(tower: Tower, active: Array, i: int) -> Array:
-    """The row of the i-th active feature. Past the last of them, the row of zeros."""
-    return tower.feature_rows[np.uint64(active[i] if i < len(active) else len(tower.feature_rows) - 1)]
+    rows, whole = tower.feature_rows, len(active) - len(active) % ROWS_AT_ONCE
+    for unit in range(0, len(tower.hidden), WIDE):
+        hidden = load(tower.hidden_bias, unit, WIDE)
+        for i in range(0, whole, ROWS_AT_ONCE):  # Whole numbers are added fastest, and so many cannot overflow.
+            hidden += floats(_four_rows(rows, active, i, unit) + _four_rows(rows, active, i + 4, unit))
+        for feature in active[whole:]:
+            hidden += floats(load(rows[feature], unit, WIDE))
+        store(tower.hidden, unit, hidden)
 
 
 @kernel
-def _sum_of(rows: tuple[Array, ...], unit: int) -> Vector:
-    a, b, c, d = rows
-    return load(a, unit, NARROW) + load(b, unit, NARROW) + load(c, unit, NARROW) + load(d, unit, NARROW)
+def _four_rows(rows: Array, active: Array, first: int, unit: int) -> Vector:
+    pair = load(rows[active[first]], unit, WIDE) + load(rows[active[first + 1]], unit, WIDE)
+    return pair + load(rows[active[first + 2]], unit, WIDE) + load(rows[active[first + 3]], unit, WIDE)
 
 
 @kernel
@@ -123,15 +114,13 @@ def write_value(row: Any, value_logit: Any, draw_logit: Any) -> None:
 
 
 @kernel
-def _value(heads: Heads, active: Array, row: Any) -> None:
-    value = draw = np.float32(0)
+def _value_logit(heads: Heads, active: Array, output: int) -> Any:
+    logit = np.float32(0)
     for feature in active:
-        value += heads.value_skips[np.uint64(feature), 0]
-        draw += heads.value_skips[np.uint64(feature), 1]
-    for k, unit in enumerate(heads.value_inputs):
-        value += heads.value_weights[0, k] * max(unit, np.float32(0))
-        draw += heads.value_weights[-1, k] * max(unit, np.float32(0))
-    write_value(row, value, draw if len(heads.value_weights) > 1 else NO_DRAW)
+        logit += heads.value_skips[output, np.uint64(feature)]
+    for k in range(len(heads.value_inputs)):
+        logit += heads.value_weights[output, k] * max(heads.value_inputs[k], np.float32(0))
+    return logit
 
 
 @kernel
@@ -139,11 +128,9 @@ def _policy(heads: Heads, moves: Array, logits: Array) -> None:
     rows, biases = heads.move_rows, heads.move_biases
     for move in range(len(logits)):
         a, b, c, d, e, f = features_of(moves, move)
-        logits[move] = biases[a] + biases[b] + biases[c] + biases[d] + biases[e] + biases[f]
-    for k in range(0, rows.shape[1], NARROW):
-        policy_vector = np.float32(heads.move_step) * load(heads.policy_inputs, k, NARROW)
-        for move in range(len(logits)):
-            a, b, c, d, e, f = features_of(moves, move)
+        logit = biases[a] + biases[b] + biases[c] + biases[d] + biases[e] + biases[f]
+        for k in range(0, rows.shape[1], NARROW):
             units = load(rows[a], k, NARROW) + load(rows[b], k, NARROW) + load(rows[c], k, NARROW)
             units += load(rows[d], k, NARROW) + load(rows[e], k, NARROW) + load(rows[f], k, NARROW)
-            logits[move] += total(policy_vector * relu(floats(units)))
+            logit += total(load(heads.policy_inputs, k, NARROW) * relu(units))
+        logits[move] = MOVE_GAIN * logit

@@ -65,6 +65,14 @@ def test_a_game_with_chance_or_one_player_keeps_openspiels_results_and_is_played
     assert status == 0 and ("azasync plays" in out or "Hint: " in out)
 
 
+def test_a_reward_beyond_openspiels_own_range_is_cut_to_fit(monkeypatch):
+    game = azasync.load_game("openspiel:2048(max_tile=16)")
+    position = Position.new_game(game, np.random.default_rng(0))
+    monkeypatch.setattr(type(game), "move_reward", lambda *_: 1e6)
+    wave = np.array([[position.legal_actions[0], *position.state]])
+    assert game.step(wave).rows["reward"].tolist() == [2]
+
+
 def test_several_workers_get_the_game_and_its_run_has_a_plain_name():
     azasync.train("openspiel:hex(board_size=3)", games=4, settings={**QUICK, "num_workers": 2})
     assert azasync.load_net("runs/hex-board_size-3").game.num_actions == 10
