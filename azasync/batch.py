@@ -21,6 +21,7 @@ SHOWN_ROWS = 8  # When a batch is printed.
 NO_ACTION = -1  # In a wave: describe the state itself, not a child of it.
 LOSS, DRAW, WIN = -1, 0, 1  # Outcomes, for the side to move.
 ONGOING = 2**30  # In the place of an outcome. No score is so large.
+LARGEST_REWARD = 2  # As a value: from one end of the range, -1, to the other.
 
 ROW = record_type(
     key=np.int64,  # Equal for positions that count as repeats of each other.

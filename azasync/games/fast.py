@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from azasync.batch import NO_ACTION, ONGOING, Array, Batch, State, Wave, wave_of
+from azasync.batch import LARGEST_REWARD, NO_ACTION, ONGOING, Array, Batch, State, Wave, wave_of
 from azasync.errors import GameError, NotationError
 from azasync.games import fast_kernels
 from azasync.games.compiled import CompiledGame, Kernels
@@ -173,7 +173,7 @@ class FastGame(CompiledGame):
             return f"outcome must return ONGOING, {problem}"
         if answers["player_to_move"] not in (0, 1):
             return f"player_to_move must return 0 or 1, not {answers['player_to_move']}"
-        if not abs(answers.get("move_reward", 0)) <= 2 * traits.score_per_value:
+        if not abs(answers.get("move_reward", 0)) <= LARGEST_REWARD * traits.score_per_value:
             return "move_reward must return a number that the value_range has room for"
         if (count := answers.get("list_outcomes")) is not None:
             chances = dict(zip(actions[:count].tolist(), probabilities[:count].tolist(), strict=True))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, WIN, Array, Batch, State, Wave, copy_into
+from azasync.batch import DRAW, LARGEST_REWARD, LOSS, NO_ACTION, ONGOING, WIN, Array, Batch, State, Wave, copy_into
 from azasync.games.features import PER_MOVE, Features
 from azasync.games.own.one_by_one import PROBABILITY_TOLERANCE
 from azasync.games.traits import SEARCHED_SEEDS
@@ -55,7 +55,7 @@ def step(wave: Wave, batch: Batch) -> int:
             else:
                 play(state, action)
             keeps_turn = player_to_move(state) == mover if NAMES_MOVER else IS_SOLO or was_chance
-            is_sound &= (abs(reward) <= 2) & (0 <= player_to_move(state) <= 1)
+            is_sound &= (abs(reward) <= LARGEST_REWARD) & (0 <= player_to_move(state) <= 1)
 
         result = outcome(state)
         if HAS_SCORES and result != ONGOING:

@@ -59,9 +59,9 @@ class TorchEvaluator:
         if not self._kind.reads_features:
             inputs = [padded(array, self.device) for array in inputs]
         if self.device == "cpu":
-            logits, values, draws = self._forward(inputs)
+            logits, values, draws = self._evaluate_arrays(inputs)
         else:
-            logits, values, draws = await in_thread(self.device, lambda: self._forward(inputs))
+            logits, values, draws = await in_thread(self.device, lambda: self._evaluate_arrays(inputs))
         batch.logits[:] = logits[: len(batch.logits)]
         batch.rows["value"] = values[: len(batch.rows)]
         batch.rows["draw"] = draws[: len(batch.rows)]
@@ -76,7 +76,7 @@ class TorchEvaluator:
         return logits.float(), *value_and_draw(values.float())
 
     @torch.inference_mode()
-    def _forward(self, inputs: list[Array]) -> list[Array]:
+    def _evaluate_arrays(self, inputs: list[Array]) -> list[Array]:
         with self._lock:
             outputs = Download(self.device, *self.forward([to_device(array, self.device) for array in inputs]))
         return outputs.wait()

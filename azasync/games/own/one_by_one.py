@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from azasync.batch import DRAW, LOSS, NO_ACTION, ONGOING, ROW, WIN, Array, Batch, State, Wave
+from azasync.batch import DRAW, LARGEST_REWARD, LOSS, NO_ACTION, ONGOING, ROW, WIN, Array, Batch, State, Wave
 from azasync.errors import AzasyncError, GameError
 from azasync.games.contract import Contract
 from azasync.games.own.faults import explain, raised_by
@@ -122,8 +122,8 @@ def _reward(game: Contract, state: State, action: int) -> float:
     """A move's reward, as a value."""
     reward = game.move_reward(state, action) / game.traits.score_per_value
     if not game.has_exact_range:
-        reward = min(max(reward, -2), 2)
-    if not abs(reward) <= 2:
+        reward = min(max(reward, -LARGEST_REWARD), LARGEST_REWARD)
+    if not abs(reward) <= LARGEST_REWARD:
         raise _breach(game, "move_reward must return a number that the value_range has room for", state)
     return reward
 
