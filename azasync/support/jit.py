@@ -20,9 +20,10 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import config, event
-from numba.core.compiler import Compiler
 from numba.core.types import unliteral
 from numba.extending import is_jitted
+
+from azasync.support.unsigned_indices import KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,8 +35,8 @@ _IMPORT = re.compile(rb"^from (azasync\.[\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function`. It cannot allocate arrays, and it checks no bounds."""
-    dispatcher: Any = compiled(function, fingerprint_of(function.__module__))
+    """Compile `function`. It cannot allocate arrays, it checks no bounds, and only a constant index may be negative."""
+    dispatcher: Any = compiled(function, fingerprint_of(function.__module__), pipeline_class=KernelCompiler)
     if dispatcher is not function:
         # Other kernels get a twin, which is built into them. A call would cost more than most kernels do.
         twin: Any = compiled(function, forceinline=True, no_cpython_wrapper=True, pipeline_class=_PartCompiler)
@@ -44,7 +45,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-class _PartCompiler(Compiler):  # type: ignore[misc]
+class _PartCompiler(KernelCompiler):
     """Translates a part of other kernels for LLVM, which then optimises only the whole: in half the time."""
 
     def compile_extra(self, function: Any) -> Any:
