@@ -35,6 +35,11 @@ def floats(lanes: Vector) -> Vector:
     return lanes.astype(np.float32)
 
 
+def widened(lanes: Vector) -> Vector:
+    """Int16 lanes as int32: first the even ones, then the odd. That is twice as fast as keeping their order."""
+    return np.concatenate([lanes[::2], lanes[1::2]]).astype(np.int32)
+
+
 def relu(lanes: Vector) -> Vector:
     """Float32 lanes, with zero in the place of each negative number."""
     return np.maximum(lanes, 0)
@@ -48,11 +53,6 @@ def larger(lanes: Vector, others: Vector) -> Vector:
 def total(lanes: Vector) -> Any:
     """The sum of float32 lanes."""
     return lanes.sum()
-
-
-def positive_lanes(lanes: Vector) -> int:
-    """A bit for each of up to 32 float32 lanes, which is set if that lane is above zero."""
-    return sum(1 << int(lane) for lane in np.flatnonzero(lanes > 0))
 
 
 # The rest tells numba how to compile those seven, and `+` and `*`.
@@ -113,6 +113,15 @@ def _floats(context: Any, llvm: Any, signature: Any, values: Any) -> Any:
     return llvm.sitofp(values[0], context.get_value_type(signature.return_type))
 
 
+@_compiles(widened, lambda lanes: _VectorType(types.int32, lanes.count), _VectorType)
+def _widened(context: Any, llvm: Any, signature: Any, values: Any) -> Any:
+    count = signature.return_type.count
+    pairs = llvm.bitcast(values[0], ir.VectorType(ir.IntType(32), count // 2))
+    half = pairs.type([16] * (count // 2))
+    in_order = context.get_value_type(signature.return_type)(list(range(count)))
+    return llvm.shuffle_vector(llvm.ashr(llvm.shl(pairs, half), half), llvm.ashr(pairs, half), in_order)
+
+
 @_compiles(relu, lambda lanes: lanes, _VectorType)
 def _relu(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
     zeros = values[0].type(None)
@@ -130,12 +139,6 @@ def _total(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
     name = f"llvm.vector.reduce.fadd.v{vector.count}f32"
     reduce = cgutils.get_or_insert_function(llvm.module, ir.FunctionType(number, [number, vector]), name)
     return llvm.call(reduce, [number(0), values[0]], fastmath=["fast"])
-
-
-@_compiles(positive_lanes, lambda _: types.int64, _VectorType)
-def _positive_lanes(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
-    are_positive = llvm.fcmp_ordered(">", values[0], values[0].type(None))
-    return llvm.zext(llvm.bitcast(are_positive, ir.IntType(values[0].type.count)), ir.IntType(64))
 
 
 @_compiles(operator.add, lambda lanes, _: lanes, _VectorType, _VectorType)

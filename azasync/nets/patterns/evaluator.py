@@ -8,8 +8,8 @@ from azasync.nets.architecture import Architecture
 from azasync.nets.patterns.board import action_cells
 from azasync.nets.patterns.kernels import Board, CellWeights, Layers, forward
 from azasync.nets.patterns.layers import CELL_UNITS, all_weights
-from azasync.nets.sparse.evaluator import laid_out
-from azasync.nets.sparse.kernels import MEDIUM, WIDE, Dense
+from azasync.nets.sparse.evaluator import dense, laid_out
+from azasync.nets.sparse.kernels import POSITIONS_AT_ONCE, WIDE
 from azasync.support.jit import direct
 from azasync.support.storage import Arrays
 
@@ -28,17 +28,16 @@ class PatternEvaluator:
         self._cell_weights = CellWeights(*(floats(weights[name]) for name in CellWeights._fields))
         padded_head_rows = np.pad(weights["head_rows"], [(0, -architecture.hidden_units % WIDE), (0, 0)])
         head_rows = np.concatenate([padded_head_rows, weights["pooled_rows"]])
-        head_bias = floats(weights["head_bias"][None], MEDIUM)
         self._layers = Layers(
             floats(weights["feature_rows"], WIDE),
             floats(weights["hidden_bias"], WIDE),
-            Dense(floats(head_rows[None], MEDIUM), head_bias, reads_squares=False, outputs=floats(head_bias[0])),
+            dense(head_rows, weights["head_bias"]),
             floats(weights["value_weights"]),
             floats(weights["slot_rows"]),
             floats(weights["move_rows"]),
             *action_cells(game, architecture.layout),
-            units=floats(np.zeros((len(self._board.marks), CELL_UNITS))),
-            hidden=floats(np.zeros(len(head_rows))),
+            units=floats(np.zeros((POSITIONS_AT_ONCE, len(self._board.marks), CELL_UNITS))),
+            hidden=floats(np.zeros((POSITIONS_AT_ONCE, len(head_rows)))),
         )
 
     @staticmethod

@@ -8,7 +8,7 @@ from azasync.batch import Array, Batch, moves_of
 from azasync.nets.patterns.board import LONGEST_WINDOW, Windows, windows_on
 from azasync.nets.patterns.layers import CELL_GAIN, CELL_UNITS
 from azasync.nets.sparse.evaluator import laid_out
-from azasync.nets.sparse.kernels import NO_DRAW, WIDE, Dense, dense_layer, write_value
+from azasync.nets.sparse.kernels import NO_DRAW, POSITIONS_AT_ONCE, WIDE, Dense, dense_layer, read_units, write_value
 from azasync.support.jit import kernel
 from azasync.support.simd import larger, load, relu, store, total
 
@@ -55,33 +55,41 @@ class Layers(NamedTuple):
     move_rows: Array  # [actions, CELL_UNITS]
     action_cells: Array  # [actions]
     action_slots: Array  # [actions]
-    units: Array  # Room to work in: [cells, CELL_UNITS]
-    hidden: Array  # Likewise: the hidden units, and after them the pooled ones.
+    units: Array  # Room to work in: [POSITIONS_AT_ONCE, cells, CELL_UNITS]
+    hidden: Array  # Likewise: each position's hidden units, and after them the pooled ones.
 
 
 @kernel
 def forward(board: Board, weights: CellWeights, layers: Layers, inputs: Array, batch: Batch) -> None:
     """Write the values, draws and logits into `batch`. `inputs` [positions, planes * cells] are its planes."""
-    outputs, value_units = layers.head.outputs, layers.value_weights.shape[1]
-    for i, row in enumerate(batch.rows):
-        if row.move_count:
-            active = board.active[: _read(board, inputs[i])]
-            _cell_units(board, weights, inputs[i], active, layers.units, layers.hidden[len(layers.hidden_bias) :])
-            _hidden_layer(layers, inputs[i], active)
-            dense_layer(layers.head, layers.hidden, 0)
-            draw_logit = _value_logit(layers, 1) if len(layers.value_weights) > 1 else NO_DRAW
-            write_value(row, _value_logit(layers, 0), draw_logit)
-            for_cells, for_moves = (
-                load(outputs, value_units, CELL_UNITS),
-                load(outputs, value_units + CELL_UNITS, CELL_UNITS),
-            )
-            logits = moves_of(row, batch.logits)
-            for move, action in enumerate(moves_of(row, batch.moves)):
-                terms = for_moves * load(layers.move_rows[action], 0, CELL_UNITS)
-                if layers.action_cells[action] >= 0:
-                    readout = for_cells + load(layers.slot_rows[layers.action_slots[action]], 0, CELL_UNITS)
-                    terms += readout * load(layers.units[layers.action_cells[action]], 0, CELL_UNITS)
-                logits[move] = total(terms)
+    for first in range(0, len(batch.rows), POSITIONS_AT_ONCE):
+        rows = batch.rows[first : first + POSITIONS_AT_ONCE]
+        for i, row in enumerate(rows):
+            if row.move_count:
+                planes, hidden = inputs[first + i], layers.hidden[i]
+                active = board.active[: _read(board, planes)]
+                _cell_units(board, weights, planes, active, layers.units[i], hidden[len(layers.hidden_bias) :])
+                _hidden_layer(layers, planes, active, hidden)
+        dense_layer(layers.head, layers.hidden, len(rows), 0)
+        for i, row in enumerate(rows):
+            if row.move_count:
+                outputs, value_weights = layers.head.outputs[i], layers.value_weights
+                draw_logit = read_units(value_weights[1], outputs) if len(value_weights) > 1 else NO_DRAW
+                write_value(row, read_units(value_weights[0], outputs), draw_logit)
+                _policy(layers, outputs, layers.units[i], moves_of(row, batch.moves), moves_of(row, batch.logits))
+
+
+@kernel
+def _policy(layers: Layers, outputs: Array, units: Array, actions: Array, logits: Array) -> None:
+    value_units = layers.value_weights.shape[1]
+    for_cells = load(outputs, value_units, CELL_UNITS)
+    for_moves = load(outputs, value_units + CELL_UNITS, CELL_UNITS)
+    for move, action in enumerate(actions):
+        terms = for_moves * load(layers.move_rows[action], 0, CELL_UNITS)
+        if layers.action_cells[action] >= 0:
+            readout = for_cells + load(layers.slot_rows[layers.action_slots[action]], 0, CELL_UNITS)
+            terms += readout * load(units[layers.action_cells[action]], 0, CELL_UNITS)
+        logits[move] = total(terms)
 
 
 @kernel
@@ -165,17 +173,9 @@ def all_cell_units_backward(
 
 
 @kernel
-def _hidden_layer(layers: Layers, inputs: Array, active: Array) -> None:
+def _hidden_layer(layers: Layers, inputs: Array, active: Array, hidden: Array) -> None:
     for unit in range(0, len(layers.hidden_bias), WIDE):
-        hidden = load(layers.hidden_bias, unit, WIDE)
+        sums = load(layers.hidden_bias, unit, WIDE)
         for index in active:
-            hidden += inputs[index] * load(layers.feature_rows[index], unit, WIDE)
-        store(layers.hidden, unit, hidden)
-
-
-@kernel
-def _value_logit(layers: Layers, output: int) -> Any:
-    logit = np.float32(0)
-    for k, weight in enumerate(layers.value_weights[output]):
-        logit += weight * max(layers.head.outputs[k], np.float32(0))
-    return logit
+            sums += inputs[index] * load(layers.feature_rows[index], unit, WIDE)
+        store(hidden, unit, relu(sums))

@@ -8,7 +8,7 @@ import numpy as np
 from azasync.batch import Array, Batch
 from azasync.games.game import Game
 from azasync.nets.architecture import Architecture
-from azasync.nets.sparse.kernels import MEDIUM, NARROW, ROWS_AT_ONCE, WIDE, Dense, Heads, Tower, forward
+from azasync.nets.sparse.kernels import GROUP, MEDIUM, NARROW, ROWS_AT_ONCE, WIDE, Dense, Heads, Tower, forward
 from azasync.nets.sparse.layers import Layer, all_weights, towers, value_outputs
 from azasync.support.jit import direct
 from azasync.support.storage import Arrays
@@ -25,14 +25,13 @@ class SparseEvaluator:
         self.towers = tuple(_tower(layers, weights) for layers in towers(architecture, features))
         self._forward = direct(forward)  # One for each evaluator, since the numbers of layers are part of the types.
         outputs = value_outputs(architecture)
-        policy_start = 0 if architecture.policy_hidden_units else architecture.value_units
         self.heads = Heads(
-            value_inputs=self.towers[0].layers[-1].outputs[: architecture.value_units],
             value_weights=laid_out(np.array([weights[f"{name}_weights"] for name in outputs]), np.float32),
-            value_skips=laid_out(np.array([weights[f"{name}_skip"][:, 0] for name in outputs]), np.float32),
-            policy_inputs=self.towers[-1].layers[-1].outputs[policy_start:],
-            move_rows=laid_out(weights["move_rows"], np.float32, NARROW),
+            value_skips=laid_out(np.hstack([weights[f"{name}_skip"] for name in outputs]), np.float32, 2),
+            policy_start=0 if architecture.policy_hidden_units else architecture.value_units,
+            move_rows=laid_out(weights["move_rows"], np.float32, MEDIUM),
             move_biases=laid_out(weights["move_biases"], np.float32),
+            group=np.zeros(GROUP, np.int64),
         )
 
     @staticmethod
@@ -52,29 +51,48 @@ def rounding_step(rows: Array, bias: Array) -> float:
 
 def _tower(layers: list[Layer], weights: Arrays) -> Tower:
     """A tower whose first layer is rounded to whole steps. Its second layer undoes the scaling."""
-    first, second, *later = layers
+    first, second, *_ = layers
     rows, bias = weights[first.rows], weights[first.bias]
     step = rounding_step(rows, bias)
     scale = step**2 if second.reads_squares else step
     return Tower(
-        feature_rows=laid_out(np.rint(rows / step), np.int16, WIDE),
-        hidden_bias=laid_out(np.rint(bias / step), np.float32, WIDE),
-        hidden=laid_out(np.zeros(first.outputs), np.float32, WIDE),
-        layers=(
-            _dense(second, weights, scale),
-            *(_dense(layer, weights, 1.0) for layer in later),
+        feature_blocks=_first_layer(rows / step),
+        hidden_bias=_first_layer(bias[None] / step).ravel(),
+        is_squared=second.reads_squares,
+        hidden=laid_out(np.zeros((GROUP, first.outputs)), np.float32, WIDE),
+        layers=tuple(
+            dense(
+                weights[layer.rows] * (scale if layer is second else 1),
+                weights[layer.bias],
+                layer.copies,
+                has_relu=layer is not layers[-1],
+            )
+            for layer in layers[1:]
         ),
     )
 
 
-def _dense(layer: Layer, weights: Arrays, scale: float) -> Dense:
-    rows = weights[layer.rows].reshape(layer.inputs, layer.copies, layer.outputs).swapaxes(0, 1)
+def _first_layer(rows: Array) -> Array:
+    """`rows` [inputs, units] in 16 bits, as [blocks, inputs, WIDE]. A row's halves interleave: `widened` undoes it."""
+    blocks = _blocks(np.rint(rows), WIDE)
+    halves = blocks.reshape(len(blocks), len(rows), 2, WIDE // 2)
+    return laid_out(halves.swapaxes(2, 3).reshape(blocks.shape), np.int16)
+
+
+def dense(rows: Array, bias: Array, phases: int = 1, has_relu: bool = False) -> Dense:
+    """The layer with `rows` [inputs, phases * outputs] and a `bias` [phases * outputs]."""
     return Dense(
-        rows=laid_out(rows * scale, np.float32, MEDIUM),
-        bias=laid_out(weights[layer.bias].reshape(layer.copies, layer.outputs), np.float32, MEDIUM),
-        reads_squares=layer.reads_squares,
-        outputs=laid_out(np.zeros(layer.outputs + MEDIUM), np.float32),  # A vector may run past the last output.
+        blocks=laid_out(np.array([_blocks(part, NARROW) for part in np.hsplit(rows, phases)]), np.float32),
+        bias=laid_out(bias.reshape(phases, -1), np.float32, NARROW),
+        has_relu=has_relu,
+        outputs=laid_out(np.zeros((GROUP, len(bias) // phases + MEDIUM)), np.float32, NARROW),  # A vector may run over.
     )
+
+
+def _blocks(rows: Array, lanes: int) -> Array:
+    """`rows` [inputs, outputs], cut into [blocks, inputs, lanes]. The last block is padded."""
+    padded = np.pad(rows, [(0, 0), (0, -rows.shape[1] % lanes)])
+    return padded.reshape(len(rows), -1, lanes).swapaxes(0, 1)
 
 
 def laid_out(array: Array, dtype: Any, lanes: int = 1) -> Array:

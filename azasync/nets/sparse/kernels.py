@@ -2,6 +2,9 @@
 
 The input is about a hundred active features, so the first layer is a sum of that many rows. That is why these nets
 run a hundred times faster than even a small ResNet.
+
+Fetching weights takes longer than using them. So a layer's weights are cut into *blocks* that fit the processor's
+fastest cache, and each block serves a whole *group* of positions before the next is fetched.
 """
 
 from typing import Any, NamedTuple
@@ -11,97 +14,124 @@ import numpy as np
 from azasync.batch import Array, Batch, moves_of
 from azasync.games.features import Features, features_of
 from azasync.nets.sparse.layers import MOVE_GAIN
-from azasync.support.bits import squares
-from azasync.support.jit import kernel
-from azasync.support.simd import Vector, floats, load, positive_lanes, relu, store, total
+from azasync.support.jit import inlined, kernel
+from azasync.support.simd import Vector, floats, load, relu, store, total, widened
 
 LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
 NO_DRAW = np.float32(-1e30)  # In the place of the logit of a draw, from a net with no `draw_head`.
-ROWS_AT_ONCE = 8
-# How many numbers are added at once: in the first layer, in later ones, and for a move. Rows are padded to a multiple.
-WIDE, MEDIUM, NARROW = 64, 48, 32
-REST = MEDIUM - NARROW  # LLVM is very slow with a vector of 48, so that is two vectors.
+GROUP = 64  # The most positions in a group.
+ROWS_AT_ONCE = 8  # In the first layer.
+POSITIONS_AT_ONCE = 4  # In later layers.
+# How many numbers are added at once: in the first layer, for a move, and in later layers. Rows are padded to fit.
+WIDE, MEDIUM, NARROW = 64, 32, 16
 
 
 class Dense(NamedTuple):
-    """A layer that reads the ReLU of the one before."""
+    """A layer in which each output reads every input."""
 
-    rows: Array  # [phases, inputs, outputs]
+    blocks: Array  # [phases, outputs / NARROW, inputs, NARROW]
     bias: Array  # [phases, outputs]
-    reads_squares: bool
-    outputs: Array  # Room to work in.
+    has_relu: bool
+    outputs: Array  # Room to work in: [group, outputs]
 
 
 class Tower(NamedTuple):
     """From active features to hidden units, and from those through one or more layers."""
 
-    feature_rows: Array  # [features, hidden units] In 16 bits, so that they fit in the processor's cache.
+    feature_blocks: Array  # [hidden units / WIDE, features, WIDE] In 16 bits, so that more of them fit the cache.
     hidden_bias: Array
-    hidden: Array  # Room to work in.
+    is_squared: bool  # Whether the hidden units' ReLUs are squared.
+    hidden: Array  # Room to work in: [group, hidden units]
     layers: tuple[Dense, ...]
 
 
 class Heads(NamedTuple):
-    """The last layers, and the towers' outputs that they read."""
+    """The last layers. The value reads the start of the first tower's outputs, and the policy the last tower's."""
 
-    value_inputs: Array  # [value units]
     value_weights: Array  # [1 or 2, value units] For the value, and perhaps for a draw.
-    value_skips: Array  # [1 or 2, features]
-    policy_inputs: Array  # [policy units]
+    value_skips: Array  # [features, 2] Likewise.
+    policy_start: int  # Where the policy vector begins among those outputs.
     move_rows: Array  # [move features, policy units]
     move_biases: Array  # [move features]
+    group: Array  # Room to work in: [GROUP] The positions' indices in their batch.
 
 
 @kernel
 def forward(towers: tuple[Tower, ...], heads: Heads, features: Features, batch: Batch) -> None:
     """Write each position's value, its chance of a draw and its moves' logits into `batch`."""
-    for i, row in enumerate(batch.rows):
-        if row.move_count:
-            active = features.active[features.starts[i] : features.starts[i + 1]]
-            for tower in towers:
-                phases = len(tower.layers[0].rows)
-                phase = int(active[-1]) - (len(tower.feature_rows) - phases) if phases > 1 else 0
-                _hidden_layer(tower, active)
-                dense_layer(tower.layers[0], tower.hidden, phase)
-                for depth in range(1, len(tower.layers)):
-                    dense_layer(tower.layers[depth], tower.layers[depth - 1].outputs, phase)
-            draw_logit = _value_logit(heads, active, 1) if len(heads.value_weights) > 1 else NO_DRAW
-            write_value(row, _value_logit(heads, active, 0), draw_logit)
-            _policy(heads, moves_of(row, features.moves), moves_of(row, batch.logits))
+    phases = len(towers[0].layers[0].bias)
+    first_phase = len(heads.value_skips) - phases
+    for phase in range(phases):
+        done = 0
+        while done < len(batch.rows):
+            size = 0
+            while done < len(batch.rows) and size < GROUP:
+                if batch.rows[done].move_count and (phases == 1 or _active(features, done)[-1] == first_phase + phase):
+                    heads.group[size] = done
+                    size += 1
+                done += 1
+            _forward_group(towers, heads, features, batch, heads.group[:size], phase)
+
+
+@inlined
+def _active(features: Features, position: int) -> Array:
+    return features.active[features.starts[position] : features.starts[position + 1]]
 
 
 @kernel
-def _hidden_layer(tower: Tower, active: Array) -> None:
-    rows, whole = tower.feature_rows, len(active) - len(active) % ROWS_AT_ONCE
-    for unit in range(0, len(tower.hidden), WIDE):
-        hidden = load(tower.hidden_bias, unit, WIDE)
-        for i in range(0, whole, ROWS_AT_ONCE):  # Whole numbers are added fastest, and so many cannot overflow.
-            hidden += floats(_four_rows(rows, active, i, unit) + _four_rows(rows, active, i + 4, unit))
-        for feature in active[whole:]:
-            hidden += floats(load(rows[feature], unit, WIDE))
-        store(tower.hidden, unit, hidden)
+def _forward_group(
+    towers: tuple[Tower, ...], heads: Heads, features: Features, batch: Batch, group: Array, phase: int
+) -> None:
+    for tower in towers:
+        _hidden_layer(tower, features, group)
+        inputs = tower.hidden
+        for layer in tower.layers:
+            dense_layer(layer, inputs, len(group), phase)
+            inputs = layer.outputs
+    for i, position in enumerate(group):
+        row = batch.rows[position]
+        _value(heads, towers[0].layers[-1].outputs[i], _active(features, position), row)
+        _policy(heads, towers[-1].layers[-1].outputs[i], moves_of(row, features.moves), moves_of(row, batch.logits))
 
 
 @kernel
-def _four_rows(rows: Array, active: Array, first: int, unit: int) -> Vector:
-    pair = load(rows[active[first]], unit, WIDE) + load(rows[active[first + 1]], unit, WIDE)
-    return pair + load(rows[active[first + 2]], unit, WIDE) + load(rows[active[first + 3]], unit, WIDE)
+def _hidden_layer(tower: Tower, features: Features, group: Array) -> None:
+    for block in range(len(tower.feature_blocks)):
+        rows = tower.feature_blocks[block]
+        for i, position in enumerate(group):
+            active = _active(features, position)
+            rest = len(active) % ROWS_AT_ONCE
+            part = load(tower.hidden_bias, block * WIDE, WIDE)
+            for feature in active[:rest]:
+                part += load(rows[feature], 0, WIDE)
+            sums = widened(part)
+            for first in range(rest, len(active), ROWS_AT_ONCE):  # 16 bits are added fastest, and hold so many rows.
+                sums += widened(_four_rows(rows, active, first) + _four_rows(rows, active, first + 4))
+            units = relu(floats(sums))
+            store(tower.hidden[i], block * WIDE, units * units if tower.is_squared else units)
 
 
 @kernel
-def dense_layer(layer: Dense, hidden: Array, phase: int) -> None:
-    """The ReLU leaves many hidden units at zero, so this layer sums only the rows of the others."""
-    rows = layer.rows[phase]
-    for output in range(0, rows.shape[1], MEDIUM):
-        low, high = load(layer.bias[phase], output, NARROW), load(layer.bias[phase], output + NARROW, REST)
-        for first in range(0, len(rows), NARROW):
-            for lane in squares(positive_lanes(load(hidden, first, NARROW))):
-                unit = np.uint64(first + lane)
-                strength = hidden[unit] * hidden[unit] if layer.reads_squares else hidden[unit]
-                low += strength * load(rows[unit], output, NARROW)
-                high += strength * load(rows[unit], output + NARROW, REST)
-        store(layer.outputs, output, low)
-        store(layer.outputs, output + NARROW, high)
+def _four_rows(rows: Array, active: Array, first: int) -> Vector:
+    pair = load(rows[active[first]], 0, WIDE) + load(rows[active[first + 1]], 0, WIDE)
+    return pair + load(rows[active[first + 2]], 0, WIDE) + load(rows[active[first + 3]], 0, WIDE)
+
+
+@kernel
+def dense_layer(layer: Dense, inputs: Array, positions: int, phase: int) -> None:
+    """Fill the layer's outputs for the first `positions` of `inputs` [group, inputs]. Four share each fetch."""
+    for block in range(layer.blocks.shape[1]):
+        rows, start = layer.blocks[phase, block], block * NARROW
+        for i in range(0, positions, POSITIONS_AT_ONCE):
+            a = b = c = d = load(layer.bias[phase], start, NARROW)
+            for unit in range(len(rows)):
+                weights = load(rows[unit], 0, NARROW)
+                a = a + inputs[i, unit] * weights
+                b = b + inputs[i + 1, unit] * weights
+                c = c + inputs[i + 2, unit] * weights
+                d = d + inputs[i + 3, unit] * weights
+            for offset, sums in enumerate((a, b, c, d)):
+                store(layer.outputs[i + offset], start, relu(sums) if layer.has_relu else sums)
 
 
 @kernel
@@ -114,23 +144,32 @@ def write_value(row: Any, value_logit: Any, draw_logit: Any) -> None:
 
 
 @kernel
-def _value_logit(heads: Heads, active: Array, output: int) -> Any:
+def read_units(weights: Array, outputs: Array) -> Any:
+    """The sum of the ReLUs of the first `outputs`, each times its weight."""
     logit = np.float32(0)
-    for feature in active:
-        logit += heads.value_skips[output, np.uint64(feature)]
-    for k in range(len(heads.value_inputs)):
-        logit += heads.value_weights[output, k] * max(heads.value_inputs[k], np.float32(0))
+    for k in range(len(weights)):
+        logit += weights[k] * max(outputs[k], np.float32(0))
     return logit
 
 
 @kernel
-def _policy(heads: Heads, moves: Array, logits: Array) -> None:
+def _value(heads: Heads, outputs: Array, active: Array, row: Any) -> None:
+    value_logit = read_units(heads.value_weights[0], outputs)
+    draw_logit = read_units(heads.value_weights[-1], outputs)
+    for feature in active:
+        value_logit += heads.value_skips[feature, 0]
+        draw_logit += heads.value_skips[feature, 1]
+    write_value(row, value_logit, draw_logit if len(heads.value_weights) > 1 else NO_DRAW)
+
+
+@kernel
+def _policy(heads: Heads, outputs: Array, moves: Array, logits: Array) -> None:
     rows, biases = heads.move_rows, heads.move_biases
     for move in range(len(logits)):
         a, b, c, d, e, f = features_of(moves, move)
         logit = biases[a] + biases[b] + biases[c] + biases[d] + biases[e] + biases[f]
-        for k in range(0, rows.shape[1], NARROW):
-            units = load(rows[a], k, NARROW) + load(rows[b], k, NARROW) + load(rows[c], k, NARROW)
-            units += load(rows[d], k, NARROW) + load(rows[e], k, NARROW) + load(rows[f], k, NARROW)
-            logit += total(load(heads.policy_inputs, k, NARROW) * relu(units))
+        for k in range(0, rows.shape[1], MEDIUM):
+            units = load(rows[a], k, MEDIUM) + load(rows[b], k, MEDIUM) + load(rows[c], k, MEDIUM)
+            units += load(rows[d], k, MEDIUM) + load(rows[e], k, MEDIUM) + load(rows[f], k, MEDIUM)
+            logit += total(load(outputs, heads.policy_start + k, MEDIUM) * relu(units))
         logits[move] = MOVE_GAIN * logit
