@@ -28,7 +28,7 @@ from azasync.support.spin_lock import Lock, new_lock, release, take
 
 MOST_THREADS = 4  # Beyond that they only wait for the tree.
 MOST_IN_FLIGHT = 255  # An edge counts them in one byte.
-LEAVES_AT_ONCE = 320  # Then the first thread looks at the clock.
+LEAVES_AT_ONCE = 600  # Then the first thread looks at the clock.
 ALONE_UNTIL = 2_000  # Visits. A smaller tree has too few leaves that are worth a look for several threads.
 #: What all threads work to. Only the holder of the lock may touch it.
 LIMITS = record_type(
@@ -75,7 +75,7 @@ def _work(
         if not goes_on or leaves <= 0:
             release(lock)
             return bool(goes_on)
-        size = select_leaves(tree, wanted)
+        size = select_leaves(tree, wanted, False)
         header.leaf_count = 0  # It is shared, and each thread counts its own wave.
         limits.in_flight += size
         release(lock)

@@ -25,7 +25,6 @@ _write_move_stats = direct(ranking.write_move_stats)
 _release_leaves = direct(backup.release_leaves)
 _enter = direct(backup.enter)
 _select_leaves = direct(selection.select_leaves)
-_select_unproven_leaves = direct(selection.select_unproven_leaves)
 _select_below = direct(selection.select_below)
 
 
@@ -142,11 +141,11 @@ class Tree:
 
     def select_leaves(self, simulations: int) -> Wave:
         """Start up to `simulations` simulations, and return the wave [leaves, 1 + state width] that they need."""
-        return self.arrays.wave[: _select_leaves(self.arrays, simulations)]
+        return self.arrays.wave[: _select_leaves(self.arrays, simulations, False)]
 
     def select_unproven_leaves(self, simulations: int) -> Wave:
         """Like `select_leaves`, but only through the root's unproven moves, of which there must be one."""
-        return self.arrays.wave[: _select_unproven_leaves(self.arrays, simulations)]
+        return self.arrays.wave[: _select_leaves(self.arrays, simulations, True)]
 
     def select_below(self, node: int, moves: Array) -> Wave:
         """Start a simulation through each of a node's `moves`, which are indices [n] into `edges(node)`."""

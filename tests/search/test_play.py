@@ -13,7 +13,7 @@ from azasync.games.chess.board import CLOCK
 from azasync.games.chess.notation import to_board
 from azasync.inference.queue import InferenceQueue
 from azasync.search.kernels.arrays import REPEATED, ROOT
-from azasync.search.kernels.selection import best_edge
+from azasync.search.kernels.choice import best_edge
 from azasync.search.kernels.transpositions import SHORT_CLOCK
 from azasync.search.settings import SearchSettings, settings_for_play
 from tests.helpers import CHESS, TICTACTOE, Uniform, random_net
@@ -170,6 +170,7 @@ async def test_simulations_in_flight_count_as_a_part_of_a_loss():
         await searcher.set_position(Position.start(TICTACTOE))
     tree, edges = searcher.tree.arrays, searcher.tree.edges()
     tree.nodes[ROOT].visits, edges["visits"], edges["in_flight"][4] = 91, 10, 10
+    tree.nodes[ROOT].tried_marks = 2 ** len(edges) - 1
     edges["prior"], edges["value_sum"][4] = 0.0, 1.5
     assert best_edge(tree, ROOT) != 4
     edges["value_sum"][4] = 3.0

@@ -86,7 +86,7 @@ def test_a_long_search_with_a_function_still_equals_the_textbook_one():
 def test_search_runs_as_plain_python_for_a_debugger():
     script = """
 import azasync, types
-from azasync.search.kernels.selection import best_edge
+from azasync.search.kernels.choice import best_edge
 assert isinstance(best_edge, types.FunctionType)
 for name, text in [("tictactoe", "1425"), ("connect4", "121212"), ("chess", "7k/8/6K1/8/8/8/8/R7 w")]:
     game = azasync.load_game(name)

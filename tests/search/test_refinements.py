@@ -6,8 +6,8 @@ import torch
 
 from azasync import Position, search_position
 from azasync.search.kernels.arrays import ROOT
+from azasync.search.kernels.choice import best_edge
 from azasync.search.kernels.history import RATE
-from azasync.search.kernels.selection import best_edge
 from azasync.search.settings import SearchSettings
 from tests.helpers import CHESS, TICTACTOE, frozen_net, rooted_tree
 
@@ -28,6 +28,7 @@ def set_root_moves(tree, visits, values):
     edges, root = tree.edges()[: len(visits)], tree.arrays.nodes[ROOT]
     edges["visits"], edges["value_sum"] = visits, np.multiply(visits, values)
     root.visits, root.value_sum = 1 + sum(visits), edges["value_sum"].sum()
+    root.tried_marks = 2 ** len(visits) - 1
 
 
 @pytest.mark.parametrize(("margin", "best"), [(None, 0), (0.8, 1), (5, 0)])

@@ -3,6 +3,9 @@
 A *node* is a position in which the game goes on, and an *edge* is one of its legal moves. Both
 hold values from the view of that position's mover. A node's edges lie side by side.
 
+Most moves are never tried, so a node notes which were. A move's *mark* is its number, as one bit of an integer.
+The last bit also stands for any later moves.
+
 With `transpositions`, several edges can lead to one node. Its parent is then the one that the last simulation came by.
 """
 
@@ -18,6 +21,8 @@ ROOT = 0
 UNEXPANDED = 0  # The move has not been tried, or its node was pruned.
 FINISHED = -1  # The move ends the game.
 REPEATED = -2  # The move repeats a position, which counts as a draw.
+LAST_MARK = 63
+UNKNOWN = -1
 MATE = 127  # A proof is `MATE - plies` for a forced win, minus that for a forced loss, else 0.
 
 EDGE = record_type(
@@ -34,6 +39,7 @@ NODE = record_type(
     signature=np.int64,  # Equal for nodes that may be merged.
     value_sum=np.float64,
     draw_sum=np.float64,  # The same for the chance of a draw.
+    tried_marks=np.int64,  # A bit for each mark of a move that a simulation has taken.
     squared_errors=np.float32,  # Summed over its simulations: by how much each differed from the mean before it.
     tried_prior=np.float32,  # Summed over the moves that have been visited.
     visits=np.int32,  # Its own evaluation counts as one.
@@ -45,12 +51,18 @@ NODE = record_type(
     new_index=np.int32,  # Only used while pruning.
     reward=np.float32,  # That of the move that led here.
     last_action=np.int16,  # The move that led here.
+    next_mark=np.int8,  # That of the move with the highest prior among the others, or UNKNOWN.
     proof=np.int8,
     side=np.bool_,  # Whether its mover differs from the first root's.
     is_chance=np.bool_,  # Whether its edges are outcomes, with their probabilities as priors.
 )
 STEP = record_type(node=np.int32, edge=np.int32)
-LEAF = record_type(node=np.int32, edge=np.int32, transposition=np.int32)  # The last is a node, or UNEXPANDED.
+LEAF = record_type(
+    node=np.int32,
+    edge=np.int32,
+    transposition=np.int32,  # A node, UNEXPANDED if there is none, or UNKNOWN before it has been looked for.
+    is_second=np.bool_,  # Whether another simulation was in flight through the edge already.
+)
 #: The `SearchSettings` that kernels read.
 KERNEL_SETTINGS: dict[str, type] = {
     "c_puct": np.float64,
@@ -98,6 +110,13 @@ class TreeArrays(NamedTuple):
 def edges_of(tree: TreeArrays, node: Any) -> Array:
     """The edges [moves] of a NODE record."""
     return tree.edges[node.first_edge : node.first_edge + node.edge_count]
+
+
+@inlined
+def edges_with(tree: TreeArrays, node: Any, mark: int) -> Array:
+    """Those of a node's edges that have a mark."""
+    end = node.edge_count if mark == LAST_MARK else mark + 1
+    return tree.edges[node.first_edge + mark : node.first_edge + end]
 
 
 @kernel

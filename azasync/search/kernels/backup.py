@@ -11,6 +11,7 @@ from azasync.search.kernels.arrays import (
     REPEATED,
     ROOT,
     UNEXPANDED,
+    UNKNOWN,
     TreeArrays,
     edges_of,
     mean_outcome,
@@ -65,7 +66,6 @@ def back_up(tree: TreeArrays, batch: Batch, first_row: int, seen_twice: Array) -
             value = seen_from(tree.nodes[leaf.node], tree.nodes[edge.child], value)
             _take_proof(tree, leaf.node, edge)
         add_visit(tree, leaf.node, leaf.edge, value, draw)
-        _release(tree, leaf)
     tree.header[0].leaf_count = 0
 
 
@@ -80,7 +80,8 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     node.value_sum = row.value
     node.draw_sum = row.draw
     node.visits = 1
-    node.squared_errors = node.tried_prior = node.proof = 0
+    node.squared_errors = node.tried_prior = node.tried_marks = node.proof = 0
+    node.next_mark = UNKNOWN
     node.ply = 0 if added == ROOT else tree.nodes[parent].ply + 1
     node.side = added != ROOT and tree.nodes[parent].side == row.keeps_turn
     node.reward = row.reward
@@ -139,6 +140,7 @@ def add_visit(tree: TreeArrays, node_index: int, edge_index: int, value: float, 
         node.squared_errors += advantage * advantage
         node.visits += 1
         edge.visits += 1
+        edge.in_flight -= 1
         node.draw_sum += draw
         gain = value
         if (settings.transpositions or settings.least_spread) and edge.child > ROOT and not edge.proof:
@@ -171,16 +173,17 @@ def _expectation(tree: TreeArrays, node: Any) -> float:
 @kernel
 def release_leaves(tree: TreeArrays) -> None:
     """Take back the virtual losses of the last wave. Those of another thread's wave stay."""
-    for i, leaf in enumerate(tree.leaves[: tree.header[0].leaf_count]):
-        restore_parents(tree, i)
-        _release(tree, leaf)
+    for slot in range(tree.header[0].leaf_count):
+        release(tree, slot)
     tree.header[0].leaf_count = 0
 
 
 @kernel
-def _release(tree: TreeArrays, leaf: Any) -> None:
-    tree.edges[leaf.edge].in_flight -= 1
-    node_index = leaf.node
+def release(tree: TreeArrays, slot: int) -> None:
+    """Take back the virtual losses of one simulation."""
+    restore_parents(tree, slot)
+    tree.edges[tree.leaves[slot].edge].in_flight -= 1
+    node_index = tree.leaves[slot].node
     while node_index != ROOT:
         tree.edges[tree.nodes[node_index].parent_edge].in_flight -= 1
         node_index = tree.nodes[node_index].parent

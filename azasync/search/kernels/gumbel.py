@@ -9,7 +9,8 @@ import numpy as np
 
 from azasync.batch import Array
 from azasync.search.kernels.arrays import ROOT, TreeArrays, edge_value, edges_of
-from azasync.search.kernels.selection import descend, value_spread
+from azasync.search.kernels.choice import value_spread
+from azasync.search.kernels.selection import descend, start
 from azasync.support.bits import GOLDEN_RATIO, mix, shift_down, wrapping_product
 from azasync.support.jit import kernel, record_type
 
@@ -51,8 +52,8 @@ def visit_best(tree: TreeArrays, candidates: Array, width: int, c_scale: float) 
     """Start a simulation below each of the `width` best candidates. Returns the size of the wave."""
     _sort_candidates(tree, candidates, c_scale / value_spread(tree, ROOT))
     for candidate in candidates[:width]:  # Their subtrees are apart, so no two can collide.
-        descend(tree, ROOT, candidate.edge)
-    return int(tree.header[0].leaf_count)
+        start(tree, ROOT, candidate.edge)
+    return descend(tree)
 
 
 @kernel

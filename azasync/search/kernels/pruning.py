@@ -1,8 +1,9 @@
 """Cutting a tree down in place, to follow the game or to make room."""
 
-from azasync.batch import copy_into
-from azasync.search.kernels.arrays import REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of
+from azasync.batch import Array, copy_into
+from azasync.search.kernels.arrays import REPEATED, ROOT, UNEXPANDED, TreeArrays, edges_of, edges_with
 from azasync.search.kernels.transpositions import set_parent, store_transposition
+from azasync.support.bits import squares
 from azasync.support.jit import kernel
 
 DROPPED = -1  # In the place of a node's new index.
@@ -20,7 +21,8 @@ def keep_subtree(tree: TreeArrays, new_root: int, least_visits: int) -> None:
     header.node_count = header.edge_count = 0
     for old in range(new_root, end):
         if tree.nodes[old].new_index != DROPPED:
-            _renumber_children(tree, old, is_new_search=new_root != ROOT)
+            for mark in squares(tree.nodes[old].tried_marks):
+                _renumber_children(tree, edges_with(tree, tree.nodes[old], mark), is_new_search=new_root != ROOT)
     for old in range(new_root, end):
         if tree.nodes[old].new_index != DROPPED:
             _move_node(tree, old)
@@ -41,14 +43,15 @@ def _choose_nodes(tree: TreeArrays, new_root: int, least_visits: int) -> None:
         if nodes[old].new_index != DROPPED:
             nodes[old].new_index = kept
             kept += 1
-            for edge in edges_of(tree, nodes[old]):
-                if edge.child > old and nodes[edge.child].visits >= least_visits:
-                    nodes[edge.child].new_index = ROOT  # It gets its own when its turn comes.
+            for mark in squares(nodes[old].tried_marks):
+                for edge in edges_with(tree, nodes[old], mark):
+                    if edge.child > old and nodes[edge.child].visits >= least_visits:
+                        nodes[edge.child].new_index = ROOT  # It gets its own when its turn comes.
 
 
 @kernel
-def _renumber_children(tree: TreeArrays, old: int, is_new_search: bool) -> None:
-    for edge in edges_of(tree, tree.nodes[old]):
+def _renumber_children(tree: TreeArrays, edges: Array, is_new_search: bool) -> None:
+    for edge in edges:
         if edge.child > ROOT:
             new = tree.nodes[edge.child].new_index
             edge.child = UNEXPANDED if new == DROPPED else new
@@ -74,6 +77,8 @@ def _move_node(tree: TreeArrays, old: int) -> None:
 
 @kernel
 def _set_parents(tree: TreeArrays, index: int) -> None:
-    for i, edge in enumerate(edges_of(tree, tree.nodes[index])):
-        if edge.child > ROOT:
-            set_parent(tree, index, tree.nodes[index].first_edge + i)
+    node = tree.nodes[index]
+    for mark in squares(node.tried_marks):
+        for i, edge in enumerate(edges_with(tree, node, mark)):
+            if edge.child > ROOT:
+                set_parent(tree, index, node.first_edge + mark + i)

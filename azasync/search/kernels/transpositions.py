@@ -10,9 +10,10 @@ starts from the other's mean value, which rests on more than one evaluation.
 from typing import Any
 
 from azasync.batch import Array
-from azasync.search.kernels.arrays import ROOT, UNEXPANDED, TreeArrays
+from azasync.search.kernels.arrays import ROOT, UNEXPANDED, UNKNOWN, TreeArrays
 from azasync.support.bits import GOLDEN_RATIO, shift_down, wrapping_product
 from azasync.support.jit import kernel
+from azasync.support.prefetch import prefetch
 
 MERGED_PLIES = 64  # Nothing is merged further below the root, so no more of a path has to be noted.
 SHORT_CLOCK = 30  # Plies. Up to here, positions are merged whatever their clocks, since no rule of a draw is near.
@@ -28,8 +29,18 @@ def signature_of(row: Any, ply: int) -> int:
 
 
 @kernel
+def _signature_below(tree: TreeArrays, parent: int, row: Any) -> int:
+    return signature_of(row, int(tree.nodes[parent].ply) + 1)
+
+
+@kernel
 def _slot(tree: TreeArrays, signature: int) -> int:
     return int(shift_down(signature, 32) & (tree.transpositions.shape[1] - 1))
+
+
+@kernel
+def _key_slot(tree: TreeArrays, key: int) -> int:
+    return _slot(tree, wrapping_product(key, GOLDEN_RATIO))
 
 
 @kernel
@@ -42,7 +53,7 @@ def store_transposition(tree: TreeArrays, node_index: int) -> int:
     tree.transpositions[BY_SIGNATURE, _slot(tree, node.signature)] = node_index
     if not tree.header[0].values_across_depths:
         return node_index
-    slot = _slot(tree, wrapping_product(node.key, GOLDEN_RATIO))
+    slot = _key_slot(tree, node.key)
     other = int(tree.transpositions[BY_KEY, slot])
     if other < node_index and tree.nodes[other].key == node.key and tree.nodes[other].visits > 1:
         return other
@@ -55,7 +66,7 @@ def find_transposition(tree: TreeArrays, parent: int, row: Any) -> int:
     """The node that another line has already made for a new position, or UNEXPANDED."""
     if not tree.header[0].transpositions or _depth(tree, parent) >= tree.paths.shape[1]:
         return UNEXPANDED
-    signature = signature_of(row, int(tree.nodes[parent].ply) + 1)
+    signature = _signature_below(tree, parent, row)
     index = tree.transpositions[BY_SIGNATURE, _slot(tree, signature)]  # Never cleared, so the entry is checked.
     is_same_position = index < tree.header[0].node_count and tree.nodes[index].signature == signature
     return int(index) if is_same_position else UNEXPANDED
@@ -63,9 +74,19 @@ def find_transposition(tree: TreeArrays, parent: int, row: Any) -> int:
 
 @kernel
 def note_transpositions(tree: TreeArrays, rows: Array) -> None:
-    """Note which of the wave's leaves are in the tree already. `rows` [leaves] need not have been evaluated."""
-    for i, leaf in enumerate(tree.leaves[: len(rows)]):
-        leaf.transposition = leaf.transposition or find_transposition(tree, leaf.node, rows[i])
+    """Note, once, which of the wave's leaves are in the tree already. `rows` [leaves] need not have been evaluated."""
+    leaves, table = tree.leaves[: len(rows)], tree.transpositions
+    if not len(leaves) or leaves[0].transposition != UNKNOWN:
+        return
+    if tree.header[0].transpositions:  # The entries lie far apart, and so do their nodes.
+        for i, leaf in enumerate(leaves):
+            prefetch(table[BY_SIGNATURE], _slot(tree, _signature_below(tree, leaf.node, rows[i])))
+            prefetch(table[BY_KEY], _key_slot(tree, rows[i].key))
+        for i, leaf in enumerate(leaves):
+            prefetch(tree.nodes, table[BY_SIGNATURE, _slot(tree, _signature_below(tree, leaf.node, rows[i]))])
+            prefetch(tree.nodes, table[BY_KEY, _key_slot(tree, rows[i].key)])
+    for i, leaf in enumerate(leaves):
+        leaf.transposition = find_transposition(tree, leaf.node, rows[i])
 
 
 @kernel

@@ -10,7 +10,7 @@ from azasync.batch import Expand
 from azasync.search.gumbel import halving_schedule
 from azasync.search.kernels import gumbel
 from azasync.search.kernels.arrays import ROOT
-from azasync.search.kernels.selection import value_spread
+from azasync.search.kernels.choice import value_spread
 from azasync.selfplay.game import most_candidates
 from azasync.web.tracing.puct import TracedSearch
 

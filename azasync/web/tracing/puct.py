@@ -13,7 +13,7 @@ from azasync.errors import ConfigError, NotationError
 from azasync.games.position import Position
 from azasync.inference.queue import InferenceQueue
 from azasync.search.kernels.arrays import REPEATED, ROOT, TreeArrays
-from azasync.search.kernels.selection import first_play_urgency, value_spread
+from azasync.search.kernels.choice import first_play_urgency, value_spread
 from azasync.search.puct import puct_search
 from azasync.search.settings import SearchSettings
 from azasync.search.tree import Tree

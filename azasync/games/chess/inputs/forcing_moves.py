@@ -27,8 +27,8 @@ from azasync.games.chess.board import (
     piece_on,
     rook_attacks,
 )
-from azasync.games.chess.inputs.control import Control, checking_squares, other, reach, shields
-from azasync.games.chess.inputs.move_features import MOVE_FEATURES
+from azasync.games.chess.inputs.control import Control, other, reach, shields
+from azasync.games.chess.inputs.move_features import MOVE_FEATURES, gives_direct_check
 from azasync.games.chess.rules import A8
 from azasync.games.features import group_offsets
 from azasync.support.bits import Bitboard, bit, count, lowest
@@ -53,11 +53,11 @@ def describe_forcing_moves(
     """
     king, own_king = king_square(state, THEM), king_square(state, US)
     their_shields, pinned = shields(state, THEM), shields(state, US) & state[US]
-    checking = checking_squares(state, US)
     size = 0
     for i in range(len(moves)):
         source, target = int(moves[i]) & 63, int(TARGET[moves[i]]) & 63
-        if not (_may_force(state, checking, source, target) | their_shields >> source) & 1:
+        captures, promotes = state[THEM] >> target, state[PAWN] >> source & (target >= A8)
+        if not (captures | promotes | gives_direct_check(out[i]) | their_shields >> source) & 1:  # Just one branch.
             continue
         if state[US] >> target & 1:  # Castling in Chess960.
             continue
@@ -88,15 +88,6 @@ def describe_forcing_moves(
             out[i, CHECK_COLUMN] = listed[size] = CHECK + ((check * 3 + risk) * 2 + can_be_blocked) * 2 + (victim > 0)
             size += 1
     return size
-
-
-@kernel
-def _may_force(state: State, checking: tuple[Bitboard, ...], source: int, target: int) -> int:
-    """The low bit says whether a move captures, promotes or gives a direct check. It has no branch to mispredict."""
-    movers = state[US] * (state[THEM] >> target & 1) | state[PAWN] * (target >= A8)
-    for piece in range(PAWN, KING):
-        movers |= state[piece] * (checking[piece] >> target & 1)
-    return int(movers >> source)
 
 
 @kernel

@@ -85,6 +85,12 @@ def describe_moves(state: State, ours: Control, theirs: Control, moves: Array, o
 
 
 @kernel
+def gives_direct_check(features: Array) -> int:
+    """1 if the piece attacks their king after the move that has these `features` [PER_MOVE], else 0."""
+    return (int(features[2]) - ARRIVAL) & 1
+
+
+@kernel
 def _prey(state: State, theirs: Control) -> tuple[Bitboard, ...]:
     """Their knights and bishops, their rooks, their queens, their king, and all that is undefended."""
     them = state[THEM]
