@@ -48,7 +48,7 @@ class Slots(NamedTuple):
 
 @inlined
 def _tree_of(slots: Slots, game: int) -> TreeArrays:
-    header, nodes, edges, states, history, transpositions, paths, leaves, wave = slots.trees
+    header, nodes, edges, states, history, transpositions, scores, paths, leaves, wave = slots.trees
     return TreeArrays(
         header[game],
         nodes[game],
@@ -56,6 +56,7 @@ def _tree_of(slots: Slots, game: int) -> TreeArrays:
         states[game],
         history[game],
         transpositions[game],
+        scores[game],
         paths[game],
         leaves[game],
         wave[game],

@@ -8,7 +8,18 @@ import numpy as np
 
 from azasync.batch import Answer, Array, Wave
 from azasync.search.kernels import backup, pruning, ranking, selection
-from azasync.search.kernels.arrays import EDGE, HEADER, KERNEL_SETTINGS, LEAF, NODE, ROOT, STEP, TreeArrays, edge_value
+from azasync.search.kernels.arrays import (
+    EDGE,
+    HEADER,
+    KERNEL_SETTINGS,
+    LEAF,
+    NODE,
+    ROOT,
+    SCORE_LANES,
+    STEP,
+    TreeArrays,
+    edge_value,
+)
 from azasync.search.kernels.transpositions import MERGED_PLIES
 from azasync.search.settings import MAX_WAVE, SearchSettings
 from azasync.support.jit import direct
@@ -39,6 +50,7 @@ class Tree:
             states=np.empty((nodes, state_width), np.int64),
             history=np.zeros((2, HISTORY_SLOTS if settings.history_weight else 1), np.float32),
             transpositions=np.zeros((2, 1 << nodes.bit_length() if settings.transpositions else 1), np.int32),
+            scores=np.empty(max_moves + -max_moves % SCORE_LANES, np.float32),
             paths=np.empty((MAX_WAVE, MERGED_PLIES if settings.transpositions else 1), STEP),
             leaves=np.empty(MAX_WAVE, LEAF),
             wave=np.empty((MAX_WAVE, 1 + state_width), np.int64),

@@ -125,7 +125,7 @@ def _widened(context: Any, llvm: Any, signature: Any, values: Any) -> Any:
 @_compiles(relu, lambda lanes: lanes, _VectorType)
 def _relu(_context: Any, llvm: Any, _signature: Any, values: Any) -> Any:
     zeros = values[0].type(None)
-    return llvm.select(llvm.fcmp_ordered(">", values[0], zeros), values[0], zeros)
+    return llvm.select(llvm.fcmp_ordered(">", values[0], zeros), values[0], zeros, flags=["fast"])
 
 
 @_compiles(larger, lambda lanes, _: lanes, _VectorType, _VectorType)

@@ -19,6 +19,7 @@ from azasync.support.simd import Vector, floats, load, relu, store, total, widen
 
 LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
 NO_DRAW = np.float32(-1e30)  # In the place of the logit of a draw, from a net with no `draw_head`.
+_VALUE, _DRAW = np.eye(2, dtype=np.float32)  # Each picks one of two lanes.
 GROUP = 64  # The most positions in a group.
 ROWS_AT_ONCE = 8  # In the first layer.
 POSITIONS_AT_ONCE = 4  # In later layers.
@@ -89,8 +90,9 @@ def _forward_group(
             dense_layer(layer, inputs, len(group), phase)
             inputs = layer.outputs
     for i, position in enumerate(group):
+        _value(heads, towers[0].layers[-1].outputs[i], _active(features, position), batch.rows[position])
+    for i, position in enumerate(group):
         row = batch.rows[position]
-        _value(heads, towers[0].layers[-1].outputs[i], _active(features, position), row)
         _policy(heads, towers[-1].layers[-1].outputs[i], moves_of(row, features.moves), moves_of(row, batch.logits))
 
 
@@ -137,9 +139,9 @@ def dense_layer(layer: Dense, inputs: Array, positions: int, phase: int) -> None
 @kernel
 def write_value(row: Any, value_logit: Any, draw_logit: Any) -> None:
     """The twin of `value_and_draw`."""
-    row.value = np.tanh(value_logit)
+    one, two = np.float32(1), np.float32(2)
+    row.value = two / (one + np.exp(min(-two * value_logit, LARGEST_LOGIT))) - one  # tanh, at a third of its cost.
     if draw_logit != NO_DRAW:
-        one = np.float32(1)
         row.draw = min(one / (one + np.exp(min(-draw_logit, LARGEST_LOGIT))), one - abs(row.value))
 
 
@@ -154,11 +156,11 @@ def read_units(weights: Array, outputs: Array) -> Any:
 
 @kernel
 def _value(heads: Heads, outputs: Array, active: Array, row: Any) -> None:
-    value_logit = read_units(heads.value_weights[0], outputs)
-    draw_logit = read_units(heads.value_weights[-1], outputs)
-    for feature in active:
-        value_logit += heads.value_skips[feature, 0]
-        draw_logit += heads.value_skips[feature, 1]
+    skips = np.float32(0) * load(heads.value_skips[0], 0, 2)
+    for i in range(len(active)):
+        skips += load(heads.value_skips[active[i]], 0, 2)
+    value_logit = read_units(heads.value_weights[0], outputs) + total(skips * load(_VALUE, 0, 2))
+    draw_logit = read_units(heads.value_weights[-1], outputs) + total(skips * load(_DRAW, 0, 2))
     write_value(row, value_logit, draw_logit if len(heads.value_weights) > 1 else NO_DRAW)
 
 

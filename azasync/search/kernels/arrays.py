@@ -22,6 +22,7 @@ UNEXPANDED = 0  # The move has not been tried, or its node was pruned.
 FINISHED = -1  # The move ends the game.
 REPEATED = -2  # The move repeats a position, which counts as a draw.
 LAST_MARK = 63
+SCORE_LANES = 32  # So that a vectorised loop over scores has no remainder.
 UNKNOWN = -1
 MATE = 127  # A proof is `MATE - plies` for a forced win, minus that for a forced loss, else 0.
 
@@ -40,6 +41,7 @@ NODE = record_type(
     value_sum=np.float64,
     draw_sum=np.float64,  # The same for the chance of a draw.
     tried_marks=np.int64,  # A bit for each mark of a move that a simulation has taken.
+    arrivals=np.int64,  # While a wave goes down: a bit for each of its simulations that is here.
     squared_errors=np.float32,  # Summed over its simulations: by how much each differed from the mean before it.
     tried_prior=np.float32,  # Summed over the moves that have been visited.
     visits=np.int32,  # Its own evaluation counts as one.
@@ -94,6 +96,7 @@ class TreeArrays(NamedTuple):
     states: Array  # [nodes, state width]
     history: Array  # [2, a power of two]: see `history`.
     transpositions: Array  # [2, a power of two]: see `transpositions`.
+    scores: Array  # [most moves, padded to SCORE_LANES] Room to work in.
     paths: Array  # [MAX_WAVE, plies] of STEP: the way to each of the leaves.
     leaves: Array  # [MAX_WAVE] of LEAF: the edges whose children have been asked for.
     wave: Array  # [MAX_WAVE, 1 + state width]: the request for those children.

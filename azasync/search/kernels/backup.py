@@ -27,6 +27,7 @@ from azasync.search.kernels.transpositions import (
     signature_of,
     store_transposition,
 )
+from azasync.support.exponential import exp_of_negative
 from azasync.support.jit import kernel
 
 
@@ -80,7 +81,7 @@ def expand(tree: TreeArrays, parent: int, parent_edge: int, batch: Batch, index:
     node.value_sum = row.value
     node.draw_sum = row.draw
     node.visits = 1
-    node.squared_errors = node.tried_prior = node.tried_marks = node.proof = 0
+    node.squared_errors = node.tried_prior = node.tried_marks = node.arrivals = node.proof = 0
     node.next_mark = UNKNOWN
     node.ply = 0 if added == ROOT else tree.nodes[parent].ply + 1
     node.side = added != ROOT and tree.nodes[parent].side == row.keeps_turn
@@ -118,10 +119,10 @@ def _exponentiate(logits: Array, sharpness: Any) -> Any:
     """Turn `logits` [moves] into softmax weights in place, and return the factor that makes their sum 1."""
     top = logits[0]
     total = np.float32(0)
-    for logit in logits:
-        top = max(top, logit)
     for i in range(len(logits)):
-        logits[i] = np.exp((logits[i] - top) * sharpness)
+        top = max(top, logits[i])
+    for i in range(len(logits)):
+        logits[i] = exp_of_negative((logits[i] - top) * sharpness)
         total += logits[i]
     return np.float32(1) / total
 

@@ -4,9 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from azasync.batch import Array
 from azasync.search.kernels.arrays import (
     LAST_MARK,
     ROOT,
+    SCORE_LANES,
     UNKNOWN,
     TreeArrays,
     edge_value,
@@ -72,7 +74,8 @@ class Weights(NamedTuple):
 
 
 @inlined
-def _weights(tree: TreeArrays, node_index: int) -> Weights:
+def weights_of(tree: TreeArrays, node_index: int) -> Weights:
+    """They hold until the node's next visit is counted."""
     settings, node, unit = tree.header[0], tree.nodes[node_index], value_spread(tree, node_index)
     return Weights(
         np.float32(unit * _exploration_weight(settings, node)),
@@ -83,10 +86,8 @@ def _weights(tree: TreeArrays, node_index: int) -> Weights:
 
 
 @kernel
-def _score(edge: Any, weights: Weights, unproven_only: bool) -> Any:
+def score_of(edge: Any, weights: Weights) -> Any:
     """PUCT: Q + U. A simulation in flight counts as a visit that went somewhat badly, so the next goes elsewhere."""
-    if unproven_only and edge.proof:
-        return WORST_SCORE
     q = np.float32(edge.value_sum) / max(np.float32(edge.visits), ONE) + weights.proof * np.float32(edge.proof)
     q += weights.first_play_urgency * np.float32(edge.visits == 0)
     u, loss = weights.exploration * edge.prior, weights.virtual_loss * np.float32(edge.in_flight)
@@ -110,16 +111,16 @@ def _contenders(tree: TreeArrays, node: Any) -> Bitboard:
 
 
 @kernel
-def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
+def _puct(tree: TreeArrays, node_index: int) -> int:
     """The index of the node's edge that has the highest PUCT score."""
-    node, weights = tree.nodes[node_index], _weights(tree, node_index)
+    node, weights = tree.nodes[node_index], weights_of(tree, node_index)
     best, best_score = 0, WORST_SCORE
     for move in squares(_contenders(tree, node)):
-        score = _score(tree.edges[node.first_edge + move], weights, unproven_only)
+        score = score_of(tree.edges[node.first_edge + move], weights)
         if score > best_score:
             best, best_score = move, score
     for move in range(LAST_MARK + 1, node.edge_count):
-        score = _score(tree.edges[node.first_edge + move], weights, unproven_only)
+        score = score_of(tree.edges[node.first_edge + move], weights)
         if score > best_score:
             best, best_score = move, score
     return int(node.first_edge) + best
@@ -128,7 +129,29 @@ def _puct(tree: TreeArrays, node_index: int, unproven_only: bool) -> int:
 @kernel
 def best_edge(tree: TreeArrays, node_index: int) -> int:
     """The index of the edge that a simulation takes at a node."""
-    return _next_outcome(tree, node_index) if tree.nodes[node_index].is_chance else _puct(tree, node_index, False)
+    return _next_outcome(tree, node_index) if tree.nodes[node_index].is_chance else _puct(tree, node_index)
+
+
+@inlined
+def score_all(tree: TreeArrays, node: Any, weights: Weights) -> Array:
+    """The scores [moves] of a node at which several simulations choose. After a choice, only that move's changes."""
+    scores = tree.scores[: node.edge_count + -node.edge_count % SCORE_LANES]
+    for move in range(len(scores)):
+        scores[move] = WORST_SCORE
+    for move, edge in enumerate(edges_of(tree, node)):
+        scores[move] = score_of(edge, weights)
+    return scores
+
+
+@kernel
+def highest(scores: Array) -> int:
+    """`scores.argmax()`, as two loops that the compiler can vectorise."""
+    top, first = WORST_SCORE, np.int32(len(scores))
+    for move in range(len(scores)):
+        top = max(top, scores[move])
+    for move in range(len(scores)):
+        first = min(first, np.int32(move) if scores[move] == top else np.int32(len(scores)))
+    return int(first)
 
 
 @kernel
@@ -144,7 +167,7 @@ def _next_outcome(tree: TreeArrays, node_index: int) -> int:
 
 
 @kernel
-def _forced_root_edge(tree: TreeArrays) -> int:
+def forced_root_edge(tree: TreeArrays) -> int:
     """A root move with less than its part of `root_share`, or NO_EDGE. A mate's first move often has a tiny prior."""
     root = tree.nodes[ROOT]
     least_visits = int(tree.header[0].root_share * root.visits / root.edge_count)
@@ -156,7 +179,7 @@ def _forced_root_edge(tree: TreeArrays) -> int:
 
 
 @kernel
-def _sharp_root_edge(tree: TreeArrays) -> int:
+def sharp_root_edge(tree: TreeArrays) -> int:
     """The root move with the fewest visits for its sharpness, if it is the sharp moves' turn. Otherwise NO_EDGE.
 
     A sacrifice looks as bad as a blunder until its point is found. But its results differ more, and it often leaves
@@ -175,14 +198,3 @@ def _sharp_root_edge(tree: TreeArrays) -> int:
             if sharpness / edge.visits > best_need:
                 best, best_need = i, sharpness / edge.visits
     return best
-
-
-@kernel
-def next_root_edge(tree: TreeArrays, unproven_only: bool) -> int:
-    """The root move that the next simulation starts with: one that is owed a visit, or else PUCT's choice."""
-    edge_index = _forced_root_edge(tree)
-    if edge_index == NO_EDGE:
-        edge_index = _sharp_root_edge(tree)
-    if edge_index == NO_EDGE:
-        edge_index = _puct(tree, ROOT, unproven_only)
-    return edge_index

@@ -9,11 +9,22 @@ from azasync.search.kernels.arrays import (
     UNKNOWN,
     TreeArrays,
     edge_value,
+    edges_of,
 )
 from azasync.search.kernels.backup import add_visit, enter, release
-from azasync.search.kernels.choice import best_edge, next_root_edge
+from azasync.search.kernels.choice import (
+    NO_EDGE,
+    WORST_SCORE,
+    best_edge,
+    forced_root_edge,
+    highest,
+    score_all,
+    score_of,
+    sharp_root_edge,
+    weights_of,
+)
 from azasync.search.kernels.transpositions import record_path_step, restore_parents
-from azasync.support.bits import bit, squares
+from azasync.support.bits import bit, count, lowest, squares
 from azasync.support.jit import kernel
 from azasync.support.prefetch import prefetch
 
@@ -63,13 +74,36 @@ def descend(tree: TreeArrays) -> int:
             edge = tree.edges[leaf.edge]
             if edge.child > ROOT:
                 enter(tree, leaf.node, leaf.edge)
+            if edge.child <= ROOT or edge.proof:
+                going ^= bit(slot)
+            else:
+                child = tree.nodes[edge.child]
                 for move in range(0, PREFETCHED_MOVES, 2):  # Two edges fit one line of the cache.
-                    prefetch(tree.edges, tree.nodes[edge.child].first_edge + move)
-            going ^= bit(slot) * ((edge.child <= ROOT) | (edge.proof != 0))
-        for slot in squares(going):
-            child_index = tree.edges[tree.leaves[slot].edge].child
-            _take(tree, slot, child_index, best_edge(tree, child_index))
+                    prefetch(tree.edges, child.first_edge + move)
+                child.arrivals |= bit(slot)
+        waiting = going
+        while waiting:
+            node_index = tree.edges[tree.leaves[lowest(waiting)].edge].child
+            waiting ^= tree.nodes[node_index].arrivals
+            _send_on(tree, node_index)
     return _make_wave(tree)
+
+
+@kernel
+def _send_on(tree: TreeArrays, node_index: int) -> None:
+    """Have the simulations that have arrived at a node choose their moves, one after the other."""
+    node = tree.nodes[node_index]
+    slots, node.arrivals = node.arrivals, 0
+    if count(slots) == 1 or node.is_chance:
+        for slot in squares(slots):
+            _take(tree, slot, node_index, best_edge(tree, node_index))
+        return
+    weights = weights_of(tree, node_index)
+    scores = score_all(tree, node, weights)
+    for slot in squares(slots):
+        move = highest(scores)
+        _take(tree, slot, node_index, node.first_edge + move)
+        scores[move] = score_of(tree.edges[node.first_edge + move], weights)
 
 
 @kernel
@@ -105,8 +139,21 @@ def select_leaves(tree: TreeArrays, simulations: int, unproven_only: bool) -> in
 
     With `unproven_only`, they begin with the root's unproven moves, of which there must be one.
     """
+    weights = weights_of(tree, ROOT)
+    scores = score_all(tree, tree.nodes[ROOT], weights)
+    for move, edge in enumerate(edges_of(tree, tree.nodes[ROOT])):
+        if unproven_only and edge.proof:
+            scores[move] = WORST_SCORE
+    is_owed = True  # Once no move is owed a visit, none will be in this wave.
     for _ in range(simulations):
-        start(tree, ROOT, next_root_edge(tree, unproven_only))
+        move = forced_root_edge(tree) if is_owed else NO_EDGE
+        if move == NO_EDGE:
+            is_owed = False
+            move = sharp_root_edge(tree)
+        if move == NO_EDGE:
+            move = highest(scores)
+        start(tree, ROOT, move)
+        scores[move] = score_of(tree.edges[move], weights)
     return descend(tree)
 
 

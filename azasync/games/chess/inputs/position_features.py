@@ -80,13 +80,10 @@ def describe_position(state: State, ours: Control, theirs: Control, out: Array) 
     """Write the position's features, and return their number."""
     size = 0
     for side, own, enemy in ((US, ours, theirs), (THEM, theirs, ours)):
-        first = size
         size += _describe_pieces(state, side, own, enemy, out[size:])
         size += _describe_pawns(state, side, out[size:])
         size += _describe_activity(state, side, own, enemy, out[size:])
         size += _describe_king(state, side, own, enemy, out[size:])
-        for i in range(first, size):
-            out[i] += (side - US) * PER_SIDE
     a, b = king_square(state, US), king_square(state, THEM)
     out[size] = KING_GAP + 8 * abs(a % 8 - b % 8) + abs(a // 8 - b // 8)
     out[size + 1] = FIFTY + min(state[CLOCK] // 10, 10)
@@ -95,28 +92,30 @@ def describe_position(state: State, ours: Control, theirs: Control, out: Array) 
 
 @kernel
 def _describe_pieces(state: State, side: int, own: Control, enemy: Control, out: Array) -> int:
+    first = (side - US) * PER_SIDE
     size = 0
     flip = mirror(state)
     pinned = shields(state, side)
     for piece in range(PAWN, KING + 1):
         pieces = state[piece] & state[side]
         for square in squares(pieces):
-            out[size] = PLACEMENT + 64 * piece + (square ^ flip)
+            out[size] = first + PLACEMENT + 64 * piece + (square ^ flip)
             size += 1
         for square in squares(pieces & enemy.once if piece == PAWN else pieces):
-            out[size] = CONTACT + (piece * PRESSURES + pressure(square, enemy)) * COVERS + cover(square, own)
+            out[size] = first + CONTACT + (piece * PRESSURES + pressure(square, enemy)) * COVERS + cover(square, own)
             size += 1
         for _ in squares(pieces & pinned):
-            out[size] = PINNED + piece
+            out[size] = first + PINNED + piece
             size += 1
         if piece != KING:
-            out[size] = NUMBER + 9 * piece + min(count(pieces), 8)
+            out[size] = first + NUMBER + 9 * piece + min(count(pieces), 8)
             size += 1
     return size
 
 
 @kernel
 def _describe_pawns(state: State, side: int, out: Array) -> int:
+    first = (side - US) * PER_SIDE
     size = 0
     own, enemy = state[PAWN] & state[side], state[PAWN] & state[other(side)]
     king, enemy_king = king_square(state, side), king_square(state, other(side))
@@ -127,17 +126,18 @@ def _describe_pawns(state: State, side: int, out: Array) -> int:
         opposed = bool(enemy & ahead & file) + 2 * bool(enemy & ahead & beside)
         blocked = ((state[US] | state[THEM]) >> next_square & 1) + 2 * bool(own & ahead & file)
         company = bool(own & beside & ahead) + 2 * bool(own & beside & ~ahead)
-        out[size] = PAWN_WAY + ((rank * 4 + opposed) * 4 + blocked) * 4 + company
+        out[size] = first + PAWN_WAY + ((rank * 4 + opposed) * 4 + blocked) * 4 + company
         size += 1
         if not opposed:
             escort = distance(king, next_square) // 2
-            out[size] = PAWN_RACE + (rank * 8 + distance(enemy_king, next_square)) * 4 + escort
+            out[size] = first + PAWN_RACE + (rank * 8 + distance(enemy_king, next_square)) * 4 + escort
             size += 1
     return size
 
 
 @kernel
 def _describe_activity(state: State, side: int, own: Control, enemy: Control, out: Array) -> int:
+    first = (side - US) * PER_SIDE
     size = 0
     checking = checking_squares(state, side)
     enemy_king = king_square(state, other(side))
@@ -149,19 +149,20 @@ def _describe_activity(state: State, side: int, own: Control, enemy: Control, ou
             mobility = min(count(reach(state, side, piece, square) & safe), 15)
             pawns = FILES[square] & state[PAWN] if piece == ROOK else 0
             on_file = bool(pawns & state[side]) + 2 * bool(pawns & ~state[side])
-            out[size] = MOBILITY + (kind * 16 + mobility) * 4 + on_file
-            out[size + 1] = APPROACH + kind * 8 + distance(enemy_king, square)
+            out[size] = first + MOBILITY + (kind * 16 + mobility) * 4 + on_file
+            out[size + 1] = first + APPROACH + kind * 8 + distance(enemy_king, square)
             size += 2
         checks = checking[piece] & own.by[piece] & ~state[side]
         if checks:
             openness = bool(checks & ~enemy.before[KING] & ~contested) + bool(checks & ~enemy.once)
-            out[size] = CHECKS + kind * 3 + openness
+            out[size] = first + CHECKS + kind * 3 + openness
             size += 1
     return size
 
 
 @kernel
 def _describe_king(state: State, side: int, own: Control, enemy: Control, out: Array) -> int:
+    first = (side - US) * PER_SIDE
     king = king_square(state, side)
     pawns = state[PAWN] & state[side]
     ring = KING_ATTACKS[king]
@@ -170,9 +171,9 @@ def _describe_king(state: State, side: int, own: Control, enemy: Control, out: A
         besiegers = 2 * besiegers + bool(enemy.by[piece] & ring)
     room = count(ring & ~state[side] & ~enemy.once)
     shelter = min(count(ring & pawns), 3)
-    out[0] = ROOM + (room * 4 + shelter) * 2 + bool(state[CASTLING] & state[side])
-    out[1] = SIEGE + besiegers * 4 + min(count(ring & enemy.once & ~own.twice), 3)
+    out[0] = first + ROOM + (room * 4 + shelter) * 2 + bool(state[CASTLING] & state[side])
+    out[1] = first + SIEGE + besiegers * 4 + min(count(ring & enemy.once & ~own.twice), 3)
     pieces = count(exposed(state, side, own, enemy))
     loose_pawns = count(pawns & enemy.once & ~own.once)
-    out[2] = PERIL + (min(pieces, 3) * 4 + min(loose_pawns, 3)) * 2 + (enemy.once >> king & 1)
+    out[2] = first + PERIL + (min(pieces, 3) * 4 + min(loose_pawns, 3)) * 2 + (enemy.once >> king & 1)
     return 3
