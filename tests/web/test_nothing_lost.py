@@ -89,6 +89,16 @@ def test_search_and_learnt_outlast_a_reload_and_take_moves_with_their_result(ope
     expect(tab.locator(".movable").first).to_have_attribute("data-cells", board)
 
 
+def test_a_late_answer_does_not_replace_what_has_been_typed_since(open_view):
+    tab = open_view(CHESS, None, "search")
+    box = tab.get_by_label("Position", exact=True)
+    expect(tab.locator("tbody tr")).to_have_count(20)
+    box.fill("1. e4 c5")
+    box.evaluate("box => { box.form.requestSubmit(); box.value = '1. d4'; box.dispatchEvent(new Event('input')); }")
+    expect(tab.locator("tbody")).to_contain_text("Bb5")
+    expect(box).to_have_value("1. d4")
+
+
 def test_a_refused_setting_and_a_stopped_server_change_nothing(open_tab):
     with serving(CHESS, None) as address:
         tab = open_tab(f"{address}#search")

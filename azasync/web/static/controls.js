@@ -81,12 +81,14 @@ function netLabel({ name, seconds }, { isTraining, hasInherited }) {
 /** A box to type a position in, with examples. `onLine` gets the position once the server has read it. */
 export class PositionBox {
   #line = null;
+  #isEdited = false; // Since the last position was asked for.
 
   constructor(page, onLine, { hasSteps = true, verb = "Set" } = {}) {
     const problem = problemLine();
     const read = (start) => {
+      this.#isEdited = false;
       const data = (board) => {
-        this.clear(hasSteps ? board.name : "");
+        if (!this.#isEdited) this.clear(hasSteps ? board.name : "");
         onLine(board.line);
       };
       page.server.ask("position", { start }, { data, error: problem.show });
@@ -99,8 +101,14 @@ export class PositionBox {
     const { placeholder, examples } = page.look;
     this.problem = problem;
     this.input = html("input", { placeholder, "aria-label": "Position", spellcheck: "false", maxlength: 20_000 });
-    this.input.addEventListener("input", () => problem.show());
-    this.back = button("Back", () => onLine({ ...this.#line, actions: this.#line.actions.slice(0, -1) }));
+    this.input.addEventListener("input", () => {
+      this.#isEdited = true;
+      problem.show();
+    });
+    this.back = button("Back", () => {
+      this.#isEdited = false;
+      onLine({ ...this.#line, actions: this.#line.actions.slice(0, -1) });
+    });
     this.back.disabled = true;
     const chips = Object.entries({ Start: "", ...examples }).map(([name, text]) => button(name, () => read(text)));
     this.chips = html("div.chips", {}, chips);
@@ -112,13 +120,15 @@ export class PositionBox {
   show(board) {
     this.back.disabled = !board.line.actions.length;
     if (JSON.stringify(board.line) === JSON.stringify(this.#line)) return;
-    if (this.#line || !this.input.value) this.clear(board.name);
+    const isTyping = this.#isEdited && (!this.#line || this.input.form.matches(":focus-within"));
+    if (!isTyping) this.clear(board.name);
     this.#line = board.line;
   }
 
   /** Take away what was typed, and any complaint about it. */
   clear(text = "") {
     this.input.value = text;
+    this.#isEdited = false;
     this.problem.show();
   }
 }
