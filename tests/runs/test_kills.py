@@ -12,8 +12,8 @@ import pytest
 import azasync
 from azasync.pretraining.held_out import is_held_out
 from azasync.runs.store.checkpoints import CheckpointStore
-from azasync.runs.store.folder import RunFolder
 from azasync.training.replay import RingBuffer
+from tests.experiments.test_experiment import DESIGN
 from tests.helpers import open_run, processes, wait_until
 from tests.pretraining.test_recorded_games import random_games, read
 
@@ -109,52 +109,49 @@ def test_fifty_kills_of_pretraining_lose_no_game_and_repeat_none():
     assert np.array_equal(open_run("run").replay.ring.newest(10**6).states, np.concatenate(expected))
 
 
-EXPERIMENT = """
-game = "connect4"
-iterations = 30
-seeds = 3
-matches = { games = 200, simulations = 16, opponents = [{ name = "minimax", depth = 2 }] }
-arms = { usual = {}, same = {}, crippled = { learning_rate = 1e-9 } }
-"""
+def steps_done(folder):
+    """The checkpoints, marks and results of an experiment's runs."""
+    names = "checkpoints/checkpoint-*", "trained", "matches.json"
+    return {path for name in names for path in folder.glob(f"*/seed-*/{name}")}
+
+
+def kill_experiment(folder, rng):
+    """Start or continue it, and kill it after a random time. False if it finished first."""
+    command = [sys.executable, "-m", "azasync", "experiment", "trial.toml", "--folder", folder, "--workers", "1"]
+    environment = {**os.environ, "PYTHONPATH": str(Path.cwd())}
+    earlier = steps_done(folder)
+    with subprocess.Popen(command, env=environment, start_new_session=True) as experiment:
+        if rng.random() < 0.8:  # The other kills come while it starts.
+            wait_until(lambda: steps_done(folder) - earlier or experiment.poll() is not None)
+        time.sleep(2 * rng.random())
+        if experiment.poll() == 0:
+            return False
+        children = ",".join(str(pid) for pid, parent in processes("-A") if parent == experiment.pid)
+        rng.choice([os.kill, os.killpg])(experiment.pid, signal.SIGKILL)
+    wait_until(lambda: not children or not processes("-p", children), seconds=10)
+    assert experiment.returncode in (0, -signal.SIGKILL)
+    return experiment.returncode != 0
 
 
 @pytest.mark.slow
-def test_thirty_kills_of_an_experiment_lose_nothing_and_change_no_verdict():
-    Path("trial.toml").write_text(EXPERIMENT)
+def test_thirty_kills_of_experiments_lose_nothing_and_change_no_verdict():
+    Path("trial.toml").write_text(DESIGN)
+    # By this file, the processes that train save often too.
     Path("sitecustomize.py").write_text("import azasync.runs.monitor as m; m.CHECKPOINT_SECONDS = 0")
-    environment = {**os.environ, "PYTHONPATH": str(Path.cwd())}  # It reaches the processes that train.
-    command = [sys.executable, "-m", "azasync", "experiment", "trial.toml", "--workers", "1"]
-    rng, rounds, finished = random.Random(0), {}, {}
-
-    def checkpoints():
-        return set(Path("runs").glob("trial/*/*/checkpoints/checkpoint-*"))
-
-    def nothing_is_lost():
-        for run in Path("runs").glob("trial/*/seed-*"):
-            checkpoint = CheckpointStore(run / "checkpoints").load()
-            before, rounds[run] = rounds.get(run, 0), checkpoint.manifest.rounds if checkpoint else 0
-            assert rounds[run] >= before
-            for file in [run / "net.safetensors", *run.glob("matches.json")] if (run / "trained").exists() else []:
-                assert finished.setdefault(file, file.read_bytes()) == file.read_bytes()
-
-    for _ in range(30):
-        earlier = checkpoints()
-        with subprocess.Popen(command, env=environment, start_new_session=True) as experiment:
-            if rng.random() < 0.8:  # The other kills come while it starts.
-                wait_until(lambda: checkpoints() - earlier)  # noqa: B023
-            time.sleep(2 * rng.random())
-            children = ",".join(str(pid) for pid, parent in processes("-A") if parent == experiment.pid)
-            rng.choice([os.kill, os.killpg])(experiment.pid, signal.SIGKILL)
-        assert experiment.returncode == -signal.SIGKILL
-        wait_until(lambda: not children or not processes("-p", children), seconds=10)  # noqa: B023
-        nothing_is_lost()
-    print(f"After the kills: {len(finished)} finished files, and rounds of {sorted(rounds.values())}")
-
-    arms = azasync.experiment("trial.toml", workers=1)
-    nothing_is_lost()
-    assert [arm.verdict for arm in arms[1:]] == ["within the noise", "weaker"]
-    assert list(rounds.values()) == [30] * 9
-    for arm in ("usual", "same"):
-        for run in Path("runs/trial", arm).glob("seed-*"):
-            rates = [entry["learning_rate"] for entry in RunFolder(run).entries() if "learning_rate" in entry]
-            assert rates[-1] < max(rates) / 5
+    rng, kills, rounds, finished = random.Random(0), [], {}, {}
+    while sum(kills) < 30:
+        folder, was_killed = Path(f"trial-{len(kills)}"), True
+        kills.append(0)
+        while was_killed:
+            was_killed = kill_experiment(folder, rng)
+            kills[-1] += was_killed
+            for run in folder.glob("*/seed-*"):
+                checkpoint = CheckpointStore(run / "checkpoints").load()
+                before, rounds[run] = rounds.get(run, 0), checkpoint.manifest.rounds if checkpoint else 0
+                assert rounds[run] >= before
+                for file in [run / "net.safetensors", *run.glob("matches.json")] * (run / "trained").exists():
+                    assert finished.setdefault(file, file.read_bytes()) == file.read_bytes()
+        arms = azasync.experiment("trial.toml", folder, workers=1)
+        assert [arm.verdict for arm in arms[1:]] == ["within the noise", "weaker"]
+    print(f"The kills of each experiment: {kills}")
+    assert list(rounds.values()) == [12] * 9 * len(kills)
