@@ -161,6 +161,8 @@ class OptimizerConfig(_Group):
     """In this last share of a call's time or games, the learning rate falls to a twentieth."""
     weight_decay: float = Field(1e-4, ge=0, le=1)
     """How hard each step pulls the weights towards zero. With SGD, this is the paper's L2 penalty."""
+    strong_decay_steps: int = Field(0, ge=0)
+    """Before this step, weight decay is stronger: it falls with the learning rate, by `slowdown_steps`."""
     weight_averaging: float = Field(0.0, ge=0, lt=1)
     """The net that plays is an exponential moving average (EMA) of the trained weights, with this decay; 0 for none."""
     averaging_share: float = Field(0.0, ge=0, le=1)

@@ -46,6 +46,7 @@ ADDED_KEYS: dict[str, Any] = {
     "values_across_depths": False,
     "action_layout": "auto",
     "optimizer": "adamw",
+    "strong_decay_steps": 0,
 }
 
 #: The values that a preset once gave to a key. A run that has one of these got it from the preset, not from its user.

@@ -83,13 +83,19 @@ def test_naming_its_preset_gives_a_stored_run_todays_and_keeps_what_its_user_cho
     shutil.copytree(FIXTURES / "format-1/chess", "run")
     before, today = azasync.load_net("run"), Recipe.read("chess").resolve()
     quick = {"num_workers": 1, "c_puct": 1.5}  # The old preset's value, now chosen.
-    assert (
-        azasync.train("chess", run="run", games=1, settings={"num_workers": 1}).provenance.config["slowdown_steps"] == 0
-    )
+    kept = azasync.train("chess", run="run", games=1, settings={"num_workers": 1}).provenance.config
+    assert kept["slowdown_steps"] == kept["strong_decay_steps"] == 0
     azasync.train("chess", run="run", config="chess", games=1, settings=quick)
     after = azasync.train("chess", run="run", config="chess", games=1, settings={"num_workers": 1})
     config = after.provenance.config
-    renewed = "slowdown_steps", "positions_per_iteration", "weight_decay", "tree_example_visits", "starts"
+    renewed = (
+        "slowdown_steps",
+        "positions_per_iteration",
+        "weight_decay",
+        "strong_decay_steps",
+        "tree_example_visits",
+        "starts",
+    )
     assert all(config[key] == getattr(today, key) for key in renewed)
     assert (config["c_puct"], config["max_plies"]) == (1.5, before.provenance.config["max_plies"])
     assert after.architecture == before.architecture

@@ -93,6 +93,7 @@ class Learner:
         self.steps += 1
         rate = learning_rate(self.config, self.steps, budget_used, self.taught_steps, self.inherited_steps)
         self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizer.param_groups[0]["weight_decay"] = weight_decay(self.config, self.inherited_steps + self.steps)
         new_share = 1 / ema_window(self.config, self.steps - self.taught_steps)
         with self.backend.lock:
             self.backend.scaler.step(self.optimizer)  # It skips the step if float16 gradients have overflowed.
@@ -165,10 +166,10 @@ class Learner:
 
 
 def new_optimizer(module: NetModule, config: OptimizerConfig) -> torch.optim.Optimizer:
-    """Its learning rate is set before each step."""
+    """Its learning rate and weight decay are set before each step."""
     if config.optimizer == "sgd":
-        return torch.optim.SGD(module.parameters(), momentum=MOMENTUM, weight_decay=config.weight_decay, foreach=True)
-    return torch.optim.AdamW(module.parameters(), weight_decay=config.weight_decay, fused=True)
+        return torch.optim.SGD(module.parameters(), momentum=MOMENTUM, foreach=True)
+    return torch.optim.AdamW(module.parameters(), fused=True)
 
 
 def learning_rate(
@@ -182,9 +183,17 @@ def learning_rate(
     warmup_steps = max(config.warmup_steps, taught_steps)
     rise = (step - taught_steps) / warmup_steps if warmup_steps else 1.0
     fall = FINAL_RATE + max(1 - budget_used, 0) / config.decay_share if config.decay_share else 1.0
-    # Inverse square root decay. Late in training, a high learning rate adds noise and kills ReLUs.
-    slowdown = math.sqrt(1 + (inherited_steps + step) / config.slowdown_steps) if config.slowdown_steps else 1.0
-    return config.learning_rate * min(rise, fall, 1.0) / slowdown
+    return config.learning_rate * min(rise, fall, 1.0) / _slowdown(config, inherited_steps + step)
+
+
+def weight_decay(config: OptimizerConfig, step: int) -> float:
+    """A net forgets within about 1 / (learning rate * weight decay) steps. A young one should, since it was wrong."""
+    return config.weight_decay * max(_slowdown(config, config.strong_decay_steps) / _slowdown(config, step), 1.0)
+
+
+def _slowdown(config: OptimizerConfig, step: int) -> float:
+    """Inverse square root decay. Late in training, a high learning rate adds noise and kills ReLUs."""
+    return math.sqrt(1 + step / config.slowdown_steps) if config.slowdown_steps else 1.0
 
 
 def ema_window(config: OptimizerConfig, step: int) -> float:

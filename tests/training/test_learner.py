@@ -5,7 +5,7 @@ from azasync import AzasyncError, Position
 from azasync.config import Config
 from azasync.inference.central import CentralServer, EvalRequest
 from azasync.selfplay.examples import Examples
-from azasync.training.learner import Learner, learning_rate
+from azasync.training.learner import Learner, learning_rate, weight_decay
 from tests.helpers import CHESS, RESNET, SPARSE, same_weights
 
 BOTH_NETS = pytest.mark.parametrize("architecture", [SPARSE, RESNET], ids=["sparse", "resnet"])
@@ -78,6 +78,15 @@ def test_weights_that_have_diverged_are_not_handed_out():
 def test_the_learning_rate_slows_down_with_the_steps_of_the_whole_run():
     config = Config(learning_rate=1, slowdown_steps=100)
     assert [learning_rate(config, step, 0) for step in (0, 300, 1500)] == [1, 0.5, 0.25]
+
+
+def test_weight_decay_falls_with_the_learning_rate_down_to_its_floor():
+    config = Config(weight_decay=0.5, strong_decay_steps=1500, slowdown_steps=100)
+    assert [weight_decay(config, step) for step in (0, 300, 1500, 9000)] == [2, 1, 0.5, 0.5]
+    assert weight_decay(Config(weight_decay=0.5, strong_decay_steps=1500), 0) == 0.5
+    learner = new_learner(SPARSE, weight_decay=0.5, strong_decay_steps=15, slowdown_steps=1)
+    learn(learner, one_batch(), 3)
+    assert learner.optimizer.param_groups[0]["weight_decay"] == 1
 
 
 def test_the_learning_rate_rises_holds_and_falls():
