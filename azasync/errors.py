@@ -1,5 +1,7 @@
 """The errors that are the user's to mend. The command line prints each as one line."""
 
+import traceback
+
 
 class AzasyncError(Exception):
     """Something that was asked for cannot be done; the message says why."""
@@ -35,3 +37,9 @@ class GameRaisedError(GameError):
 
 class OutOfMemoryError(AzasyncError, MemoryError):
     """The computer or its GPU has run out of memory."""
+
+
+def with_its_place(error: BaseException) -> str:
+    """An error that nothing expected, in one line that says where it was raised."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{error!r} in {place.name} ({place.filename}, line {place.lineno})"

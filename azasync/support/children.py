@@ -7,11 +7,12 @@ import socket
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from azasync.errors import AzasyncError
+from azasync.errors import AzasyncError, with_its_place
 from azasync.support.link import Link, LinkClosedError
 from azasync.support.machine import run
 
@@ -87,8 +88,13 @@ async def linked_child(serve: Callable[[Link], Awaitable[None]]) -> AsyncIterato
 
 
 async def _serve_over(end: socket.socket, serve: Callable[[Link], Awaitable[None]]) -> None:
-    with suppress(LinkClosedError):
-        await serve(await Link.over(end))
+    link = await Link.over(end)
+    try:
+        await serve(link)
+    except LinkClosedError:
+        pass
+    except Exception:
+        traceback.print_exc()  # Now, since the parent kills this process as soon as the link closes.
 
 
 class Helpers:
@@ -129,3 +135,5 @@ async def _help(link: Link) -> None:
             link.send(error)
         except OSError as error:
             link.send(AzasyncError(str(error)))
+        except Exception as error:
+            link.send(AzasyncError(f"a helper process failed: {with_its_place(error)}"))

@@ -124,7 +124,8 @@ def kill_experiment(folder, rng):
         if rng.random() < 0.8:  # The other kills come while it starts.
             wait_until(lambda: steps_done(folder) - earlier or experiment.poll() is not None)
         time.sleep(2 * rng.random())
-        if experiment.poll() == 0:
+        if experiment.poll() is not None:
+            assert experiment.returncode == 0
             return False
         children = ",".join(str(pid) for pid, parent in processes("-A") if parent == experiment.pid)
         rng.choice([os.kill, os.killpg])(experiment.pid, signal.SIGKILL)

@@ -1,10 +1,9 @@
 """What the trainer and a shard say to each other."""
 
-import traceback
 from typing import NamedTuple
 
 from azasync.config import Config
-from azasync.errors import AzasyncError, GameRaisedError
+from azasync.errors import AzasyncError, GameRaisedError, with_its_place
 from azasync.games.game import Game
 from azasync.games.own.faults import explain
 from azasync.nets.architecture import Architecture
@@ -54,5 +53,4 @@ class Failure(NamedTuple):
         error = explain(error) or error
         if isinstance(error, AzasyncError):
             return cls(str(error), is_final=not isinstance(error, GameRaisedError))
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        return cls(f"{error!r} in {place.name} ({place.filename}, line {place.lineno})", is_final=False)
+        return cls(with_its_place(error), is_final=False)
