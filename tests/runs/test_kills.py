@@ -59,9 +59,9 @@ def stored_positions():
 
 
 @pytest.mark.slow
-def test_fifty_kills_at_random_moments_lose_no_checkpoint_and_leave_nothing_behind(caplog):
+def test_sixty_kills_at_random_moments_lose_no_checkpoint_and_leave_nothing_behind(caplog):
     rng, stored, mid_save, shared_memory = random.Random(0), [0], 0, set(Path("/dev/shm").glob("*"))
-    for _ in range(25):
+    for _ in range(30):
         trainer = subprocess.Popen([sys.executable, "-c", SAVES_OFTEN])
         wait_for_saves(2)
         saved = wait_for_new_positions()
