@@ -22,9 +22,9 @@ from azasync.search.kernels.selection import select_leaves
 from azasync.search.kernels.transpositions import note_transpositions
 from azasync.search.settings import MAX_WAVE
 from azasync.search.tree import Tree
+from azasync.support.instructions.spin_lock import Lock, new_lock, release, take
 from azasync.support.jit import direct, record_type
 from azasync.support.recompile import Linker
-from azasync.support.spin_lock import Lock, new_lock, release, take
 
 MOST_THREADS = 4  # Beyond that they only wait for the tree.
 MOST_IN_FLIGHT = 255  # An edge counts them in one byte.

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from azasync.support.exponential import exp_of_negative
+from azasync.support.instructions.exponential import exp_of_negative
 
 
 @pytest.mark.parametrize("function", [exp_of_negative, exp_of_negative.py_func], ids=["compiled", "plain"])

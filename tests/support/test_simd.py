@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from azasync.support.instructions.simd import floats, load, relu, store, total, widened
 from azasync.support.jit import compiled
-from azasync.support.simd import floats, load, relu, store, total, widened
 
 
 def every_operation(whole, weights, out):

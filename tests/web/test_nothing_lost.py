@@ -99,6 +99,17 @@ def test_a_late_answer_does_not_replace_what_has_been_typed_since(open_view):
     expect(box).to_have_value("1. d4")
 
 
+def test_typing_replaces_a_position_that_has_come_into_the_box_meanwhile(open_view):
+    tab = open_view(CHESS, None, "search")
+    box = tab.get_by_label("Position", exact=True)
+    expect(tab.locator("tbody tr")).to_have_count(20)
+    box.fill("1. e4 c5")
+    box.press("Enter")
+    expect(tab.locator("tbody")).to_contain_text("Bb5")
+    tab.keyboard.type("1. d4")
+    expect(box).to_have_value("1. d4")
+
+
 def test_a_refused_setting_and_a_stopped_server_change_nothing(open_tab):
     with serving(CHESS, None) as address:
         tab = open_tab(f"{address}#search")

@@ -9,8 +9,8 @@ from azasync.nets.patterns.board import LONGEST_WINDOW, Windows, windows_on
 from azasync.nets.patterns.layers import CELL_GAIN, CELL_UNITS
 from azasync.nets.sparse.evaluator import laid_out
 from azasync.nets.sparse.kernels import NO_DRAW, POSITIONS_AT_ONCE, WIDE, Dense, dense_layer, read_units, write_value
+from azasync.support.instructions.simd import larger, load, relu, store, total
 from azasync.support.jit import kernel
-from azasync.support.simd import larger, load, relu, store, total
 
 
 class CellWeights(NamedTuple):

@@ -14,8 +14,8 @@ import numpy as np
 from azasync.batch import Array, Batch, moves_of
 from azasync.games.features import Features, features_of
 from azasync.nets.sparse.layers import MOVE_GAIN
+from azasync.support.instructions.simd import Vector, floats, load, relu, store, total, widened
 from azasync.support.jit import inlined, kernel
-from azasync.support.simd import Vector, floats, load, relu, store, total, widened
 
 LARGEST_LOGIT = np.float32(30)  # Its exponential is far from overflowing.
 NO_DRAW = np.float32(-1e30)  # In the place of the logit of a draw, from a net with no `draw_head`.

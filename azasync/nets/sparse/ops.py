@@ -10,8 +10,8 @@ from torch.nn import functional
 from azasync.batch import Array
 from azasync.games.features import features_of
 from azasync.nets.sparse.kernels import WIDE
+from azasync.support.instructions.simd import load, store
 from azasync.support.jit import kernel
-from azasync.support.simd import load, store
 
 
 class Lookups(Protocol):

@@ -27,7 +27,7 @@ from azasync.search.kernels.transpositions import (
     signature_of,
     store_transposition,
 )
-from azasync.support.exponential import exp_of_negative
+from azasync.support.instructions.exponential import exp_of_negative
 from azasync.support.jit import kernel
 
 

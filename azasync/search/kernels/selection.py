@@ -25,8 +25,8 @@ from azasync.search.kernels.choice import (
 )
 from azasync.search.kernels.transpositions import record_path_step, restore_parents
 from azasync.support.bits import bit, count, lowest, squares
+from azasync.support.instructions.prefetch import prefetch
 from azasync.support.jit import kernel
-from azasync.support.prefetch import prefetch
 
 PREFETCHED_MOVES = 32
 

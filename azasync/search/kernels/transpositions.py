@@ -12,8 +12,8 @@ from typing import Any
 from azasync.batch import Array
 from azasync.search.kernels.arrays import ROOT, UNEXPANDED, UNKNOWN, TreeArrays
 from azasync.support.bits import GOLDEN_RATIO, shift_down, wrapping_product
+from azasync.support.instructions.prefetch import prefetch
 from azasync.support.jit import kernel
-from azasync.support.prefetch import prefetch
 
 MERGED_PLIES = 64  # Nothing is merged further below the root, so no more of a path has to be noted.
 SHORT_CLOCK = 30  # Plies. Up to here, positions are merged whatever their clocks, since no rule of a draw is near.

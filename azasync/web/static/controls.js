@@ -128,6 +128,7 @@ export class PositionBox {
   /** Take away what was typed, and any complaint about it. */
   clear(text = "") {
     this.input.value = text;
+    if (this.input.matches(":focus")) this.input.select(); // So the next key replaces it, and is not added to it.
     this.#isEdited = false;
     this.problem.show();
   }

@@ -1,0 +1,1 @@
+"""What kernels need of the processor, and numba does not offer."""
