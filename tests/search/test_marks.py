@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from azasync.search.kernels.choice import best_edge
+from azasync.search.kernels.choice import best_edge, highest
 from azasync.search.settings import SearchSettings
 from tests.helpers import CHESS, rooted_tree
 
@@ -46,3 +46,11 @@ async def test_the_choice_is_that_of_a_look_at_all_moves_also_after_pruning():
         best = tree.edges()[np.argmax(tree.edges()["visits"] * (tree.edges()["child"] > 0))]
         assert tree.advance([int(best["action"])], ())
         check_every_node(tree)
+
+
+def test_the_highest_score_is_the_first_of_equals_and_never_padding():
+    scores = np.full(32, -1e30, np.float32)
+    scores[:3] = 0.1, 0.5, 0.5
+    assert highest(scores, 3) == 1
+    scores[:3] = np.nan
+    assert 0 <= highest(scores, 3) < 3

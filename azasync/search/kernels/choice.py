@@ -144,14 +144,14 @@ def score_all(tree: TreeArrays, node: Any, weights: Weights) -> Array:
 
 
 @kernel
-def highest(scores: Array) -> int:
-    """`scores.argmax()`, as two loops that the compiler can vectorise."""
+def highest(scores: Array, moves: int) -> int:
+    """`scores.argmax()`, as two loops that the compiler can vectorise. Even with NaN it is one of the `moves`."""
     top, first = WORST_SCORE, np.int32(len(scores))
     for move in range(len(scores)):
         top = max(top, scores[move])
     for move in range(len(scores)):
         first = min(first, np.int32(move) if scores[move] == top else np.int32(len(scores)))
-    return int(first)
+    return min(int(first), moves - 1)
 
 
 @kernel

@@ -101,7 +101,7 @@ def _send_on(tree: TreeArrays, node_index: int) -> None:
     weights = weights_of(tree, node_index)
     scores = score_all(tree, node, weights)
     for slot in squares(slots):
-        move = highest(scores)
+        move = highest(scores, node.edge_count)
         _take(tree, slot, node_index, node.first_edge + move)
         scores[move] = score_of(tree.edges[node.first_edge + move], weights)
 
@@ -151,7 +151,7 @@ def select_leaves(tree: TreeArrays, simulations: int, unproven_only: bool) -> in
             is_owed = False
             move = sharp_root_edge(tree)
         if move == NO_EDGE:
-            move = highest(scores)
+            move = highest(scores, tree.nodes[ROOT].edge_count)
         start(tree, ROOT, move)
         scores[move] = score_of(tree.edges[move], weights)
     return descend(tree)
