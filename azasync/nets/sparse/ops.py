@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from azasync.batch import Array
 from azasync.games.features import features_of
-from azasync.nets.sparse.kernels import WIDE
+from azasync.nets.sparse.kernels import MEDIUM
 from azasync.support.instructions.simd import load, store
 from azasync.support.jit import kernel
 
@@ -84,23 +84,28 @@ class _SumRows(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         shape, active, starts = context.saved
-        to_table = torch.zeros(shape)
-        _sum_rows_backward(active, starts, _floats(gradient), to_table.numpy())
+        to_table, block = torch.empty(shape), torch.empty(shape[0], MEDIUM)
+        _sum_rows_backward(active, starts, _floats(gradient), block.numpy(), to_table.numpy())
         return to_table, None, None
 
 
 @kernel
-def _sum_rows_backward(active: Array, starts: Array, gradient: Array, to_table: Array) -> None:
+def _sum_rows_backward(active: Array, starts: Array, gradient: Array, block: Array, to_table: Array) -> None:
+    """The table is too large for the cache, so it is summed a few columns at a time, in `block` [features, MEDIUM]."""
     width = to_table.shape[1]
-    whole = width - width % WIDE
-    for i in range(len(gradient)):
-        features = active[starts[i] : starts[i + 1]]
-        for j in range(0, whole, WIDE):
-            slopes = load(gradient[i], j, WIDE)
-            for feature in features:
-                store(to_table[feature], j, load(to_table[feature], j, WIDE) + slopes)
-        for j in range(whole, width):
-            for feature in features:
+    whole = width - width % MEDIUM
+    for j in range(0, whole, MEDIUM):
+        block[:] = 0
+        for i in range(len(gradient)):
+            slopes = load(gradient[i], j, MEDIUM)
+            for feature in active[starts[i] : starts[i + 1]]:
+                store(block[feature], 0, load(block[feature], 0, MEDIUM) + slopes)
+        for feature in range(len(block)):
+            store(to_table[feature], j, load(block[feature], 0, MEDIUM))
+    for j in range(whole, width):
+        to_table[:, j] = 0
+        for i in range(len(gradient)):
+            for feature in active[starts[i] : starts[i + 1]]:
                 to_table[feature, j] += gradient[i, j]
 
 
