@@ -57,7 +57,7 @@ class CompiledGame(Game):
         rows = np.zeros(size, ROW)
         moves = np.empty(size * self.max_moves, np.int16)
         has_chance = self.traits.has_chance
-        logits = np.empty(len(moves) * has_chance, np.float32)  # The rules write only those of chance.
+        logits = np.zeros(len(moves) * has_chance, np.float32)  # The rules write only those of chance.
         total = self.step_into(wave, Batch(states, rows, moves, logits))
         return Batch(states, rows, moves[:total], logits[:total] if has_chance else np.zeros(total, np.float32))
 

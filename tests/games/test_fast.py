@@ -11,6 +11,7 @@ from azasync import AzasyncError, Position, check_game
 from azasync.games.features import plain_features
 from tests.helpers import QUICK, TICTACTOE
 from tests.plain_tictactoe import TicTacToe as PlainTicTacToe
+from tests.small_games import FastHarvest
 
 NIM = """
 import numpy as np
@@ -209,3 +210,14 @@ def test_an_edit_to_named_constants_is_seen_by_the_next_process(versions):
     for most, constants in zip("32", versions, strict=True):
         Path("fast_nim.py").write_text(NIM.replace("MOST = 3", constants).replace("sticks, MOST", "sticks, R.most + 0"))
         assert subprocess.check_output([sys.executable, "-B", "-c", script], text=True).strip() == most
+
+
+def test_a_new_batch_has_no_logits_but_those_of_chance_whatever_its_memory_held(monkeypatch):
+    game = FastHarvest()
+    start = game.initial_state()
+    states = np.array([start, game.apply(start, 0)])
+    game.describe(states)  # The compiler must see numpy as it is.
+    monkeypatch.setattr(np, "empty", lambda shape, dtype: np.full(shape, 77, dtype))
+    batch = game.describe(states)
+    assert batch.logits[:2].tolist() == [0, 0]
+    assert np.exp(batch.logits[2:]).sum() == pytest.approx(1)
