@@ -22,7 +22,7 @@ from azasync.search.kernels.selection import select_leaves
 from azasync.search.kernels.transpositions import note_transpositions
 from azasync.search.settings import MAX_WAVE
 from azasync.search.tree import Tree
-from azasync.support.instructions.spin_lock import Lock, new_lock, release, take
+from azasync.support.instructions.spin_lock import Lock, give_way, new_lock, release, take
 from azasync.support.jit import direct, record_type
 from azasync.support.recompile import Linker
 
@@ -79,6 +79,8 @@ def _work(
         header.leaf_count = 0  # It is shared, and each thread counts its own wave.
         limits.in_flight += size
         release(lock)
+        if size == 0:  # The next wave may be empty too, until another thread has backed up its own.
+            give_way(lock)
 
         batch = Batch(room.states[:size], room.rows[:size], room.moves, room.logits)
         step(tree.wave[:size], batch)

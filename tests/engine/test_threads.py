@@ -6,6 +6,7 @@ from azasync.engine.searcher import TreeSearcher
 from azasync.engine.threads import ALONE_UNTIL
 from azasync.inference.queue import DirectQueue, InferenceQueue
 from azasync.search.kernels.arrays import ROOT
+from azasync.support.instructions.spin_lock import REQUESTS, TURNS
 from tests.helpers import CHESS, CONNECT4, frozen_net
 
 
@@ -64,3 +65,23 @@ async def test_one_compiled_thread_grows_the_same_tree_as_the_loop_in_python(gam
     await compiled.search(5_000)
     assert compiled.tree.visits == ALONE_UNTIL + 5_000
     assert compiled.tree.edges().tolist() == plain.tree.edges().tolist()
+
+
+async def test_a_thread_whose_wave_is_empty_lets_a_waiting_one_have_the_tree():
+    net = frozen_net(CHESS)
+    searcher = TreeSearcher(DirectQueue(CHESS, net.evaluator()), net.play_settings, 2 << 20)
+    searcher.use_threads(net, "cpu", 1)
+    await searcher.set_position(CHESS.parse_position("7k/8/8/8/8/8/6q1/7K w - - 0 1"))
+    searcher.tree.edges()["in_flight"] = 1  # Another thread has the only move's leaf,
+    threads = searcher._threads
+    threads._lock[REQUESTS] += 1  # and waits to back it up.
+    threads._limits[0] = 100, 100, 10_000, 1, 1, 1, False, False
+    turns = threads._lock[TURNS]
+    search = asyncio.create_task(asyncio.to_thread(threads._run, 0, 10))
+    while threads._lock[TURNS] == turns:
+        await asyncio.sleep(0.01)
+    await asyncio.sleep(0.05)
+    turns_meanwhile = threads._lock[TURNS] - turns
+    threads._lock[TURNS] += 1
+    await search
+    assert turns_meanwhile == 1 and threads._lock[TURNS] > turns + 10

@@ -4,6 +4,7 @@ It counts the nodes of a second, and then plays one thread on an equal clock. No
 """
 
 import sys
+import time
 from pathlib import Path
 from statistics import median
 
@@ -29,14 +30,20 @@ CLOCK = TimeControl(2, 0.02)
 
 
 def count_nodes(threads: int) -> None:
+    seconds = []
     with chess.engine.SimpleEngine.popen_uci(PROGRAM, timeout=300) as engine:
 
         def nodes(fen: str, count: int) -> int:
             engine.configure({"Threads": count})
-            return engine.analyse(chess.Board(fen), chess.engine.Limit(time=1), game=object())["nodes"]
+            engine.analyse(chess.Board(fen), chess.engine.Limit(nodes=1))  # The threads are set up before the timing.
+            start = time.perf_counter()
+            searched = engine.analyse(chess.Board(fen), chess.engine.Limit(time=1), game=object())["nodes"]
+            seconds.append(time.perf_counter() - start)
+            return searched
 
         pairs = [(nodes(fen, 1), nodes(fen, threads)) for fen in FENS * TURNS]
     print(f"Nodes in a second, with one thread and with {threads}: {pairs}")
+    print(f"The longest search took {max(seconds):.2f} s.")
     print(f"The median ratio: {median(many / one for one, many in pairs):.2f}", flush=True)
 
 
