@@ -7,7 +7,7 @@ from azasync.engine.threads import ALONE_UNTIL
 from azasync.inference.queue import DirectQueue, InferenceQueue
 from azasync.search.kernels.arrays import ROOT
 from azasync.support.instructions.spin_lock import REQUESTS, TURNS
-from tests.helpers import CHESS, CONNECT4, frozen_net
+from tests.helpers import CHESS, CONNECT4, frozen_net, wait_until
 
 
 @pytest.mark.parametrize("megabytes", [2, 64])
@@ -77,9 +77,8 @@ async def test_a_thread_whose_wave_is_empty_lets_a_waiting_one_have_the_tree():
     threads._lock[REQUESTS] += 1  # and waits to back it up.
     threads._limits[0] = 100, 100, 10_000, 1, 1, 1, False, False
     turns = threads._lock[TURNS]
-    search = asyncio.create_task(asyncio.to_thread(threads._run, 0, 10))
-    while threads._lock[TURNS] == turns:
-        await asyncio.sleep(0.01)
+    search = asyncio.get_running_loop().run_in_executor(None, threads._run, 0, 10)
+    wait_until(lambda: threads._lock[TURNS] > turns)
     await asyncio.sleep(0.05)
     turns_meanwhile = threads._lock[TURNS] - turns
     threads._lock[TURNS] += 1
