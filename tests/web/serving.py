@@ -78,6 +78,13 @@ def press(tab, name):
     tab.get_by_role("button", name=name, exact=True).click()
 
 
+def go_to(tab, view):
+    """Follow a link of the header. A click returns before the page has changed its view."""
+    link = tab.get_by_role("link", name=view, exact=True)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
+
+
 def type_position(tab, text):
     tab.get_by_label("Position", exact=True).fill(text)
     press(tab, "Set")

@@ -20,6 +20,7 @@ from tests.web.serving import (
     cells_shown,
     click_cells,
     finished_run,
+    go_to,
     point_of,
     press,
     random_game,
@@ -82,7 +83,7 @@ def test_search_and_learnt_outlast_a_reload_and_take_moves_with_their_result(ope
     tab.reload()
     expect(tab.locator(".count")).to_have_text("10 simulations")
     assert cells_shown(tab) == board
-    tab.get_by_role("link", name="What it has").click()
+    go_to(tab, "What it has learnt")
     type_position(tab, "e4 c5 1-0")
     expect(tab.locator(".movable").first).to_have_attribute("data-cells", board)
     tab.reload()

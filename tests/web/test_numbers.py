@@ -18,7 +18,7 @@ from azasync.selfplay.plans import plan_game
 from azasync.support.machine import run
 from tests.helpers import CHESS, CONNECT4, TICTACTOE
 from tests.small_games import Harvest, SmallPig
-from tests.web.serving import add_stage, finished_run, press, says, type_position
+from tests.web.serving import add_stage, finished_run, go_to, press, says, type_position
 
 SMALL_RESNET = {"n_blocks": 1, "n_channels": 8}
 ROWS = "rows => rows.map(row => [...row.children].map(cell => cell.textContent))"
@@ -104,7 +104,7 @@ def test_the_numbers_of_a_run_that_is_training_add_up(open_view, tmp_path, game,
     says(folder, "training")
     net, tab = azasync.load_net(folder.path, game), open_gumbel_search(open_view, game, folder)
     check_gumbel_search(tab, net, game.parse_position(moves))
-    tab.get_by_role("link", name="Learn", exact=True).click()
+    go_to(tab, "Learn")
     check_learning(tab)
     assert (tab.locator(".planes svg").count() == 3) == ("config" in arguments)
 
@@ -167,7 +167,7 @@ def test_a_puzzle_is_played_and_its_curves_show_scores(open_view, tmp_path):
     tab = open_view(Harvest(), RunFolder(tmp_path / "run"), "watch")
     expect(tab.locator(".outcome").first).to_contain_text("Score ")
     expect(tab.locator(".curves")).to_contain_text("The mean score of self-play")
-    tab.get_by_role("link", name="Play", exact=True).click()
+    go_to(tab, "Play")
     for score in 4, 8:
         press(tab, "Play sure")
         expect(tab.locator(".status")).to_have_text(f"Your move (score {score})")
@@ -175,5 +175,5 @@ def test_a_puzzle_is_played_and_its_curves_show_scores(open_view, tmp_path):
     expect(tab.locator(".status")).to_have_text("Your move (score 4)")
     press(tab, "Watch the net")
     expect(tab.locator(".status")).to_contain_text("The score is")
-    tab.get_by_role("link", name="What it has learnt").click()
+    go_to(tab, "What it has learnt")
     expect(tab.locator("main")).to_contain_text("crop")

@@ -19,6 +19,7 @@ from tests.web.serving import (
     click_cells,
     downloaded,
     finished_run,
+    go_to,
     press,
     says,
     square,
@@ -160,7 +161,7 @@ def test_a_resnet_run_of_the_first_format_can_be_searched_and_played(open_view):
     folder = RunFolder(ROOT / "tests/fixtures/format-1/resnet")
     tab = open_view(azasync.load_net(folder.path).game, folder, "search")
     run_simulations(tab, "+10", 10)
-    tab.get_by_role("link", name="Play").click()
+    go_to(tab, "Play")
     tab.get_by_role("button", name="Play as").last.click()
     expect(tab.locator(".move")).to_have_count(1)
 
@@ -173,10 +174,10 @@ def test_an_old_run_without_games_opens_and_every_view_fits_a_phone(open_view, t
         "Watch": "text=has kept no games",
         "Search": "tbody tr",
         "Learn": ".policy-loss",
-        "What it has": ".game-board",
+        "What it has learnt": ".game-board",
         "Play": "text=Your move",
     }
     for view, selector in ready.items():
-        tab.get_by_role("link", name=view).first.click()
+        go_to(tab, view)
         expect(tab.locator(selector).first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth") == 400

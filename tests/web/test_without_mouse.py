@@ -9,6 +9,7 @@ from tests.web.serving import (
     cells_shown,
     click_cells,
     finished_run,
+    go_to,
     point_of,
     press,
     square,
@@ -107,7 +108,7 @@ def test_boards_stand_apart_labels_differ_and_settings_stay_in_their_card(open_v
         return Object.values(chart.scales).map((axis) => axis.ticks.map((tick) => tick.label));
     })""")
     assert all(len(set(axis)) == len(axis) > 1 for axis in labels)
-    tab.get_by_role("link", name="Search").click()
+    go_to(tab, "Search")
     expect(tab.locator("tbody tr")).to_have_count(9)
     card = tab.locator(".growth").bounding_box()
     for part in ".settings:not(.gumbel)", ".whole-tree figcaption", ".tree":
